@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/environment.hpp"
+#include "model/inventory.hpp"
+
+namespace accel {
+
+// Who a container is to Kubernetes. The names are empty where the engine does not tell.
+struct Pod {
+  std::string name_space;
+  std::string uid;
+  std::string container_name;
+  std::string sandbox_id;
+  bool is_sandbox = false;
+};
+
+struct SharedMemory {
+  enum class Kind {
+    foreign,      // None, the host's, or a user's volume.
+    own_tmpfs,    // The runtime will mount it for this container.
+    engine_bind,  // The engine has mounted it on the host, at `source`, for this container or pod.
+  };
+  Kind kind = Kind::foreign;
+  std::string source;
+  std::uint64_t bytes = 0;
+};
+
+struct IdRange {
+  std::uint32_t container_id = 0;
+  std::uint32_t host_id = 0;
+  std::uint32_t count = 0;
+};
+
+struct Volume {
+  std::string source;
+  std::string destination;
+};
+
+// What planning needs to know about a container.
+struct Container {
+  Environment env;
+  std::uint32_t uid = 0;
+  std::uint32_t gid = 0;
+  std::vector<IdRange> uid_ranges;  // Empty without a user namespace of its own.
+  std::vector<IdRange> gid_ranges;
+  Strings bounding_capabilities;
+  bool has_seccomp_filter = false;
+  Strings filtered_syscalls;  // Every call that some rule of the filter names.
+  bool has_memlock_limit = false;
+  std::optional<std::uint64_t> memory_limit;
+  std::optional<std::uint64_t> huge_page_limit;  // For 2 MB pages.
+  SharedMemory shm;
+  std::vector<Node> listed_nodes;  // Empty for a privileged container, whose spec lists the whole host.
+  std::vector<Volume> volumes;
+  bool root_is_writable = true;  // Before the runtime applies `root.readonly`.
+  bool keeps_host_groups = false;
+  std::optional<Pod> pod;
+  bool asked_with_gpus_flag = false;  // `docker run --gpus`, which says NVIDIA whatever the host has.
+  Strings cdi_vendors;                // Whose devices the engine has added from our CDI files.
+
+  [[nodiscard]] bool is_administrator() const { return contains(bounding_capabilities, "CAP_SYS_ADMIN"); }
+};
+
+// What planning needs to know about the machine and about this process's place in it.
+struct Host {
+  std::uint64_t memory = 0;
+  std::uint64_t memlock_ceiling = 0;
+  bool has_openat2 = true;
+  bool is_rootless = false;
+};
+
+}  // namespace accel

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/text.hpp"
+
+namespace accel {
+
+struct DeviceNumber {
+  std::uint32_t major = 0;
+  std::uint32_t minor = 0;
+  auto operator<=>(const DeviceNumber&) const = default;
+};
+
+// Whether this process could open a node.
+enum class Access { allowed, denied_by_cgroup, denied_by_mode };
+
+// A character device.
+struct Node {
+  std::string path;  // In the container. Drivers match nodes to sysfs by name, so it is the host's name.
+  DeviceNumber number;
+  std::string host_path;  // Empty for a node that the driver serves but nobody has made yet.
+  std::uint32_t host_mode = 0;
+  std::uint32_t host_uid = 0;
+  std::uint32_t host_gid = 0;
+  Access access = Access::allowed;
+  bool is_extra = false;  // The device computes without it.
+  std::string reason;
+};
+
+// What a request can select: a card, a partition or a MIG slice.
+struct Device {
+  std::string index;
+  Strings ids;  // Every spelling of its id, the usual one first.
+  std::string model;
+  std::string pci_address;
+  std::string module_id;
+  std::string partition;    // Empty for a whole card.
+  bool is_slice = false;    // Part of another device, whose PCI address and nodes it repeats.
+  std::vector<Node> nodes;  // The first is the one that only this device has.
+  std::string fault;        // Why it cannot be used. It keeps its index.
+  std::string withheld;     // Why it is not the caller's.
+};
+
+// One vendor's part of the host.
+struct Inventory {
+  enum class State { no_hardware, unusable, ready };
+  State state = State::no_hardware;
+  std::string fault;  // With `unusable`: the cause and the remedy.
+  std::string driver_version;
+  std::vector<Device> devices;
+  std::vector<Node> control_nodes;  // Shared by all of the devices.
+  Strings warnings;
+};
+
+// "0000:4d:00.0" from any case and any width of domain, or none.
+std::optional<std::string> canonical_pci_address(std::string_view text);
+
+}  // namespace accel

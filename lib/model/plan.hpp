@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/inventory.hpp"
+#include "model/steps.hpp"
+
+namespace accel {
+
+struct Variable {
+  std::string name;
+  std::string value;
+  std::string reason;
+  bool is_informative = false;  // No job depends on it.
+};
+
+template <typename Value>
+struct Reasoned {
+  Value value;
+  std::string reason;
+};
+
+// What the first process and every `exec` process get.
+struct ProcessEdits {
+  std::vector<Variable> variables;
+  std::vector<Reasoned<std::string>> capabilities;
+  std::vector<Reasoned<std::uint32_t>> groups;
+  std::optional<Reasoned<std::uint64_t>> memlock;
+};
+
+// Everything that a container gets. All but `steps` can be said in an OCI spec.
+struct Plan {
+  std::vector<Node> nodes;
+  std::vector<Mount> mounts;
+  ProcessEdits process;
+  std::vector<Reasoned<std::string>> syscalls;
+  std::optional<Reasoned<std::uint64_t>> shm_bytes;
+  Steps steps;
+  Strings warnings;
+
+  [[nodiscard]] bool empty() const {
+    return nodes.empty() && mounts.empty() && process.variables.empty() && process.capabilities.empty() &&
+           syscalls.empty() && !process.memlock && !shm_bytes && steps.empty();
+  }
+};
+
+}  // namespace accel

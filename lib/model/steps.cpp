@@ -1,0 +1,43 @@
+#include "model/steps.hpp"
+
+namespace accel {
+
+std::string mount_point(const Stack& stack, const DriverFile& file) {
+  const char* width = file.kind == DriverFile::Kind::library32 ? "32/" : "/";
+  return "host/" + stack.vendor + width + file_name(file.source);
+}
+
+std::vector<Mount> private_mounts(const Steps& steps) {
+  std::vector<Mount> mounts;
+  for (const Stack& stack : steps.stacks) {
+    for (const DriverFile& file : stack.files) {
+      mounts.push_back({file.source, steps.directory + "/" + mount_point(stack, file), false, file.reason});
+    }
+  }
+  return mounts;
+}
+
+std::vector<Mount> flat_mounts(const Stack& stack, const FlatLayout& layout) {
+  std::vector<Mount> mounts;
+  for (const DriverFile& file : stack.files) {
+    const auto add = [&](const std::string& at) { mounts.push_back({file.source, at, false, file.reason}); };
+    switch (file.kind) {
+      case DriverFile::Kind::library:
+      case DriverFile::Kind::dependency:
+        for (const std::string& name : file.names) {
+          // Nothing loads a library by its file name unless that is also its SONAME.
+          if (name == file.names.front() || name != file_name(file.source))
+            add(layout.libraries + "/" + name);
+        }
+        break;
+      case DriverFile::Kind::tool: add(layout.tools + "/" + file.names.front()); break;
+      case DriverFile::Kind::data:
+        if (layout.with_data) std::for_each(file.image_paths.begin(), file.image_paths.end(), add);
+        break;
+      case DriverFile::Kind::library32: break;  // The names would clash.
+    }
+  }
+  return mounts;
+}
+
+}  // namespace accel

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/text.hpp"
+
+namespace accel {
+
+// The tmpfs that holds what we bring. Its host/ has the mounts, and lib/, lib32/ and bin/ link to those in
+// use.
+inline constexpr std::string_view kPrivateDirectory = "/.accel";
+// Where it goes when no mount point can be made in the root.
+inline constexpr std::string_view kPrivateDirectoryInDev = "/dev/.accel";
+
+// A bind mount of something that discovery or the settings named.
+struct Mount {
+  std::string source;
+  std::string destination;
+  bool is_writable = false;
+  std::string reason;
+};
+
+struct DriverFile {
+  enum class Kind {
+    library,
+    library32,
+    dependency,  // Another project's library, used only if the image has none of that name.
+    tool,
+    data,
+  };
+  Kind kind = Kind::library;
+  std::string source;
+  Strings names;        // What it is loaded or run as. A library's SONAME is first.
+  Strings image_paths;  // Where else programs look for it.
+  std::string reason;
+};
+
+// An image may carry a newer user-space driver that works with the host's kernel module.
+struct ForwardCompatibility {
+  std::string directory;
+  std::string library;  // The file's name without its version.
+  std::string note_section;
+  std::string host_version;
+};
+
+// One vendor's user-space driver.
+struct Stack {
+  std::string vendor;
+  std::vector<DriverFile> files;
+  // An image with a library whose name starts like one of these, in its linker cache, a default directory or
+  // one of `rival_directories`, has a stack of its own. Without any, ours always wins.
+  Strings rival_libraries;
+  Strings rival_directories;
+  std::optional<ForwardCompatibility> forward_compatibility;
+};
+
+// A read-only file whose content we decide. One below /proc covers the kernel's.
+struct GeneratedFile {
+  std::string path;
+  std::string content;
+  std::string reason;
+};
+
+struct Symlink {
+  std::string path;
+  std::string target;
+  std::string reason;
+};
+
+// A host network interface that the container needs in its own namespace.
+struct Port {
+  std::string name;
+  bool is_required = false;
+  std::string reason;
+};
+
+// The work that needs the created container, and so the hook.
+struct Steps {
+  std::string directory;  // The private tmpfs. Empty when nothing goes there.
+  bool may_write_root = true;
+  std::vector<Stack> stacks;
+  std::vector<GeneratedFile> files;
+  std::vector<Symlink> device_links;
+  std::vector<Port> ports;
+
+  [[nodiscard]] bool needs_root() const { return !stacks.empty() || !files.empty() || !device_links.empty(); }
+  [[nodiscard]] bool empty() const { return !needs_root() && ports.empty(); }
+};
+
+// Where a file is mounted, relative to the private directory.
+std::string mount_point(const Stack& stack, const DriverFile& file);
+
+// The mounts that the hook links to.
+std::vector<Mount> private_mounts(const Steps& steps);
+
+// For when no hook runs: each library and tool mounted under its first name, and data where it is looked for.
+struct FlatLayout {
+  std::string libraries;
+  std::string tools;
+  bool with_data = false;
+};
+std::vector<Mount> flat_mounts(const Stack& stack, const FlatLayout& layout);
+
+}  // namespace accel

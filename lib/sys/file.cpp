@@ -1,0 +1,182 @@
+#include "sys/file.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/random.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <cstdint>
+#include <cstdlib>
+
+#include "sys/error.hpp"
+
+namespace accel {
+namespace {
+
+// A sibling of `name` that is removed again unless it is renamed over `name`.
+class Replacement {
+ public:
+  Replacement(const Fd& directory, std::string name) : directory_(directory.get()), name_(std::move(name)) {
+    std::uint64_t random = 0;  // Containers that share a root or a bundle may start at the same moment.
+    check(::getrandom(&random, sizeof random, 0), "name a temporary file");
+    temporary_ = ".accel-" + std::to_string(random);
+  }
+  Replacement(const Replacement&) = delete;
+  Replacement& operator=(const Replacement&) = delete;
+  ~Replacement() {
+    if (!committed_) ::unlinkat(directory_, temporary(), 0);
+  }
+
+  [[nodiscard]] const char* temporary() const { return temporary_.c_str(); }
+
+  void commit() {
+    check(::renameat(directory_, temporary(), directory_, name_.c_str()), "replace", name_);
+    committed_ = true;
+  }
+
+ private:
+  int directory_;
+  std::string name_;
+  std::string temporary_;
+  bool committed_ = false;
+};
+
+}  // namespace
+
+Fd open_file(const std::string& path, int flags) {
+  return Fd(check(::open(path.c_str(), flags | O_CLOEXEC), "open", path));
+}
+
+std::string read_all(int descriptor, std::string_view name) {
+  std::string content;
+  std::array<char, 16384> chunk;  // NOLINT(*-member-init): filled by read
+  while (const ssize_t count = check(::read(descriptor, chunk.data(), chunk.size()), "read", name)) {
+    const auto size = static_cast<std::size_t>(count);
+    if (content.size() + size > kLargestFile) {
+      throw SystemError("read " + std::string(name), EFBIG, "the limit is 16 MiB");
+    }
+    if (struct stat file{}; content.empty() && size == chunk.size() && ::fstat(descriptor, &file) == 0) {
+      content.reserve(std::min(static_cast<std::size_t>(file.st_size), kLargestFile));
+    }
+    content.append(chunk.data(), size);
+  }
+  return content;
+}
+
+std::string read_file(const std::string& path) { return read_all(open_file(path, O_RDONLY).get(), path); }
+
+std::optional<std::string> read_if_present(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file && errno == ENOENT) return std::nullopt;
+  return read_all(check(file.get(), "open", path), path);
+}
+
+std::string read_attribute(const std::string& path) {
+  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return {};
+  try {
+    std::string content = read_all(file.get(), path);
+    if (content.ends_with('\n')) content.pop_back();
+    return content;
+  } catch (const SystemError&) {
+    return {};
+  }
+}
+
+std::vector<std::string> list_directory(const std::string& path) {
+  return list_directory(Fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+}
+
+std::vector<std::string> list_directory(const Fd& directory) {
+  std::vector<std::string> names;
+  alignas(dirent64) std::array<char, 16384> records;  // NOLINT(*-member-init): filled by getdents64
+  for (ssize_t size = 0;
+       directory && (size = ::getdents64(directory.get(), records.data(), records.size())) > 0;) {
+    for (ssize_t offset = 0; offset < size;) {
+      const auto* entry = reinterpret_cast<const dirent64*>(records.data() + offset);
+      if (const std::string_view name = entry->d_name; name != "." && name != "..") names.emplace_back(name);
+      offset += entry->d_reclen;
+    }
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::optional<struct stat> status(const std::string& path) {
+  struct stat result {};
+  if (::stat(path.c_str(), &result) != 0) return std::nullopt;
+  return result;
+}
+
+struct stat status(const Fd& file) {
+  struct stat result {};
+  check(::fstat(file.get(), &result), "inspect an open file");
+  return result;
+}
+
+bool exists(const std::string& path) { return status(path).has_value(); }
+
+bool is_same_file(const struct stat& left, const struct stat& right) {
+  return left.st_dev == right.st_dev && left.st_ino == right.st_ino;
+}
+
+std::optional<std::string> real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved{};
+  if (::realpath(path.c_str(), resolved.data()) == nullptr) return std::nullopt;
+  return resolved.data();
+}
+
+std::optional<std::string> link_target(const std::string& path, int directory) {
+  std::array<char, PATH_MAX> target{};
+  if (::readlinkat(directory < 0 ? AT_FDCWD : directory, path.c_str(), target.data(), target.size() - 1) <
+      0) {
+    return std::nullopt;
+  }
+  return target.data();
+}
+
+void write_all(int descriptor, std::string_view content, std::string_view name) {
+  while (!content.empty()) {
+    const ssize_t written = check(::write(descriptor, content.data(), content.size()), "write", name);
+    content.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+void replace_file(const std::string& path, std::string_view content, mode_t mode) {
+  const auto old = status(path);
+  // A link stays a link: the file that it names is replaced.
+  const std::string file = old && link_target(path) ? real_path(path).value_or(path) : path;
+  const std::size_t name = file.rfind('/') + 1;
+  try {
+    replace_file_in(open_file(file.substr(0, name) + ".", O_PATH | O_DIRECTORY), file.substr(name), content,
+                    old ? old->st_mode & ACCESSPERMS : mode, old ? &*old : nullptr);
+  } catch (const SystemError& error) {
+    throw SystemError("write " + path, error.code);
+  }
+}
+
+void replace_file_in(const Fd& directory, const std::string& name, std::string_view content, mode_t mode,
+                     const struct stat* owner) {
+  Replacement replacement(directory, name);
+  const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
+  const Fd file(check(::openat(directory.get(), replacement.temporary(), flags, 0600), "create", name));
+  write_all(file.get(), content, name);
+  if (owner != nullptr && ::fchown(file.get(), owner->st_uid, owner->st_gid) != 0 && errno != EPERM &&
+      errno != EINVAL) {  // A user who may replace a file but not give it away becomes its owner.
+    throw SystemError("set the owner of " + name, errno);
+  }
+  check(::fchmod(file.get(), mode), "set the mode of", name);
+  replacement.commit();
+}
+
+void replace_symlink_in(const Fd& directory, const std::string& name, const std::string& target) {
+  if (::symlinkat(target.c_str(), directory.get(), name.c_str()) == 0) return;
+  if (errno != EEXIST) check(-1, "create the link", name);
+  Replacement replacement(directory, name);
+  check(::symlinkat(target.c_str(), directory.get(), replacement.temporary()), "create the link", name);
+  replacement.commit();
+}
+
+}  // namespace accel

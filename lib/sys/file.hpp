@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sys/fd.hpp"
+
+// Files of the host, whose paths are trusted. For a container's, see sys/root.hpp.
+namespace accel {
+
+inline constexpr std::size_t kLargestFile = std::size_t{16} << 20U;
+
+Fd open_file(const std::string& path, int flags);
+
+// These refuse anything above kLargestFile. `name` is for messages.
+std::string read_all(int descriptor, std::string_view name);
+std::string read_file(const std::string& path);
+std::optional<std::string> read_if_present(const std::string& path);
+
+// A sysfs or procfs file without its final newline. Empty if it cannot be read, as when its device is gone.
+std::string read_attribute(const std::string& path);
+
+// Sorted, without "." and "..". Empty if the directory cannot be read.
+std::vector<std::string> list_directory(const std::string& path);
+std::vector<std::string> list_directory(const Fd& directory);
+
+std::optional<struct stat> status(const std::string& path);
+struct stat status(const Fd& file);
+bool exists(const std::string& path);
+bool is_same_file(const struct stat& left, const struct stat& right);
+std::optional<std::string> real_path(const std::string& path);
+std::optional<std::string> link_target(const std::string& path, int directory = -1);
+
+void write_all(int descriptor, std::string_view content, std::string_view name);
+
+// Readers see the old file or the new one, never a part. The old file's owner and mode are kept, and `mode`
+// is for a new one.
+void replace_file(const std::string& path, std::string_view content, mode_t mode = 0644);
+
+// The same in a held directory, never following `name`. Without `owner`, the file is the caller's.
+void replace_file_in(const Fd& directory, const std::string& name, std::string_view content, mode_t mode,
+                     const struct stat* owner = nullptr);
+void replace_symlink_in(const Fd& directory, const std::string& name, const std::string& target);
+
+}  // namespace accel

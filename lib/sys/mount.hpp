@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "sys/fd.hpp"
+
+// Mounting by descriptor, so that no path is looked up a second time.
+namespace accel {
+
+struct MountLimits {
+  bool read_only = false;
+  bool no_exec = false;
+};
+
+// A bind mount that is not yet attached anywhere.
+Fd clone_mount(const std::string& host_path);
+Fd clone_mount(const Fd& file);
+Fd new_tmpfs();
+
+void attach_mount(const Fd& mount, const Fd& target, const std::string& name);
+// Adds nosuid, nodev and `limits`. Needs Linux 5.12.
+void limit_mount(const Fd& mount, MountLimits limits, const std::string& name);
+
+bool is_read_only(const Fd& file);
+// Empty unless the file is on a tmpfs.
+std::optional<std::uint64_t> tmpfs_bytes(const Fd& file);
+// Keeps the mount's flags, which a plain remount would drop.
+void resize_tmpfs(const Fd& mount, std::uint64_t bytes, const std::string& name);
+
+}  // namespace accel

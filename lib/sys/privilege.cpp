@@ -1,0 +1,106 @@
+#include "sys/privilege.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/capability.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cctype>
+#include <memory>
+
+#include "sys/error.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+namespace {
+
+Fd namespace_if_foreign(pid_t pid, const std::string& kind) {
+  const auto ours = status("/proc/self/ns/" + kind);
+  if (!ours) return {};  // The kernel was built without this kind.
+  Fd theirs = open_file("/proc/" + std::to_string(pid) + "/ns/" + kind, O_RDONLY);
+  return is_same_file(*ours, status(theirs)) ? Fd() : std::move(theirs);
+}
+
+void keep_only_dac_override() {
+  const std::unique_ptr<_cap_struct, decltype(&cap_free)> state(cap_get_proc(), cap_free);
+  if (!state) check(-1, "read capabilities");
+  const cap_value_t kept = CAP_DAC_OVERRIDE;
+  cap_flag_value_t is_held = CAP_CLEAR;
+  check(cap_get_flag(state.get(), kept, CAP_PERMITTED, &is_held), "read capabilities");
+  check(cap_clear(state.get()), "drop capabilities");
+  check(cap_set_flag(state.get(), CAP_PERMITTED, 1, &kept, is_held), "drop capabilities");
+  check(cap_set_flag(state.get(), CAP_EFFECTIVE, 1, &kept, is_held), "drop capabilities");
+  check(cap_set_proc(state.get()), "drop capabilities");
+}
+
+void forbid_exec_and_network() {
+  const auto require = [](int result) {
+    if (result < 0) throw SystemError("install a seccomp filter", -result);
+  };
+  const std::unique_ptr<void, decltype(&seccomp_release)> filter(seccomp_init(SCMP_ACT_ALLOW),
+                                                                 seccomp_release);
+  require(filter ? 0 : -ENOMEM);
+  // io_uring could do the others unseen, and a new user namespace would bring capabilities back.
+  for (const int call : {SCMP_SYS(execve), SCMP_SYS(execveat), SCMP_SYS(socket), SCMP_SYS(socketpair),
+                         SCMP_SYS(connect), SCMP_SYS(io_uring_setup), SCMP_SYS(ptrace), SCMP_SYS(unshare),
+                         SCMP_SYS(setns), SCMP_SYS(clone), SCMP_SYS(clone3)}) {
+    require(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 0));
+  }
+  require(seccomp_load(filter.get()));  // Sets no_new_privs too.
+}
+
+}  // namespace
+
+bool is_rootless() {
+  const std::string ranges = read_attribute("/proc/self/uid_map");
+  return ::geteuid() != 0 || !(ranges.empty() || ranges.ends_with(" 4294967295"));
+}
+
+std::uint64_t memlock_ceiling() {
+  // Trying is the only test that takes capabilities, user namespaces and security modules into account.
+  rlimit current{};
+  check(::getrlimit(RLIMIT_MEMLOCK, &current), "read RLIMIT_MEMLOCK");
+  const rlimit unlimited{RLIM_INFINITY, RLIM_INFINITY};
+  if (::setrlimit(RLIMIT_MEMLOCK, &unlimited) != 0) return current.rlim_max;
+  check(::setrlimit(RLIMIT_MEMLOCK, &current), "restore RLIMIT_MEMLOCK");
+  return RLIM_INFINITY;
+}
+
+std::string canonical_capability(const std::string& name) {
+  std::string upper = name;
+  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  if (!upper.starts_with("CAP_")) upper.insert(0, "CAP_");
+  // libcap stops reading at the first character that no name has.
+  const bool is_one_word = upper.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == std::string::npos;
+  cap_value_t value = 0;
+  return is_one_word && cap_from_name(upper.c_str(), &value) == 0 ? upper : "";
+}
+
+Namespaces::Namespaces(pid_t pid)
+    : user_(namespace_if_foreign(pid, "user")),
+      mount_(namespace_if_foreign(pid, "mnt")),
+      network_(namespace_if_foreign(pid, "net")) {}
+
+void Namespaces::enter_user_and_mount() {
+  if (const Fd user = std::move(user_)) {
+    check(::setns(user.get(), CLONE_NEWUSER), "enter the container's user namespace");
+    // EINVAL: the namespace maps no root, and we stay the user who made it.
+    if ((::setresgid(0, 0, 0) != 0 || ::setresuid(0, 0, 0) != 0) && errno != EINVAL) {
+      check(-1, "become the container's root");
+    }
+  }
+  if (const Fd mount = std::move(mount_)) {
+    check(::setns(mount.get(), CLONE_NEWNS), "enter the container's mount namespace");
+  }
+}
+
+void confine_to(const Fd& root) {
+  check(::fchdir(root.get()), "enter the container's root");
+  check(::chroot("."), "enter the container's root");
+  keep_only_dac_override();
+  forbid_exec_and_network();
+}
+
+}  // namespace accel

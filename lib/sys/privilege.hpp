@@ -1,0 +1,42 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+
+#include "sys/fd.hpp"
+
+namespace accel {
+
+// True for a user, and for root inside a user namespace.
+bool is_rootless();
+
+// The highest RLIMIT_MEMLOCK that this process, and so the runtime that it becomes, may set.
+std::uint64_t memlock_ceiling();
+
+// "CAP_SYS_NICE" from that or from "sys_nice". Empty if there is no such capability.
+std::string canonical_capability(const std::string& name);
+
+// Namespaces are held from the start, so that a process id that is reused cannot redirect us.
+class Namespaces {
+ public:
+  explicit Namespaces(pid_t pid);
+  [[nodiscard]] bool has_own_users() const { return static_cast<bool>(user_); }
+  // Empty when the process shares ours.
+  [[nodiscard]] const Fd& network() const { return network_; }
+  // Also becomes the namespace's root, who then owns what we create.
+  void enter_user_and_mount();
+
+ private:
+  Fd user_;
+  Fd mount_;
+  Fd network_;
+};
+
+// For good: `root` becomes "/", exec and networking are forbidden, and every capability goes except
+// CAP_DAC_OVERRIDE. That one stays because images have directories, such as RHEL's /usr/bin, that even their
+// root cannot otherwise write.
+void confine_to(const Fd& root);
+
+}  // namespace accel

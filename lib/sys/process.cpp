@@ -1,0 +1,77 @@
+#include "sys/process.hpp"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <thread>
+
+#include "sys/error.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+namespace {
+
+std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+bool succeeds_within(pid_t child, std::chrono::seconds limit) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  while (std::chrono::steady_clock::now() < deadline) {
+    int outcome = 0;
+    if (check(::waitpid(child, &outcome, WNOHANG), "wait for a child") == child) return outcome == 0;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  ::kill(child, SIGKILL);  // Not waited for: a process that is stuck in a driver cannot die.
+  return false;
+}
+
+}  // namespace
+
+std::string sibling_program(const std::string& name) {
+  const auto self = link_target("/proc/self/exe");
+  if (!self) check(-1, "read /proc/self/exe");
+  return self->substr(0, self->rfind('/') + 1) + name;
+}
+
+std::vector<std::string> own_environment() {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return entries;
+}
+
+void become(const std::string& program, const std::vector<std::string>& arguments) {
+  const std::vector<char*> pointers = pointers_to(arguments);
+  ::execv(program.c_str(), pointers.data());
+  const int code = errno;
+  throw SystemError("run " + program, code);
+}
+
+std::optional<std::string> output_of(const std::vector<std::string>& arguments,
+                                     const std::vector<std::string>& environment,
+                                     std::chrono::seconds limit) {
+  const Fd output(check(::memfd_create("output", MFD_CLOEXEC), "make a buffer for", arguments[0]));
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
+  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+  // The bundle, where we start, holds the image, and a loader must not find libraries there.
+  ::posix_spawn_file_actions_addchdir_np(&actions, "/");
+  pid_t child = 0;
+  const int failure = ::posix_spawn(&child, arguments[0].c_str(), &actions, nullptr,
+                                    pointers_to(arguments).data(), pointers_to(environment).data());
+  ::posix_spawn_file_actions_destroy(&actions);
+  if (failure != 0 || !succeeds_within(child, limit)) return std::nullopt;
+  check(::lseek(output.get(), 0, SEEK_SET), "read the output of", arguments[0]);
+  return read_all(output.get(), arguments[0]);
+}
+
+}  // namespace accel

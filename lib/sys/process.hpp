@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace accel {
+
+// Another of our programs, which are installed side by side.
+std::string sibling_program(const std::string& name);
+
+std::vector<std::string> own_environment();
+
+[[noreturn]] void become(const std::string& program, const std::vector<std::string>& arguments);
+
+// What the program printed, or nothing if it failed or ran out of time. It gets no input, and its standard
+// error is dropped. `arguments[0]` is its path.
+std::optional<std::string> output_of(const std::vector<std::string>& arguments,
+                                     const std::vector<std::string>& environment, std::chrono::seconds limit);
+
+}  // namespace accel

@@ -1,0 +1,121 @@
+#include "sys/root.hpp"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/syscall.h>
+
+#include "sys/error.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+namespace {
+
+std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + "."; }
+std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+}  // namespace
+
+Root::Root(Fd directory)
+    : directory_(std::move(directory)), own_descriptors_(open_file("/proc/self/fd", O_PATH | O_DIRECTORY)) {}
+
+bool Root::is_supported() {
+  // A kernel that has the call rejects the size. One that lacks it, or a seccomp filter, says something else.
+  return ::syscall(SYS_openat2, AT_FDCWD, "/", nullptr, 0) < 0 && errno == EINVAL;
+}
+
+Fd Root::resolve(const std::string& path, Reach reach) const {
+  open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
+  if (reach == Reach::own_mount) how.resolve |= RESOLVE_NO_XDEV;
+  if (reach == Reach::no_symlinks) how.resolve |= RESOLVE_NO_SYMLINKS;
+  // EAGAIN: a rename or mount anywhere on the machine raced with a "..", so the kernel cannot vouch for it.
+  for (int retries = 1000;; --retries) {
+    Fd file(::syscall(SYS_openat2, directory_.get(), path.c_str(), &how, sizeof how));
+    if (file || errno != EAGAIN || retries == 0) return file;
+  }
+}
+
+Fd Root::find(const std::string& path, Reach reach) const {
+  Fd file = resolve(path, reach);
+  if (!file && errno != ENOENT && errno != ENOTDIR && errno != EXDEV && errno != ELOOP) {
+    check(-1, "resolve the container's", path);
+  }
+  return file;
+}
+
+Fd Root::reopen(const Fd& file, const std::string& path) const {
+  const std::string number = std::to_string(file.get());
+  const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
+  return Fd(check(::openat(own_descriptors_.get(), number.c_str(), flags), "open the container's", path));
+}
+
+Fd Root::open_regular(const std::string& path) const {
+  // Not through another mount: /proc has regular files that block or act when they are read.
+  const Fd file = find(path, Reach::own_mount);
+  if (!file) return {};
+  if (!S_ISREG(status(file).st_mode)) {
+    throw std::runtime_error("the container's " + path + " is not a regular file; remove it from the image");
+  }
+  return reopen(file, path);
+}
+
+std::optional<std::string> Root::read(const std::string& path) const {
+  const Fd file = open_regular(path);
+  if (!file) return std::nullopt;
+  return read_all(file.get(), "the container's " + path);
+}
+
+std::vector<std::string> Root::list(const std::string& path) const {
+  const Fd directory = find(path);
+  if (!directory || !S_ISDIR(status(directory).st_mode)) return {};
+  return list_directory(reopen(directory, path));
+}
+
+Fd Root::make_directories(const std::string& path) const {
+  if (Fd directory = resolve(path + "/.", Reach::own_mount)) return directory;
+  Fd directory = resolve(".", Reach::own_mount);
+  for (std::size_t end = 0; end != std::string::npos;) {
+    end = path.find('/', end + 1);
+    const std::string prefix = path.substr(0, end);
+    const std::string inside = prefix + "/.";
+    Fd next = resolve(inside, Reach::own_mount);
+    if (!next && errno == ENOENT) {
+      if (::mkdirat(directory.get(), name_of(prefix).c_str(), 0755) != 0 && errno != EEXIST) {
+        check(-1, "create the container's", prefix);
+      }
+      next = resolve(inside, Reach::own_mount);
+    }
+    check(next.get(), "write in the container's", prefix);
+    directory = std::move(next);
+  }
+  return directory;
+}
+
+Fd Root::make_mount_point(const std::string& path, bool is_directory) const {
+  if (is_directory) return make_directories(path);
+  const Fd parent = make_directories(parent_of(path));
+  const std::string name = name_of(path);
+  if (::mknodat(parent.get(), name.c_str(), S_IFREG | 0644, 0) != 0 && errno != EEXIST) {
+    check(-1, "create the container's", path);
+  }
+  Fd file = resolve(path, Reach::own_mount);
+  check(file.get(), "resolve the container's", path);
+  return file;
+}
+
+void Root::write(const std::string& path, std::string_view content) const {
+  try {
+    replace_file_in(make_directories(parent_of(path)), name_of(path), content, 0644);
+  } catch (const SystemError& error) {
+    throw SystemError("write the container's " + path, error.code);
+  }
+}
+
+void Root::link(const std::string& path, const std::string& target) const {
+  try {
+    replace_symlink_in(make_directories(parent_of(path)), name_of(path), target);
+  } catch (const SystemError& error) {
+    throw SystemError("link the container's " + path, error.code);
+  }
+}
+
+}  // namespace accel
