@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+// `accel-ctk configure`: registers the toolkit with a container engine, or takes the registration back.
+namespace accel::configure {
+
+struct Options {
+  std::string engine;       // docker, containerd, crio, podman or apptainer
+  std::string config_file;  // empty for the engine's usual file
+  bool set_as_default = false;
+  bool replace = false;  // take over what a vendor's toolkit holds, and import its settings
+  bool restart = false;
+  bool dry_run = false;
+  bool remove = false;
+};
+
+// Prints the changes to standard output, and throws on failure.
+void run(const Options& options);
+
+}  // namespace accel::configure
