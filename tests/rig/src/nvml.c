@@ -1,0 +1,198 @@
+// A stand-in for libnvidia-ml.so.1 that answers from /run/rig/nvml. See ../../hosts/README.md.
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum {
+  kSuccess = 0,
+  kUninitialised = 1,
+  kBadArgument = 2,
+  kNotSupported = 3,
+  kNotFound = 6,
+  kTooSmall = 7,
+  kDriverNotLoaded = 9,
+  kVersionMismatch = 18,
+};
+enum { kMaxDevices = 128, kMigSlots = 7, kTextSize = 96 };
+
+typedef struct Device {
+  char uuid[kTextSize], name[kTextSize];
+  unsigned index, domain, bus, slot, minor, gpu_instance, compute_instance;
+  int brand, major_capability, minor_capability;
+  int mig_mode;           // -1 where the GPU has no MIG.
+  struct Device* parent;  // Null for a whole GPU.
+} Device;
+
+typedef struct {
+  char short_id[16];
+  unsigned domain, bus, device, device_id, subsystem_id;
+  char id[32];
+} PciInfo;
+
+static Device devices[kMaxDevices];
+static unsigned device_count, gpu_count;
+static int cuda_version, initialised;
+
+__attribute__((constructor)) static void record_load(void) {
+  const int log = open("/run/rig/nvml-loads", O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (log < 0) return;
+  char program[256] = "";
+  if (readlink("/proc/self/exe", program, sizeof program - 1) > 0) dprintf(log, "%s\n", program);
+  close(log);
+}
+
+static Device* find_uuid(const char* uuid) {
+  for (unsigned i = 0; i < device_count; ++i) {
+    if (strcasecmp(devices[i].uuid, uuid) == 0) return &devices[i];
+  }
+  return NULL;
+}
+
+static void read_device(const char* line) {
+  Device device = {0};
+  char parent[kTextSize];
+  if (device_count == kMaxDevices) return;
+  if (sscanf(line, "gpu %95s %x:%x:%x.0 minor=%u brand=%d arch=%d.%d mig=%d %95[^\n]", device.uuid,
+             &device.domain, &device.bus, &device.slot, &device.minor, &device.brand,
+             &device.major_capability, &device.minor_capability, &device.mig_mode, device.name) == 10) {
+    device.index = gpu_count++;
+    devices[device_count++] = device;
+  } else if (sscanf(line, "mig %95s %95s slot=%u gi=%u ci=%u %95[^\n]", device.uuid, parent, &device.index,
+                    &device.gpu_instance, &device.compute_instance, device.name) == 6) {
+    device.parent = find_uuid(parent);
+    if (device.parent == NULL) return;
+    device.parent->mig_mode = 1;
+    devices[device_count++] = device;
+  }
+}
+
+static int copy_text(const char* text, char* buffer, unsigned size) {
+  return (unsigned)snprintf(buffer, size, "%s", text) < size ? kSuccess : kTooSmall;
+}
+
+static int find_index(const Device* parent, unsigned index, Device** out) {
+  for (unsigned i = 0; i < device_count; ++i) {
+    if (devices[i].parent != parent || devices[i].index != index) continue;
+    *out = &devices[i];
+    return kSuccess;
+  }
+  return kNotFound;
+}
+
+int nvmlInit_v2(void) {
+  FILE* data = fopen("/run/rig/nvml", "re");
+  if (data == NULL) return kDriverNotLoaded;
+  int status = kSuccess;
+  char line[512];
+  device_count = gpu_count = 0;
+  while (fgets(line, sizeof line, data) != NULL) {
+    if (strcmp(line, "hang\n") == 0) sleep(3600);
+    if (sscanf(line, "cuda %d", &cuda_version) != 1 && sscanf(line, "fail %d", &status) != 1) {
+      read_device(line);
+    }
+  }
+  (void)fclose(data);
+  initialised = status == kSuccess;
+  return status;
+}
+
+int nvmlShutdown(void) {
+  initialised = 0;
+  return kSuccess;
+}
+
+const char* nvmlErrorString(int code) {
+  switch (code) {
+    case kSuccess: return "Success";
+    case kNotSupported: return "Not Supported";
+    case kNotFound: return "Not Found";
+    case kDriverNotLoaded: return "Driver Not Loaded";
+    case kVersionMismatch: return "Driver/library version mismatch";
+    default: return "Unknown Error";
+  }
+}
+
+// The body of a call that only copies a value out.
+#define ANSWER(assignments) return initialised ? ((assignments), kSuccess) : kUninitialised
+
+int nvmlSystemGetDriverVersion(char* buffer, unsigned size) { return copy_text(VERSION, buffer, size); }
+int nvmlSystemGetCudaDriverVersion(int* version) { ANSWER(*version = cuda_version); }
+int nvmlSystemGetCudaDriverVersion_v2(int* version) { ANSWER(*version = cuda_version); }
+int nvmlDeviceGetCount_v2(unsigned* count) { ANSWER(*count = gpu_count); }
+int nvmlDeviceGetIndex(Device* device, unsigned* index) { ANSWER(*index = device->index); }
+int nvmlDeviceGetMinorNumber(Device* device, unsigned* minor) { ANSWER(*minor = device->minor); }
+int nvmlDeviceGetBrand(Device* device, int* brand) { ANSWER(*brand = device->brand); }
+int nvmlDeviceIsMigDeviceHandle(Device* device, unsigned* flag) { ANSWER(*flag = device->parent != NULL); }
+int nvmlDeviceGetUUID(Device* device, char* out, unsigned size) { return copy_text(device->uuid, out, size); }
+int nvmlDeviceGetName(Device* device, char* out, unsigned size) { return copy_text(device->name, out, size); }
+
+int nvmlDeviceGetCudaComputeCapability(Device* device, int* major, int* minor) {
+  ANSWER((*major = device->major_capability, *minor = device->minor_capability));
+}
+
+int nvmlDeviceGetHandleByIndex_v2(unsigned index, Device** out) {
+  if (!initialised) return kUninitialised;
+  return index < gpu_count ? find_index(NULL, index, out) : kBadArgument;
+}
+
+int nvmlDeviceGetHandleByUUID(const char* uuid, Device** out) {
+  if (!initialised) return kUninitialised;
+  *out = find_uuid(uuid);
+  return *out != NULL ? kSuccess : kNotFound;
+}
+
+int nvmlDeviceGetHandleByPciBusId_v2(const char* id, Device** out) {
+  unsigned domain = 0;
+  unsigned bus = 0;
+  unsigned slot = 0;
+  if (!initialised) return kUninitialised;
+  if (sscanf(id, "%x:%x:%x", &domain, &bus, &slot) != 3) return kBadArgument;
+  for (unsigned i = 0; i < device_count; ++i) {
+    Device* device = &devices[i];
+    if (device->parent != NULL || device->domain != domain || device->bus != bus || device->slot != slot) {
+      continue;
+    }
+    *out = device;
+    return kSuccess;
+  }
+  return kNotFound;
+}
+
+int nvmlDeviceGetPciInfo_v3(Device* device, PciInfo* out) {
+  *out = (PciInfo){.domain = device->domain, .bus = device->bus, .device = device->slot};
+  (void)snprintf(out->short_id, sizeof out->short_id, "%04X:%02X:%02X.0", out->domain, out->bus, out->device);
+  (void)snprintf(out->id, sizeof out->id, "%08X:%02X:%02X.0", out->domain, out->bus, out->device);
+  return kSuccess;
+}
+
+int nvmlDeviceGetMigMode(Device* device, unsigned* current, unsigned* pending) {
+  if (device->mig_mode < 0) return kNotSupported;
+  ANSWER(*current = *pending = (unsigned)device->mig_mode);
+}
+
+int nvmlDeviceGetMaxMigDeviceCount(Device* device, unsigned* count) {
+  ANSWER(*count = device->mig_mode < 0 ? 0 : kMigSlots);
+}
+
+int nvmlDeviceGetMigDeviceHandleByIndex(Device* device, unsigned index, Device** mig) {
+  if (device->mig_mode < 0) return kNotSupported;
+  return index < kMigSlots ? find_index(device, index, mig) : kBadArgument;
+}
+
+int nvmlDeviceGetGpuInstanceId(Device* mig, unsigned* id) {
+  if (mig->parent == NULL) return kNotSupported;
+  ANSWER(*id = mig->gpu_instance);
+}
+
+int nvmlDeviceGetComputeInstanceId(Device* mig, unsigned* id) {
+  if (mig->parent == NULL) return kNotSupported;
+  ANSWER(*id = mig->compute_instance);
+}
+
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(Device* mig, Device** parent) {
+  if (mig->parent == NULL) return kBadArgument;
+  ANSWER(*parent = mig->parent);
+}
