@@ -4,7 +4,7 @@
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config nlohmann-json3-dev libtomlplusplus-dev libcli11-dev
   libfmt-dev libcap-dev libseccomp-dev libudev-dev libgtest-dev libgmock-dev)
-RIG_PACKAGES=(busybox-static hostname iproute2 jq python3)
+RIG_PACKAGES=(busybox-static iproute2 jq python3)
 
 # configure_project DIR [CMAKE_OPTION...]
 configure_project() {
@@ -16,10 +16,10 @@ configure_project() {
   cmake -S "$REPO_DIR" -B "$1" --log-level=WARNING "${options[@]}" "${@:2}" >/dev/null
 }
 
-# build_project [TARGET...]: everything, by default.
+# build_project TARGET...
 build_project() {
   configure_project "$BUILD_DIR" -DBUILD_TESTING=ON
-  cmake --build "$BUILD_DIR" --parallel "$(nproc)" --target "${@:-all}"
+  cmake --build "$BUILD_DIR" --parallel "$(nproc)" --target "$@"
 }
 
 build_programs() {

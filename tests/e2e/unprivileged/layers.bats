@@ -1,0 +1,32 @@
+# The check that keeps dependencies pointing one way.
+
+load ../../rig/helpers
+
+# check_include FILE HEADER
+check_include() {
+  cd "$BATS_TEST_TMPDIR" || return
+  mkdir -p "${1%/*}" lib/app
+  touch lib/app/vendors.hpp
+  echo "#include $2" >"$1"
+  run "$REPO_DIR/scripts/lib/check-includes" "$1"
+}
+
+@test "a layer may include itself, those below it and the system's headers" {
+  for header in '"vendors/amd/kfd.hpp"' '"sys/file.hpp"' '<sys/stat.h>'; do
+    check_include lib/vendors/amd/inventory.cpp "$header"
+    assert_success
+  done
+}
+
+@test "an include that points up or sideways is reported, however it is spelt" {
+  for header in '"vendors/gaudi/inventory.hpp"' '"apply/spec.hpp"' '<app/vendors.hpp>' '"sys/../app/vendors.hpp"'; do
+    check_include lib/vendors/amd/inventory.cpp "$header"
+    assert_failure
+    assert_contains "$output" "lib/vendors/amd/inventory.cpp:1: may not include"
+  done
+}
+
+@test "a new folder must be given a layer" {
+  check_include lib/extras/a.cpp '<string>'
+  assert_failure
+}
