@@ -1,0 +1,103 @@
+#include "configure/change.hpp"
+
+#include <fcntl.h>
+
+#include <filesystem>
+#include <optional>
+
+#include "configure/lines.hpp"
+#include "model/refusal.hpp"
+#include "sys/error.hpp"
+#include "sys/file.hpp"
+
+namespace accel::configure {
+namespace {
+
+using Content = std::optional<std::string>;
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+bool has_only_crlf(std::string_view bytes) {
+  const auto has_cr = [](const std::string& line) { return line.ends_with("\r\n"); };
+  const Strings lines = lines_of(bytes.substr(0, bytes.rfind('\n') + 1));
+  return !lines.empty() && std::all_of(lines.begin(), lines.end(), has_cr);
+}
+
+std::string plain(std::string bytes) {
+  if (bytes.starts_with(kByteOrderMark)) bytes.erase(0, kByteOrderMark.size());
+  return has_only_crlf(bytes) ? replace_all(bytes, "\r\n", "\n") : bytes;
+}
+
+std::string saved_like(const Content& model, const std::string& text) {
+  if (!model) return text;
+  return std::string(model->starts_with(kByteOrderMark) ? kByteOrderMark : "") +
+         (has_only_crlf(*model) ? replace_all(text, "\n", "\r\n") : text);
+}
+
+bool is_blank(const std::string& bytes) { return trim(plain(bytes)).empty(); }
+
+Content outcome(const Change& change, const Content& before) {
+  if (change.text == plain(before.value_or(""))) return before;
+  if (change.text != change.original) return saved_like(before, change.text);
+  // Where only our edit came since the backup, that is the file to the byte.
+  Content backup = read_if_present(backup_path(change.path));
+  if (change.text == change.skeleton && (!backup || is_blank(*backup))) return backup;
+  if (backup && trim(plain(*backup)) == trim(change.text)) return backup;
+  return saved_like(before, change.text);
+}
+
+void remove_if_present(const std::string& path) {
+  if (::unlink(path.c_str()) != 0 && errno != ENOENT) check(-1, "remove", path);
+}
+
+void keep_backup(const Change& change, const Content& before) {
+  const std::string path = backup_path(change.path);
+  const auto file = status(change.path);
+  if (!before || !file) {
+    remove_if_present(path);  // It belongs to an earlier file of that name.
+    return;
+  }
+  const bool untouched = is_blank(*before) || plain(*before) == change.original;
+  if (!untouched && change.original == change.skeleton) return;
+  // These files can hold registry passwords, so the copy is as private as the file.
+  const Fd directory = open_file(parent_path(path), O_PATH | O_DIRECTORY);
+  replace_file_in(directory, file_name(path), untouched ? *before : saved_like(before, change.original),
+                  file->st_mode & ACCESSPERMS, &*file);
+}
+
+}  // namespace
+
+std::string read_config(const std::string& path) {
+  const std::string bytes = read_if_present(path).value_or("");
+  if (contains(bytes, '\0')) throw Refusal("{} holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
+  return plain(bytes);
+}
+
+std::string backup_path(const std::string& path) { return path + ".accel-backup"; }
+
+std::string difference(const Change& change) {
+  const Content before = read_if_present(change.path);
+  const Content after = outcome(change, before);
+  if (after == before) return {};
+  return fmt::format("--- {}\n+++ {}\n{}", before ? change.path : "/dev/null",
+                     after ? change.path : "/dev/null",
+                     hunks(lines_of(plain(before.value_or(""))), lines_of(plain(after.value_or("")))));
+}
+
+void commit(const Change& change) {
+  const Content before = read_if_present(change.path);
+  const Content after = outcome(change, before);
+  if (after == before) return;
+  if (!after) {
+    remove_if_present(change.path);
+    return;
+  }
+  std::error_code failure;
+  std::filesystem::create_directories(parent_path(change.path), failure);
+  if (failure) throw SystemError("create " + parent_path(change.path), failure.value());
+  if (change.text != change.original) keep_backup(change, before);
+  replace_file(change.path, *after);
+  if (read_if_present(backup_path(change.path)) == after) remove_if_present(backup_path(change.path));
+}
+
+}  // namespace accel::configure

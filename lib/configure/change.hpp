@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+// Reading, showing and writing an administrator's file. Engines see it without its byte-order mark and CRLF,
+// and it gets both back when it is written.
+namespace accel::configure {
+
+struct Change {
+  std::string path;
+  std::string original;  // the file without our edit, which the backup holds
+  std::string text;      // equal to `original` when the edit is taken back
+  std::string skeleton;  // `original` of a file that we create, and delete again
+};
+
+// Empty if the file is absent.
+std::string read_config(const std::string& path);
+std::string backup_path(const std::string& path);
+
+// A unified diff, empty if the file stays as it is.
+std::string difference(const Change& change);
+void commit(const Change& change);
+
+}  // namespace accel::configure

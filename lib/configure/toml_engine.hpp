@@ -1,0 +1,42 @@
+#pragma once
+
+#include "configure/engine.hpp"
+#include "configure/toml_text.hpp"
+
+// What containerd, CRI-O and Podman share: TOML files, read in order, with a table named `runtimes`.
+namespace accel::configure {
+
+// Sorts after the vendors' 99-nvidia and the like, so it wins.
+inline constexpr const char* kDropInName = "zz-accel";
+
+struct Layer {
+  std::string path;
+  Key table;               // holds `runtimes` and the default's name
+  bool generated = false;  // by a program that would undo an edit
+  std::string skeleton;
+};
+
+struct TomlEngine {
+  std::vector<Layer> layers;
+  std::string default_key;
+  Key program_key;  // within one runtime's entry
+
+  // The keys of these are relative to the layers' tables.
+  [[nodiscard]] Values in_force() const;
+  [[nodiscard]] Values without_us() const;
+  // An entry for each name: `common`, then what the name had, then `fixed`. Also the default, if that is
+  // ours.
+  Values registration(const Strings& names, const Values& common, const Values& fixed, const Options& options,
+                      Proposal& proposal) const;
+
+  // Puts a registration in `target`, and takes an earlier one out of any other layer.
+  [[nodiscard]] std::vector<Change> registered_in(const Layer& target, Values registration) const;
+  [[nodiscard]] std::vector<Change> unregistered() const;
+};
+
+// The layer without our edit.
+std::string original_of(const Layer& layer);
+// Those of the files matching a shell pattern, in order.
+Strings files_matching(const std::string& pattern);
+
+}  // namespace accel::configure

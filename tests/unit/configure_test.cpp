@@ -1,0 +1,193 @@
+// Docker, CRI-O, Podman and Apptainer, and what all engines share.
+#include "configure/json_text.hpp"
+#include "configure/lines.hpp"
+#include "configure_fixture.hpp"
+
+namespace accel::configure {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using testing::StartsWith;
+
+struct ConfigureDocker : ConfigureTest {
+  ConfigureDocker() : ConfigureTest(for_docker, "daemon.json") {}
+  [[nodiscard]] JsonText json() const { return {read("daemon.json"), "daemon.json"}; }
+};
+
+constexpr const char* kWithNvidia = R"({
+    "default-runtime": "nvidia",
+    "runtimes": {
+        "nvidia": {
+            "args": [],
+            "path": "nvidia-container-runtime"
+        }
+    }
+}
+)";
+
+TEST_F(ConfigureDocker, AddsLinesAndLeavesTheRestAsTyped) {
+  write("daemon.json", "{\n\t\"dns\": [\"a\",  \"}\\\"\"],\n\t\"mtu\": 1.50e3\n}\n");
+  configure({.set_as_default = true});
+  EXPECT_EQ(read("daemon.json"),
+            "{\n\t\"dns\": [\"a\",  \"}\\\"\"],\n\t\"mtu\": 1.50e3,\n\t\"default-runtime\": \"accel\",\n"
+            "\t\"runtimes\": {\n"
+            "\t\t\"accel\": {\"path\": \"/usr/bin/accel-container-runtime\"},\n"
+            "\t\t\"habana\": {\"path\": \"/usr/bin/accel-container-runtime\"},\n"
+            "\t\t\"nvidia\": {\"path\": \"/usr/bin/accel-container-runtime\"},\n"
+            "\t\t\"amd\": {\"path\": \"/usr/bin/accel-container-runtime\"}\n\t}\n}\n");
+}
+
+TEST_F(ConfigureDocker, RoundTripsHoweverTheFileIsSaved) {
+  const Options options{.set_as_default = true, .replace = true};
+  expect_round_trip(options);
+  for (const std::string& text :
+       Strings{"", "\n", "{}", "{}\n", "{ }\n", "{\n}\n", R"({"debug":true})", R"({"runtimes": {}})",
+               R"({"runtimes": null})", R"({"default-runtime": "runc"})", kWithNvidia,
+               replace_all(kWithNvidia, "\n", "\r\n"), std::string("\xEF\xBB\xBF") + kWithNvidia}) {
+    SCOPED_TRACE(text);
+    write("daemon.json", text);
+    expect_round_trip(options);
+  }
+}
+
+TEST_F(ConfigureDocker, KeepsTheByteOrderMarkAndLineEnds) {
+  write("daemon.json", "\xEF\xBB\xBF{\r\n}\r\n");
+  configure();
+  EXPECT_THAT(read("daemon.json"), StartsWith("\xEF\xBB\xBF{\r\n  \"runtimes\": {\r\n"));
+}
+
+TEST_F(ConfigureDocker, TakesAVendorsNameOnlyWhenTold) {
+  write("daemon.json", kWithNvidia);
+  expect_refusal({}, "\"nvidia\" is held by nvidia-container-runtime; add --replace");
+  EXPECT_EQ(configure({.replace = true}).replaced, Strings{"nvidia-container-runtime"});
+  EXPECT_EQ(json().string_at({"runtimes", "nvidia", "path"}), kProgram);
+  EXPECT_EQ(json().string_at({"default-runtime"}), "nvidia");
+  EXPECT_EQ(read("daemon.json.accel-backup"), kWithNvidia);
+}
+
+TEST_F(ConfigureDocker, RemovalKeepsLaterEdits) {
+  write("daemon.json", kWithNvidia);
+  configure({.replace = true});
+  write("daemon.json", "{\"debug\": true," + read("daemon.json").substr(1));
+  configure({.set_as_default = true}, "/opt/accel-container-runtime");
+  EXPECT_EQ(json().string_at({"runtimes", "amd", "path"}), "/opt/accel-container-runtime");
+  configure({.remove = true});
+  EXPECT_EQ(read("daemon.json"), "{\"debug\": true," + std::string(kWithNvidia).substr(1));
+}
+
+TEST_F(ConfigureDocker, RemovalLeavesNoDefaultWithoutItsRuntime) {
+  configure();
+  write("daemon.json", R"({"default-runtime": "habana", "debug": true,)" + read("daemon.json").substr(1));
+  configure({.remove = true});
+  EXPECT_EQ(read("daemon.json"), "{\"debug\": true\n}\n");
+}
+
+TEST_F(ConfigureDocker, RefusesWhatItCannotRead) {
+  for (const auto& [text, message] : Files{{"{\n\"debug\": true,\n}", "line 3"},
+                                           {"// ours\n{}", "is not valid JSON"},
+                                           {"[]", "must hold one JSON object"},
+                                           {R"({"runtimes": []})", "\"runtimes\" must be an object"},
+                                           {R"({"runtimes": {}, "runtimes": {}})", "twice"},
+                                           {std::string("\xFF\xFE{\0}\0", 6), "save it as UTF-8"}}) {
+    write("daemon.json", text);
+    expect_refusal({}, message);
+  }
+}
+
+TEST_F(ConfigureDocker, APathStaysText) {
+  const std::string odd = "/opt/a \"b\"\\\n/accel-container-runtime";
+  configure({}, odd);
+  EXPECT_EQ(json().string_at({"runtimes", "accel", "path"}), odd);
+}
+
+TEST_F(ConfigureDocker, KeepsALinkAndAPrivateMode) {
+  write("real.json", "{\"debug\": true}\n");
+  std::filesystem::permissions(path("real.json"), std::filesystem::perms{0600});
+  std::filesystem::create_symlink("real.json", path("daemon.json"));
+  configure();
+  EXPECT_EQ(link_target(path("daemon.json")), "real.json");
+  for (const char* name : {"real.json", "daemon.json.accel-backup"}) {
+    EXPECT_EQ(std::filesystem::status(path(name)).permissions(), std::filesystem::perms{0600}) << name;
+  }
+}
+
+TEST(ConfigureDiff, ShowsEachChangeWithItsPlace) {
+  EXPECT_EQ(hunks(lines_of("a\nb\nc\nd\ne\nf\ng\nh\n"), lines_of("A\nb\nc\nd\ne\nf\ng\nh\ni\n")),
+            "@@ -1,3 +1,3 @@\n-a\n+A\n b\n c\n@@ -7,2 +7,3 @@\n g\n h\n+i\n");
+  EXPECT_EQ(hunks({}, lines_of("a")), "@@ -0,0 +1,1 @@\n+a\n");
+}
+
+struct ConfigureCrio : ConfigureTest {
+  ConfigureCrio() : ConfigureTest(for_crio, "crio.conf") {}
+};
+
+TEST_F(ConfigureCrio, WritesADropInWithTheOrdinaryRuntimesSettings) {
+  write("crio.conf.d/10-crio.conf", R"([crio.runtime]
+default_runtime = "crun"
+[crio.runtime.runtimes.crun]
+runtime_path = "/usr/libexec/crio/crun"
+monitor_path = "/usr/libexec/crio/conmon"
+platform_runtime_paths = {"wasi/wasm32" = "/usr/bin/crun-wasm"}
+)");
+  expect_round_trip({.set_as_default = true});
+  EXPECT_THAT(configure({.set_as_default = true}).notes, Contains(HasSubstr("/usr/libexec/crio/crun")));
+  const Values ours = below(values("crio.conf.d/zz-accel.conf"), {"crio", "runtime"});
+  EXPECT_EQ(string_at(ours, {"default_runtime"}), "accel");
+  for (const char* name : kRuntimeNames) {
+    EXPECT_EQ(toml_tables({"t"}, below(ours, {"runtimes", name})),
+              "[t]\n  monitor_path = \"/usr/libexec/crio/conmon\"\n"
+              "  runtime_path = \"/usr/bin/accel-container-runtime\"\n");
+  }
+}
+
+TEST_F(ConfigureCrio, OverridesAVendorsDropInOnlyWhenTold) {
+  write("crio.conf.d/99-nvidia.toml",
+        "[crio.runtime.runtimes.nvidia]\nruntime_path = '/n'\nruntime_root = '/r'\n");
+  expect_refusal({}, "99-nvidia.toml:2: the name \"nvidia\" is held by /n");
+  expect_round_trip({.replace = true});
+  configure({.replace = true});
+  // The state of its running containers is there.
+  EXPECT_EQ(string_at(values("crio.conf.d/zz-accel.conf"),
+                      {"crio", "runtime", "runtimes", "nvidia", "runtime_root"}),
+            "/r");
+}
+
+struct ConfigurePodman : ConfigureTest {
+  ConfigurePodman() : ConfigureTest(for_podman, "containers.conf") {}
+};
+
+TEST_F(ConfigurePodman, WritesADropIn) {
+  write("containers.conf", "[engine]\nruntime = 'crun'\n[engine.runtimes]\namd = [\n  '/usr/bin/amd',\n]\n");
+  expect_refusal({}, "\"amd\" is held by /usr/bin/amd");
+  expect_round_trip({.set_as_default = true, .replace = true});
+  const std::string odd = "/opt/a \"b\"\\\n/accel-container-runtime";
+  configure({.set_as_default = true, .replace = true}, odd);
+  const Values ours = values("containers.conf.d/zz-accel.conf");
+  EXPECT_EQ(string_at(ours, {"engine", "runtime"}), "accel");
+  EXPECT_EQ(ours.at({"engine", "runtimes", "amd"}).strings, Strings{odd});
+}
+
+struct ConfigureApptainer : ConfigureTest {
+  ConfigureApptainer() : ConfigureTest(for_apptainer, "apptainer.conf") {}
+};
+
+TEST_F(ConfigureApptainer, PutsOurDirectoryBeforeTheAdministratorsPath) {
+  write("apptainer.conf", "# binary path = /no\nbinary path=/site:/bin\nuse nvidia-container-cli = no\n");
+  expect_round_trip({});
+  EXPECT_EQ(configure().hook_link, path("accel/nvidia-container-cli"));
+  EXPECT_EQ(read("apptainer.conf"),
+            "# binary path = /no\n" +
+                commented_out("binary path=/site:/bin\nuse nvidia-container-cli = no\n") +
+                fenced("use nvidia-container-cli = yes\nbinary path = " + path("accel") + ":/site:/bin\n"));
+}
+
+TEST_F(ConfigureApptainer, RefusesAMissingFileAndNvidiasPlace) {
+  expect_refusal({}, "does not exist");
+  write("apptainer.conf", "use nvidia-container-cli = yes\n");
+  expect_refusal({}, "--replace");
+  expect_round_trip({.replace = true});
+}
+
+}  // namespace
+}  // namespace accel::configure
