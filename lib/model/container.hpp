@@ -57,7 +57,8 @@ struct Container {
   SharedMemory shm;
   std::vector<Node> listed_nodes;  // Empty for a privileged container, whose spec lists the whole host.
   std::vector<Volume> volumes;
-  bool root_is_writable = true;  // Before the runtime applies `root.readonly`.
+  bool root_is_writable = true;   // Before the runtime applies `root.readonly`.
+  bool binds_host_nodes = false;  // Even without a user namespace.
   bool keeps_host_groups = false;
   std::optional<Pod> pod;
   bool asked_with_gpus_flag = false;  // `docker run --gpus`, which says NVIDIA whatever the host has.

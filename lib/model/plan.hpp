@@ -34,12 +34,18 @@ struct ProcessEdits {
 // Everything that a container gets. All but `steps` can be said in an OCI spec.
 struct Plan {
   std::vector<Node> nodes;
+  bool nodes_are_bound = false;  // The host's own nodes, with the host's permissions.
   std::vector<Mount> mounts;
   ProcessEdits process;
   std::vector<Reasoned<std::string>> syscalls;
   std::optional<Reasoned<std::uint64_t>> shm_bytes;
   Steps steps;
   Strings warnings;
+
+  void set_variable(const Variable& variable) {
+    std::erase_if(process.variables, [&](const Variable& old) { return old.name == variable.name; });
+    process.variables.push_back(variable);
+  }
 
   [[nodiscard]] bool empty() const {
     return nodes.empty() && mounts.empty() && process.variables.empty() && process.capabilities.empty() &&

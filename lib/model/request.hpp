@@ -14,6 +14,7 @@ struct Request {
   std::string text;
   bool names_modules = false;  // Its numbers are module ids, not indices.
   bool may_be_count = false;   // "0,1" may mean any two, as `docker run --gpus 2` does.
+  bool is_default = false;     // Nobody typed it, so a host that cannot meet it is no error.
   Environment switches;        // The vendor's variables that ask for further nodes.
 };
 
@@ -33,6 +34,13 @@ struct Allocation {
   Strings node_paths;
   std::vector<DeviceNumber> node_numbers;
   Environment variables;  // As the device plugin set them.
+
+  // Takes the nodes that the engine has put in the spec and that may be this vendor's.
+  void add_listed(const std::vector<Node>& listed, const std::vector<std::string_view>& prefixes) {
+    for (const Node& node : listed) {
+      if (starts_with_any(node.path, prefixes)) node_numbers.push_back(node.number);
+    }
+  }
 
   [[nodiscard]] bool empty() const { return ids.empty() && node_paths.empty() && node_numbers.empty(); }
 };

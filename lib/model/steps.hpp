@@ -62,6 +62,7 @@ struct GeneratedFile {
   std::string path;
   std::string content;
   std::string reason;
+  std::string source;  // The host's file, if this is a copy of one.
 };
 
 struct Symlink {

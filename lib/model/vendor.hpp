@@ -54,6 +54,8 @@ struct Vendor {
   Inventory (*discover)(const Settings& settings, std::string_view mentioned, Names names) = nullptr;
   // Adds what the granted devices need besides their own nodes and the control nodes.
   void (*add_needs)(const Situation& situation, Plan& plan) = nullptr;
+  // What the vendor's own CDI files call a device besides its index.
+  Strings (*cdi_names)(const Device& device) = nullptr;
 };
 
 }  // namespace accel

@@ -9,6 +9,7 @@
 #include <climits>
 #include <cstdint>
 #include <cstdlib>
+#include <tuple>
 
 #include "sys/error.hpp"
 
@@ -144,6 +145,11 @@ void write_all(int descriptor, std::string_view content, std::string_view name) 
   }
 }
 
+void write_line(int descriptor, const std::string& text) {
+  const std::string line = text + "\n";
+  std::ignore = ::write(descriptor, line.data(), line.size());
+}
+
 void replace_file(const std::string& path, std::string_view content, mode_t mode) {
   const auto old = status(path);
   // A link stays a link: the file that it names is replaced.
@@ -174,6 +180,7 @@ void replace_file_in(const Fd& directory, const std::string& name, std::string_v
 void replace_symlink_in(const Fd& directory, const std::string& name, const std::string& target) {
   if (::symlinkat(target.c_str(), directory.get(), name.c_str()) == 0) return;
   if (errno != EEXIST) check(-1, "create the link", name);
+  if (link_target(name, directory.get()) == target) return;
   Replacement replacement(directory, name);
   check(::symlinkat(target.c_str(), directory.get(), replacement.temporary()), "create the link", name);
   replacement.commit();

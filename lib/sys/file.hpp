@@ -37,6 +37,8 @@ std::optional<std::string> real_path(const std::string& path);
 std::optional<std::string> link_target(const std::string& path, int directory = -1);
 
 void write_all(int descriptor, std::string_view content, std::string_view name);
+// For messages, whose loss there is nobody to tell of.
+void write_line(int descriptor, const std::string& text);
 
 // Readers see the old file or the new one, never a part. The old file's owner and mode are kept, and `mode`
 // is for a new one.

@@ -21,6 +21,7 @@ std::string canonical_capability(const std::string& name);
 // Namespaces are held from the start, so that a process id that is reused cannot redirect us.
 class Namespaces {
  public:
+  Namespaces() = default;  // Our own.
   explicit Namespaces(pid_t pid);
   [[nodiscard]] bool has_own_users() const { return static_cast<bool>(user_); }
   // Empty when the process shares ours.

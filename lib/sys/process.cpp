@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -47,9 +48,14 @@ std::vector<std::string> own_environment() {
   return entries;
 }
 
+Fd standard_error_of(pid_t pid) {
+  const Fd process(::syscall(SYS_pidfd_open, pid, 0));
+  return Fd(::syscall(SYS_pidfd_getfd, process.get(), STDERR_FILENO, 0));
+}
+
 void become(const std::string& program, const std::vector<std::string>& arguments) {
   const std::vector<char*> pointers = pointers_to(arguments);
-  ::execv(program.c_str(), pointers.data());
+  ::execvp(program.c_str(), pointers.data());
   const int code = errno;
   throw SystemError("run " + program, code);
 }
@@ -63,8 +69,6 @@ std::optional<std::string> output_of(const std::vector<std::string>& arguments,
   ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
   ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   ::posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  // The bundle, where we start, holds the image, and a loader must not find libraries there.
-  ::posix_spawn_file_actions_addchdir_np(&actions, "/");
   pid_t child = 0;
   const int failure = ::posix_spawn(&child, arguments[0].c_str(), &actions, nullptr,
                                     pointers_to(arguments).data(), pointers_to(environment).data());

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "sys/fd.hpp"
+
 namespace accel {
 
 // Another of our programs, which are installed side by side.
@@ -12,6 +14,10 @@ std::string sibling_program(const std::string& name);
 
 std::vector<std::string> own_environment();
 
+// The very file that another process has as standard error. Empty if we may not have it.
+Fd standard_error_of(pid_t pid);
+
+// A `program` without a slash is looked for on PATH.
 [[noreturn]] void become(const std::string& program, const std::vector<std::string>& arguments);
 
 // What the program printed, or nothing if it failed or ran out of time. It gets no input, and its standard

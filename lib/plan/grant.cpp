@@ -1,0 +1,125 @@
+#include "plan/grant.hpp"
+
+#include "model/refusal.hpp"
+#include "plan/request.hpp"
+#include "plan/selection.hpp"
+#include "plan/selector.hpp"
+
+namespace accel {
+namespace {
+
+std::string names_of(const Vendor& vendor, const Inventory& inventory, const Selection& selection) {
+  Strings names;
+  for (const std::size_t position : selection) {
+    const Device& device = inventory.devices[position];
+    names.push_back(vendor.id_prefixes.empty() || device.ids.empty() ? device.index : device.ids.front());
+  }
+  return join(names, ",");
+}
+
+bool asks_for_more(const Claim& claim, const Inventory& inventory, const Selection& allocated) {
+  if (allocated.empty()) return true;  // The host has not even been looked at.
+  try {
+    Strings ignored;
+    const Selection asked = select_requested(claim.vendor, *claim.request, inventory, ignored);
+    return !std::includes(allocated.begin(), allocated.end(), asked.begin(), asked.end());
+  } catch (const Refusal&) {
+    return true;  // It names something that is not even here.
+  }
+}
+
+void warn_of_excess(const Claim& claim, const Inventory& inventory, const Selection& allocated, Plan& plan) {
+  if (!claim.request || claim.request->is_default || !asks_for_more(claim, inventory, allocated)) return;
+  const bool binds = claim.allocation.rule == Allocation::Rule::binds;
+  const std::string share = allocated.empty() ? "no device" : names_of(claim.vendor, inventory, allocated);
+  plan.warnings.push_back(fmt::format("{} {} to the container's allocation ({}): {}",
+                                      describe(*claim.request), binds ? "is narrowed" : "would be narrowed",
+                                      share, claim.allocation.why_binding));
+}
+
+// Only the device plugin may turn a switch on.
+Environment bind_switches(const Claim& claim, Plan& plan) {
+  for (const std::string_view name : claim.vendor.switch_variables) {
+    const std::string asked = claim.container.env.value(name);
+    const std::string allowed = claim.allocation.variables.value(name);
+    if (asked.empty() || asked == allowed || asked == "disabled") continue;
+    plan.warnings.push_back(
+        fmt::format("{}={} is ignored, because it is not part of the container's allocation: {}", name,
+                    excerpt(asked), claim.allocation.why_binding));
+    plan.set_variable({std::string(name), allowed, claim.allocation.origin, true});
+  }
+  return claim.allocation.variables;
+}
+
+void correct_variables(const Claim& claim, const Inventory& inventory, const Selection& granted, Plan& plan) {
+  const Vendor& vendor = claim.vendor;
+  const std::string reason = "matches what was granted";
+  if (granted.empty() && !claim.request) return;
+  plan.set_variable({std::string(vendor.devices_variable),
+                     granted.empty() ? "void" : names_of(vendor, inventory, granted), reason, true});
+  for (const std::string_view name : {vendor.modules_variable, vendor.pci_variable}) {
+    if (name.empty() || !claim.container.env.find(name)) continue;
+    Strings values;
+    for (const std::size_t position : granted) {
+      const Device& device = inventory.devices[position];
+      values.push_back(name == vendor.pci_variable ? device.pci_address : device.module_id);
+    }
+    plan.set_variable({std::string(name), join(values, ","), reason, true});
+  }
+}
+
+Grant::Ports ports_for(const Allocation& allocation, bool is_allocated) {
+  if (is_allocated && allocation.is_scheduled) return Grant::Ports::required;
+  return allocation.only_observes ? Grant::Ports::none : Grant::Ports::if_free;
+}
+
+void add_nodes(const Claim& claim, const Inventory& inventory, const Grant& grant, Plan& plan) {
+  for (const Grant::Share& share : grant.shares) {
+    for (Node node : share.device.nodes) {
+      if (!claim.settings.device_nodes && !node.is_extra) continue;
+      node.reason = fmt::format("{} {}: {}", claim.vendor.title, share.device.index, grant.reason);
+      plan.nodes.push_back(std::move(node));
+    }
+  }
+  for (Node node : inventory.control_nodes) {
+    node.reason = fmt::format("shared by all {} devices", claim.vendor.title);
+    plan.nodes.push_back(std::move(node));
+  }
+}
+
+}  // namespace
+
+Grant grant_devices(const Claim& claim, const Inventory& inventory, Plan& plan) {
+  const Allocation& allocation = claim.allocation;
+  const bool binds = allocation.rule == Allocation::Rule::binds;
+  const bool request_counts = claim.request && !binds;
+  const Selection allocated = select_allocated(claim.vendor, allocation, inventory);
+
+  Grant grant{.reason = request_counts ? describe(*claim.request) : allocation.origin};
+  Selection granted = allocated;
+  if (request_counts) granted.merge(select_requested(claim.vendor, *claim.request, inventory, plan.warnings));
+  if (allocation.rule != Allocation::Rule::adds) warn_of_excess(claim, inventory, allocated, plan);
+  if (binds || (claim.request && claim.request->may_be_count))
+    correct_variables(claim, inventory, granted, plan);
+
+  const bool asks_for_driver_alone =
+      request_counts &&
+      parse_selector(claim.request->text, claim.vendor.cdi_kind).kind == Selector::Kind::none;
+  grant.gives_driver =
+      !granted.empty() || (asks_for_driver_alone && inventory.state == Inventory::State::ready);
+  if (!grant.gives_driver) return grant;
+
+  for (const std::size_t position : granted) {
+    grant.shares.push_back(
+        {inventory.devices[position], ports_for(allocation, allocated.contains(position))});
+  }
+  grant.switches = binds ? bind_switches(claim, plan) : allocation.variables;
+  if (request_counts) append(grant.switches.entries, claim.request->switches.entries);
+  grant.driver_capabilities =
+      read_driver_capabilities(claim.vendor, claim.settings, claim.container.env, plan.warnings);
+  append(plan.warnings, inventory.warnings);
+  add_nodes(claim, inventory, grant, plan);
+  return grant;
+}
+
+}  // namespace accel

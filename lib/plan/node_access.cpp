@@ -1,0 +1,82 @@
+#include "plan/node_access.hpp"
+
+#include <set>
+
+#include "model/refusal.hpp"
+
+namespace accel {
+namespace {
+
+// How the kernel shows an id that this user namespace does not map.
+constexpr std::uint32_t kUnmapped = 65534;
+
+std::optional<std::uint32_t> id_in_container(const std::vector<IdRange>& ranges, std::uint32_t host_id) {
+  if (host_id == kUnmapped) return std::nullopt;
+  if (ranges.empty()) return host_id;
+  for (const IdRange& range : ranges) {
+    if (host_id >= range.host_id && host_id - range.host_id < range.count) {
+      return range.container_id + (host_id - range.host_id);
+    }
+  }
+  return std::nullopt;
+}
+
+// `shift` picks the group's bits (3) or everybody's (0).
+bool grants_as_much_as_owner(const Node& node, unsigned shift) {
+  const std::uint32_t needed = (node.host_mode >> 6U) & 6U;
+  return needed != 0 && ((node.host_mode >> shift) & needed) == needed;
+}
+
+bool make_openable(const Node& node, const Container& container, Plan& plan) {
+  if (grants_as_much_as_owner(node, 0) || container.keeps_host_groups) return true;
+  if (id_in_container(container.uid_ranges, node.host_uid) == container.uid) return true;
+  const auto group = id_in_container(container.gid_ranges, node.host_gid);
+  if (!group || !grants_as_much_as_owner(node, 3)) return false;
+  const auto is_this_group = [&](const Reasoned<std::uint32_t>& added) { return added.value == *group; };
+  if (*group != container.gid && !has(plan.process.groups, is_this_group)) {
+    plan.process.groups.push_back({*group, "owns " + node.path});
+  }
+  return true;
+}
+
+// An extra node that cannot be had is left out, as it is on a host that lacks it.
+bool can_be_bound(const Node& node, const Host& host) {
+  const bool is_denied = host.is_rootless && node.access != Access::allowed;
+  if (node.is_extra || (!node.host_path.empty() && !is_denied)) return !node.host_path.empty() && !is_denied;
+  if (node.host_path.empty()) {
+    throw Refusal(
+        "{} does not exist on the host, and this container can only share the host's nodes; have root "
+        "create it (NVIDIA: `nvidia-modprobe -u -c 0` and `nvidia-smi`)",
+        node.path);
+  }
+  if (node.access == Access::denied_by_cgroup) throw Refusal("your device cgroup denies {}", node.path);
+  throw Refusal(
+      "you may not open {} (mode {:04o}), and a user namespace shares the host's permissions; join the "
+      "group that `ls -l {}` shows, or give the node mode 0666 with a udev rule",
+      node.path, node.host_mode, node.host_path);
+}
+
+}  // namespace
+
+void plan_node_access(const Container& container, const Host& host, Plan& plan) {
+  plan.nodes_are_bound = host.is_rootless || container.binds_host_nodes || !container.uid_ranges.empty();
+  std::set<std::string> seen;
+  std::vector<Node> kept;
+  Strings closed;
+  for (Node& node : plan.nodes) {
+    if (!seen.insert(node.path).second) continue;
+    if (plan.nodes_are_bound && !can_be_bound(node, host)) continue;
+    if (plan.nodes_are_bound && !make_openable(node, container, plan)) closed.push_back(node.path);
+    kept.push_back(std::move(node));
+  }
+  plan.nodes = std::move(kept);
+  if (closed.empty()) return;
+  plan.warnings.push_back(
+      fmt::format("the container's user may be unable to open {}: a user namespace shares the host's nodes, "
+                  "whose group it "
+                  "does not map; give them mode 0666 with a udev rule, or use Podman with crun and "
+                  "`--group-add keep-groups`",
+                  excerpt(join(closed, ", "))));
+}
+
+}  // namespace accel

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "model/container.hpp"
+#include "model/plan.hpp"
+
+namespace accel {
+
+// Drops repeated nodes. Where the host's nodes will be bound, sees to it that the user can open them or is
+// told why not.
+void plan_node_access(const Container& container, const Host& host, Plan& plan);
+
+}  // namespace accel

@@ -1,0 +1,54 @@
+#include "plan/shared_memory.hpp"
+
+#include "model/refusal.hpp"
+
+namespace accel {
+namespace {
+
+constexpr std::string_view kVariable = "ACCEL_SHM_SIZE";
+
+bool is_engine_default(const Container& container) {
+  constexpr std::uint64_t kDocker = 65536 * std::uint64_t{1024};
+  constexpr std::uint64_t kPodman = 64000 * std::uint64_t{1024};
+  const SharedMemory& shm = container.shm;
+  // Nobody can choose the size of a pod's, so any other size is what we gave a sibling container.
+  if (shm.kind == SharedMemory::Kind::engine_bind && container.pod) return true;
+  return shm.kind != SharedMemory::Kind::foreign && (shm.bytes == kDocker || shm.bytes == kPodman);
+}
+
+}  // namespace
+
+void plan_shared_memory(const Container& container, const Host& host, const Settings& settings, Plan& plan) {
+  const std::string typed(trim(container.env.value(kVariable)));
+  const auto asked = parse_size(typed);
+  if (!typed.empty() && !asked) throw Refusal("{}={} is not {}", kVariable, excerpt(typed), kSizeSpellings);
+  const std::string request = fmt::format("{}={}", kVariable, excerpt(typed));
+
+  const std::uint64_t memory = std::min(container.memory_limit.value_or(host.memory), host.memory);
+  const char* whose = memory < host.memory ? "the memory limit" : "the host's memory";
+  const std::uint64_t wanted = asked.value_or(settings.shm_size).bytes_of(memory);
+  if (!settings.grow_shm || !is_engine_default(container)) {
+    if (asked && wanted > container.shm.bytes) {
+      plan.warnings.push_back(
+          request + " is ignored: " +
+          (settings.grow_shm ? "/dev/shm is not the engine's default one" : "the setting shm.grow is false"));
+    }
+    return;
+  }
+
+  const std::uint64_t ceiling = std::min(memory, settings.shm_maximum.bytes_of(memory));
+  const std::uint64_t bytes = std::min(wanted, ceiling);
+  const std::string limit = ceiling == memory ? whose : "the setting shm.maximum";
+  if (asked && wanted > ceiling) {
+    plan.warnings.push_back(fmt::format("{} is cut to {} by {}", request, format_bytes(ceiling), limit));
+  }
+  if (bytes <= container.shm.bytes) return;
+
+  std::string reason = asked ? request : "the setting shm.size";
+  if (!asked && settings.shm_size.is_percentage)
+    reason = fmt::format("{}% of {}", settings.shm_size.amount, whose);
+  if (wanted > ceiling) reason = "the most that " + limit + " allows";
+  plan.shm_bytes = {bytes, reason};
+}
+
+}  // namespace accel
