@@ -1,0 +1,200 @@
+#include "loader/cache.hpp"
+
+#include <array>
+#include <bit>
+
+#include "loader/bytes.hpp"
+#include "model/refusal.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+constexpr std::uint8_t kLittleEndian = 2;
+
+constexpr std::string_view kMagic = "glibc-ld.so.cache1.1";
+constexpr std::string_view kOldMagic = "ld.so-1.7.0";
+constexpr std::uint32_t kExtensionMagic = 0xeaa42174;
+constexpr std::uint32_t kHwcapsTag = 1;
+
+struct Header {
+  std::array<char, 20> magic;
+  std::uint32_t count;
+  std::uint32_t string_bytes;
+  std::uint8_t byte_order;
+  std::array<std::uint8_t, 3> padding;
+  std::uint32_t extension;
+  std::array<std::uint32_t, 3> unused;
+};
+
+struct OldEntry {
+  std::int32_t flags;
+  std::uint32_t name;
+  std::uint32_t path;
+};
+
+struct Entry {
+  OldEntry common;
+  std::uint32_t os_version;
+  std::uint64_t hwcap;
+};
+
+struct Section {
+  std::uint32_t tag;
+  std::uint32_t flags;
+  std::uint32_t offset;
+  std::uint32_t size;
+};
+
+static_assert(sizeof(Header) == 48 && sizeof(Entry) == 24);
+
+class Reader {
+ public:
+  explicit Reader(std::string_view file) : file_(file), strings_(file) {}
+
+  LinkerCache read() {
+    // glibc before 2.32 writes the old format first, and usually the new one after it.
+    if (file_.starts_with(kOldMagic)) {
+      const std::uint64_t count = word_at(12);
+      const std::uint64_t end = 16 + count * sizeof(OldEntry);
+      if (end > file_.size()) return {};
+      strings_ = file_.substr(std::min((end + 7) / 8 * 8, file_.size()));
+      if (!strings_.starts_with(kMagic)) {
+        strings_ = file_.substr(end);
+        for (std::uint64_t at = 16; at < end; at += sizeof(OldEntry))
+          add({*plain_at<OldEntry>(file_, at), 0, 0});
+        return std::move(cache_);
+      }
+    }
+    const auto header = plain_at<Header>(strings_, 0);
+    if (!header || !strings_.starts_with(kMagic)) return {};
+    const std::uint64_t end = sizeof(Header) + std::uint64_t{header->count} * sizeof(Entry);
+    if (end > strings_.size()) return {};
+    cache_.entries.reserve(header->count);
+    for (std::uint64_t at = sizeof(Header); at < end; at += sizeof(Entry))
+      add(*plain_at<Entry>(strings_, at));
+    if (header->extension != 0 && word_at(header->extension) == kExtensionMagic)
+      read_hwcaps(header->extension);
+    return std::move(cache_);
+  }
+
+ private:
+  [[nodiscard]] std::uint32_t word_at(std::uint64_t offset) const {
+    return plain_at<std::uint32_t>(file_, offset).value_or(0);
+  }
+
+  // Entries can share one string, so a small file could otherwise spell out gigabytes.
+  std::string string(std::uint32_t offset) {
+    const auto text = string_at(strings_, offset);
+    spelt_ += text ? text->size() : 4096;
+    if (spelt_ > 2 * kLargestFile) throw Refusal("the linker cache is too large; the limit is 16 MiB");
+    return std::string(text.value_or(""));
+  }
+
+  void add(const Entry& entry) {
+    CacheEntry parsed{entry.common.flags, string(entry.common.name), string(entry.common.path),
+                      entry.os_version, entry.hwcap};
+    if (!parsed.name.empty() && !parsed.path.empty()) cache_.entries.push_back(std::move(parsed));
+  }
+
+  void read_hwcaps(std::uint64_t extension) {
+    constexpr std::uint32_t kMostNames = 1024;
+    for (std::uint64_t i = 0; i < word_at(extension + 4); ++i) {
+      const auto section = plain_at<Section>(file_, extension + 8 + i * sizeof(Section));
+      if (!section) return;
+      if (section->tag != kHwcapsTag) continue;
+      for (std::uint64_t name = 0; name < std::min(section->size / 4, kMostNames); ++name) {
+        cache_.hwcaps.push_back(string(word_at(section->offset + 4 * name)));
+      }
+      return;
+    }
+  }
+
+  std::string_view file_;
+  std::string_view strings_;  // What string offsets count from.
+  std::size_t spelt_ = 0;
+  LinkerCache cache_;
+};
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+std::string_view take_number(const char*& text) {
+  while (*text == '0') ++text;
+  const char* start = text;
+  while (is_digit(*text)) ++text;
+  return {start, text};
+}
+
+// The order that the loader's binary search assumes: digits compare as numbers, and beat other characters.
+bool sorts_after(const char* left, const char* right) {
+  while (true) {
+    if (is_digit(*left) && is_digit(*right)) {
+      const std::string_view a = take_number(left);
+      const std::string_view b = take_number(right);
+      if (a != b) return a.size() != b.size() ? a.size() > b.size() : a > b;
+    } else if (is_digit(*left) || is_digit(*right)) {
+      return is_digit(*left);
+    } else if (*left != *right || *left == '\0') {
+      return *left > *right;
+    } else {
+      ++left;
+      ++right;
+    }
+  }
+}
+
+template <typename Plain>
+void put(std::string& bytes, const Plain& value) {
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+}  // namespace
+
+LinkerCache parse_cache(std::string_view bytes) { return Reader(bytes).read(); }
+
+std::string serialize_cache(const LinkerCache& cache) {
+  std::vector<const CacheEntry*> sorted;
+  sorted.reserve(cache.entries.size());
+  for (const CacheEntry& entry : cache.entries) sorted.push_back(&entry);
+  std::stable_sort(sorted.begin(), sorted.end(), [](const CacheEntry* a, const CacheEntry* b) {
+    return sorts_after(a->name.c_str(), b->name.c_str());
+  });
+
+  const std::size_t strings_start = sizeof(Header) + sorted.size() * sizeof(Entry);
+  std::string strings;
+  const auto next_offset = [&] { return static_cast<std::uint32_t>(strings_start + strings.size()); };
+  const auto store = [&](const std::string& text) {
+    const std::uint32_t offset = next_offset();
+    strings.append(text).push_back('\0');
+    return offset;
+  };
+
+  std::string table;
+  for (const CacheEntry* entry : sorted) {
+    const std::uint32_t path = store(entry->path);
+    const auto tail = static_cast<std::uint32_t>(path + entry->path.size() - entry->name.size());
+    const std::uint32_t name = entry->path.ends_with(entry->name) ? tail : store(entry->name);
+    put(table, Entry{{entry->flags, name, path}, entry->os_version, entry->hwcap});
+  }
+
+  Header header{.count = static_cast<std::uint32_t>(sorted.size()), .byte_order = kLittleEndian};
+  kMagic.copy(header.magic.data(), header.magic.size());
+  std::string extension;
+  if (!cache.hwcaps.empty()) {
+    std::string names;
+    for (const std::string& name : cache.hwcaps) put(names, store(name));
+    strings.resize((strings.size() + 3) / 4 * 4);
+    header.extension = next_offset();
+    put(extension, std::array<std::uint32_t, 2>{kExtensionMagic, 1});
+    put(extension, Section{kHwcapsTag, 0, header.extension + 24, static_cast<std::uint32_t>(names.size())});
+    extension += names;
+  }
+  header.string_bytes = static_cast<std::uint32_t>(strings.size());
+
+  std::string bytes;
+  put(bytes, header);
+  return bytes.append(table).append(strings).append(extension);
+}
+
+}  // namespace accel

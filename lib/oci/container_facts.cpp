@@ -1,0 +1,87 @@
+#include "oci/container_facts.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "oci/pod.hpp"
+#include "oci/shm_mount.hpp"
+
+namespace accel {
+namespace {
+
+std::vector<IdRange> read_ranges(const Json& mappings) {
+  std::vector<IdRange> ranges;
+  for (const Json& range : mappings) {
+    ranges.push_back({value_at<std::uint32_t>(range, "containerID"), value_at<std::uint32_t>(range, "hostID"),
+                      value_at<std::uint32_t>(range, "size")});
+  }
+  return ranges;
+}
+
+void read_process(const Json& process, Container& container) {
+  container.env.entries = value_at<Strings>(process, "env");
+  container.uid = value_at<std::uint32_t>(process, "user/uid");
+  container.gid = value_at<std::uint32_t>(process, "user/gid");
+  container.bounding_capabilities = value_at<Strings>(process, "capabilities/bounding");
+  container.has_memlock_limit = has(
+      at(process, "rlimits"), [](const Json& limit) { return text_at(limit, "type") == "RLIMIT_MEMLOCK"; });
+}
+
+void read_seccomp(const Json& seccomp, Container& container) {
+  // A filter that allows by default needs no rule, and libseccomp rejects a rule that repeats the default.
+  const std::string otherwise = text_at(seccomp, "defaultAction");
+  container.has_seccomp_filter =
+      !otherwise.empty() && otherwise != "SCMP_ACT_ALLOW" && otherwise != "SCMP_ACT_LOG";
+  for (const Json& rule : at(seccomp, "syscalls")) {
+    for (const Json& name : at(rule, "names")) container.filtered_syscalls.push_back(name.get<std::string>());
+  }
+}
+
+void read_limits(const Json& resources, Container& container) {
+  if (const auto limit = value_at<std::int64_t>(resources, "memory/limit"); limit > 0)
+    container.memory_limit = limit;
+  for (const Json& pages : at(resources, "hugepageLimits")) {
+    if (text_at(pages, "pageSize") == "2MB")
+      container.huge_page_limit = value_at<std::uint64_t>(pages, "limit");
+  }
+}
+
+std::vector<Node> read_listed_nodes(const Spec& spec) {
+  const bool is_privileged = has(spec["linux/resources/devices"], [](const Json& rule) {
+    return value_at<bool>(rule, "allow") && at(rule, "major").is_null() && text_at(rule, "access") != "m";
+  });
+  std::vector<Node> nodes;
+  for (const Json& node : spec["linux/devices"]) {
+    if (is_privileged || text_at(node, "type") != "c") continue;
+    nodes.push_back({text_at(node, "path"),
+                     {value_at<std::uint32_t>(node, "major"), value_at<std::uint32_t>(node, "minor")}});
+  }
+  return nodes;
+}
+
+}  // namespace
+
+std::string root_path(const Spec& spec, const std::string& bundle) {
+  const std::string path = text_at(spec.document(), "root/path");
+  return path.starts_with('/') ? path : bundle + "/" + path;
+}
+
+Container read_container(const Spec& spec, const std::string& bundle) {
+  Container container;
+  read_process(spec["process"], container);
+  read_seccomp(spec["linux/seccomp"], container);
+  read_limits(spec["linux/resources"], container);
+  container.uid_ranges = read_ranges(spec["linux/uidMappings"]);
+  container.gid_ranges = read_ranges(spec["linux/gidMappings"]);
+  container.listed_nodes = read_listed_nodes(spec);
+  for (const Json& mount : spec["mounts"])
+    container.volumes.push_back({text_at(mount, "source"), destination_of(mount)});
+  container.keeps_host_groups = !spec["annotations/run.oci.keep_original_groups"].is_null();
+  container.pod = read_pod(spec);
+  container.shm = read_shared_memory(spec, container);
+  container.root_is_writable = ::access(root_path(spec, bundle).c_str(), W_OK) == 0 || errno != EROFS;
+  return container;
+}
+
+}  // namespace accel

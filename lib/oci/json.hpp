@@ -1,0 +1,36 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "model/text.hpp"
+
+namespace accel {
+
+using Json = nlohmann::json;
+
+// Refuses malformed text, anything but an object, and nesting beyond 128 levels. `name` is for messages.
+Json parse_json(std::string_view text, std::string_view name);
+
+// Bytes that are not UTF-8 become U+FFFD. With an indent, the text ends in a newline.
+std::string to_text(const Json& value, int indent = -1);
+
+// The value at a path such as "linux/resources", or null. Go's encoder writes null for an empty list, so null
+// and absent are the same here.
+const Json& at(const Json& object, std::string_view path);
+
+template <typename Value>
+Value value_at(const Json& object, std::string_view path) {
+  const Json& value = at(object, path);
+  return value.is_null() ? Value{} : value.get<Value>();
+}
+
+inline std::string text_at(const Json& object, std::string_view path) {
+  return value_at<std::string>(object, path);
+}
+
+// The library's message without its "[json.exception.…]" tag.
+std::string reason_of(const Json::exception& error);
+
+}  // namespace accel

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "model/text.hpp"
+
+namespace accel {
+
+// What we need to know of a command line for runc or crun. Judging it is left to them.
+struct RuntimeCall {
+  enum class Action { pass_through, start, exec, update };
+  Action action = Action::pass_through;
+  Strings global_arguments;
+  std::string log_file;
+  std::string container_id;
+  std::string bundle = ".";
+  std::string config_file = "config.json";
+  std::string process_file;
+  std::string resources_file;  // "-" for standard input.
+};
+
+// `arguments` are those after the program's name.
+RuntimeCall parse_runtime_call(const Strings& arguments);
+
+}  // namespace accel

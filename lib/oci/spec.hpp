@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "oci/json.hpp"
+
+namespace accel {
+
+// An OCI spec, or the process of an `exec`. It is kept as plain JSON, so that fields we do not know survive.
+// Every edit changes one list and is noted in a journal, so that a bundle that is started again can be
+// planned afresh instead of keeping the last run's devices.
+class Spec {
+ public:
+  explicit Spec(Json document) : document_(std::move(document)) {}
+
+  [[nodiscard]] const Json& document() const { return document_; }
+  [[nodiscard]] const Json& operator[](std::string_view path) const { return at(document_, path); }
+  [[nodiscard]] const Json& journal() const { return journal_; }
+
+  void add(const std::string& list, Json element);
+  void add_once(const std::string& list, Json element);
+  void replace(const std::string& list, std::size_t index, Json element);
+  void remove_if(const std::string& list, const std::function<bool(const Json&)>& predicate);
+
+  // Whether an earlier journal's edits are still here. People may have changed variables since.
+  [[nodiscard]] bool bears(const Json& journal) const;
+  void undo(const Json& journal);
+
+ private:
+  Json::array_t& list_at(const std::string& path);
+
+  Json document_;
+  Json journal_ = Json::array();
+};
+
+}  // namespace accel

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <string_view>
+
+namespace accel {
+
+// What a runtime tells a hook, and prints for `state`.
+struct State {
+  pid_t pid = 0;
+  std::string bundle;
+};
+
+State parse_state(std::string_view text);
+
+}  // namespace accel
