@@ -1,0 +1,17 @@
+#include "apply/carriage.hpp"
+
+namespace accel {
+
+Strings left_behind(const Plan& plan, Carriage carriage) {
+  Strings missing;
+  for (const Variable& variable : plan.process.variables) {
+    if (!carriage.variables && !variable.is_informative)
+      missing.push_back(variable.name + "=" + excerpt(variable.value));
+  }
+  for (const auto& capability : plan.process.capabilities) {
+    if (!carriage.capabilities) missing.push_back(capability.value);
+  }
+  return missing;
+}
+
+}  // namespace accel

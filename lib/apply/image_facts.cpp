@@ -1,0 +1,111 @@
+#include "apply/image_facts.hpp"
+
+#include "loader/elf.hpp"
+#include "loader/platform.hpp"
+#include "oci/json.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+namespace {
+
+// An empty file is a mount point that some runtime left behind in a committed image.
+bool is_occupied(const Root& root, const std::string& path) {
+  const Fd file = root.find(path);
+  return file && !(S_ISREG(status(file).st_mode) && status(file).st_size == 0);
+}
+
+// The path of some library of the image whose name `matches`.
+template <typename Predicate>
+std::optional<std::string> find_library(const Root& root, const LinkerCache& cache,
+                                        const Strings& directories, Predicate matches) {
+  for (const CacheEntry& entry : cache.entries) {
+    if (entry.flags == kPlatform.cache_flags && matches(entry.name) && is_occupied(root, entry.path))
+      return entry.path;
+  }
+  for (const std::string& directory : directories) {
+    for (const std::string& name : root.list(directory)) {
+      if (matches(name) && is_occupied(root, directory + "/" + name)) return directory + "/" + name;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Strings> read_branches(const Root& root, const std::string& library,
+                                     const std::string& section) {
+  const auto note = read_elf_note(root.open_regular(library), section);
+  if (!note) return std::nullopt;
+  Strings branches;
+  try {
+    const Json payload = parse_json(*note, library);
+    for (const Json& branch : at(payload, "driver")) branches.push_back(to_text(branch));
+  } catch (const std::runtime_error&) {
+    branches.clear();  // A note that we cannot read vouches for no driver.
+  }
+  return branches;
+}
+
+std::optional<ImageFacts::NewerDriver> read_newer_driver(const Root& root,
+                                                         const ForwardCompatibility& where) {
+  constexpr std::size_t kMostNames = 256;
+  ImageFacts::NewerDriver driver;
+  Strings versions;
+  for (const std::string& name : root.list(where.directory)) {
+    if (!name.starts_with("lib") || name.find(".so") == std::string::npos) continue;
+    const Fd file = root.find(where.directory + "/" + name, Root::Reach::own_mount);
+    if (!file || !S_ISREG(status(file).st_mode) || status(file).st_size == 0) continue;
+    driver.names.push_back(name);
+    if (driver.names.size() > kMostNames) return std::nullopt;
+    const std::string version = name.starts_with(where.library) ? name.substr(where.library.size()) : "";
+    if (contains(version, '.')) versions.push_back(version);
+  }
+  if (versions.size() != 1) return std::nullopt;
+  driver.version = versions.front();
+  driver.branches =
+      read_branches(root, where.directory + "/" + where.library + driver.version, where.note_section);
+  return driver;
+}
+
+void read_optional_stack_facts(const Stack& stack, const LinkerCache& cache, const Root& root,
+                               ImageFacts& facts) {
+  const Strings system = system_library_directories();
+  Strings directories = stack.rival_directories;
+  append(directories, system);
+  const auto is_rival = [&](const std::string& name) { return starts_with_any(name, stack.rival_libraries); };
+  if (const auto rival = find_library(root, cache, directories, is_rival))
+    facts.rival_library[stack.vendor] = *rival;
+
+  for (const DriverFile& file : stack.files) {
+    if (file.kind != DriverFile::Kind::dependency) continue;
+    const std::string& soname = file.names.front();
+    if (find_library(root, cache, {}, [&](const std::string& name) { return name == soname; }) ||
+        has(system,
+            [&](const std::string& directory) { return is_occupied(root, directory + "/" + soname); })) {
+      facts.libraries.insert(soname);
+    }
+  }
+}
+
+}  // namespace
+
+LinkerCache read_image_cache(const Root& root) {
+  return parse_cache(root.read("/etc/ld.so.cache").value_or(""));
+}
+
+ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const Root& root) {
+  ImageFacts facts;
+  for (const Stack& stack : steps.stacks) {
+    if (!stack.rival_libraries.empty()) read_optional_stack_facts(stack, cache, root, facts);
+    if (auto driver = stack.forward_compatibility ? read_newer_driver(root, *stack.forward_compatibility)
+                                                  : std::nullopt) {
+      facts.newer_driver[stack.vendor] = std::move(*driver);
+    }
+    for (const DriverFile& file : stack.files) {
+      for (const std::string& path : candidate_paths(file)) {
+        if (is_occupied(root, path)) facts.occupied.insert(path);
+      }
+    }
+  }
+  return facts;
+}
+
+}  // namespace accel

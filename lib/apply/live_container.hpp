@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "sys/privilege.hpp"
+#include "sys/root.hpp"
+
+namespace accel {
+
+// The first process of a container that has been created and not yet started. Without a `pid` (0), the
+// container is being built in our own namespaces.
+class LiveProcess {
+ public:
+  explicit LiveProcess(pid_t pid);
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  [[nodiscard]] Namespaces& namespaces() { return namespaces_; }
+  [[nodiscard]] const Namespaces& namespaces() const { return namespaces_; }
+
+  // Runtimes drop what a hook prints unless it fails, so this goes to the container's standard error.
+  void warn(const std::string& message) const;
+
+ private:
+  pid_t pid_;
+  Namespaces namespaces_;
+  Fd standard_error_;
+};
+
+// The same with its files, which takes openat2.
+class LiveContainer : public LiveProcess {
+ public:
+  // `root_path` is the host's path of its root, which it may or may not have changed to yet.
+  LiveContainer(pid_t pid, const std::string& root_path);
+
+  [[nodiscard]] const Root& root() const { return root_; }
+  // Empty unless /dev is a tmpfs of the container's own, in which we may create things.
+  [[nodiscard]] const std::optional<Root>& own_dev() const { return own_dev_; }
+
+ private:
+  Root root_;
+  std::optional<Root> own_dev_;
+};
+
+}  // namespace accel

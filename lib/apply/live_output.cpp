@@ -1,0 +1,129 @@
+#include "apply/live_output.hpp"
+
+#include <sys/sysmacros.h>
+
+#include "apply/device_cgroup.hpp"
+#include "apply/ports.hpp"
+#include "apply/steps.hpp"
+#include "model/refusal.hpp"
+#include "oci/shm_mount.hpp"
+#include "sys/error.hpp"
+#include "sys/file.hpp"
+#include "sys/mount.hpp"
+
+namespace accel {
+namespace {
+
+using Reach = Root::Reach;
+
+dev_t number_of(const Node& node) { return makedev(node.number.major, node.number.minor); }
+
+bool is_node(const Fd& file, const Node& node) {
+  return file && S_ISCHR(status(file).st_mode) && status(file).st_rdev == number_of(node);
+}
+
+std::string below_dev(const std::string& path) { return path.substr(std::string_view("/dev").size()); }
+
+// A node in the container's own /dev came with its rule, from the engine or from our first run.
+std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveContainer& container) {
+  std::vector<DeviceNumber> numbers;
+  for (const Node& node : plan.nodes) {
+    const auto& dev = container.own_dev();
+    if (!dev || !is_node(dev->find(below_dev(node.path), Reach::own_mount), node))
+      numbers.push_back(node.number);
+  }
+  return numbers;
+}
+
+// Sources are taken hold of in the host's mount namespace, and attached in the container's.
+struct Held {
+  std::string destination;
+  Fd mount;  // Empty for a node that we make.
+  dev_t number = 0;
+};
+
+std::vector<Held> hold_nodes(const Plan& plan, const LiveContainer& container) {
+  std::vector<Held> nodes;
+  for (const Node& node : plan.nodes) {
+    if (is_node(container.root().find(node.path), node)) continue;
+    nodes.push_back({node.path, plan.nodes_are_bound ? clone_mount(node.host_path) : Fd(), number_of(node)});
+  }
+  return nodes;
+}
+
+std::vector<Held> hold_mounts(const std::vector<Mount>& mounts) {
+  std::vector<Held> held;
+  for (const Mount& mount : mounts) {
+    held.push_back({mount.destination, clone_mount(mount.source)});
+    limit_mount(held.back().mount, {.read_only = !mount.is_writable, .no_exec = mount.is_writable},
+                mount.source);
+  }
+  return held;
+}
+
+void attach(const Held& held, const Root& root, const std::string& path) {
+  attach_mount(held.mount, root.make_mount_point(path, S_ISDIR(status(held.mount).st_mode)),
+               held.destination);
+}
+
+const Root& require_own_dev(const LiveContainer& container, const std::string& path) {
+  const auto& dev = container.own_dev();
+  if (!dev) throw Refusal("cannot create {}: the container's /dev is not its own", path);
+  return *dev;
+}
+
+void create_node(const Held& node, const LiveContainer& container) {
+  const Root& dev = require_own_dev(container, node.destination);
+  const std::string path = below_dev(node.destination);
+  if (node.mount) return attach(node, dev, path);
+  const Fd directory = dev.make_directories(parent_path(path));
+  const std::string name = file_name(path);
+  check(::mknodat(directory.get(), name.c_str(), S_IFCHR | 0666, node.number), "create", node.destination);
+}
+
+void mount_private_directory(const std::string& path, const std::vector<Held>& files,
+                             const LiveContainer& container) {
+  Held tmpfs{path, new_tmpfs()};
+  if (path == kPrivateDirectoryInDev) {
+    attach(tmpfs, require_own_dev(container, path), below_dev(path));
+  } else if (container.root().find(path) && !container.root().find(path, Reach::no_symlinks)) {
+    throw Refusal("the image has a link at {}, where the driver goes; remove it", path);
+  } else {
+    attach(tmpfs, container.root(), path);
+  }
+  const Root directory(std::move(tmpfs.mount));
+  for (const Held& file : files) attach(file, directory, file.destination.substr(path.size()));
+}
+
+}  // namespace
+
+void apply_to_live_container(const Plan& plan, Cgroup cgroup, LiveContainer& container) {
+  const Steps& steps = plan.steps;
+  // A user's hook has no privilege until it is inside.
+  if (::geteuid() != 0) container.namespaces().enter_user_and_mount();
+
+  if (cgroup == Cgroup::edit) allow_devices(container.pid(), nodes_without_rule(plan, container));
+  add_ports(steps.ports, container);
+  if (plan.shm_bytes) grow_shm(container.root().find("/dev/shm", Reach::no_symlinks), plan.shm_bytes->value);
+
+  const bool needs_files = steps.needs_root() && !steps_are_done(steps, container);
+  const std::vector<Held> nodes = hold_nodes(plan, container);
+  const std::vector<Held> files = hold_mounts(needs_files ? private_mounts(steps) : std::vector<Mount>{});
+  const std::vector<Held> extras = hold_mounts(needs_files ? plan.mounts : std::vector<Mount>{});
+  container.namespaces().enter_user_and_mount();
+
+  for (const Held& node : nodes) create_node(node, container);
+  if (!needs_files) return;
+  mount_private_directory(steps.directory, files, container);
+  for (const Held& extra : extras) {
+    try {
+      attach(extra, container.root(), extra.destination);
+    } catch (const SystemError& error) {
+      // EXDEV: it would land on a volume, or on a tmpfs that the engine has put at /run.
+      if (error.code != EXDEV) container.warn(error.what());
+    }
+  }
+  run_root_steps(steps, container);
+}
+
+}  // namespace accel

@@ -1,0 +1,85 @@
+#include "apply/saved_plan.hpp"
+
+#include "model/refusal.hpp"
+#include "sys/file.hpp"
+
+template <typename Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+  static void to_json(json& to, const std::optional<Value>& from) { to = from ? json(*from) : json(); }
+  static void from_json(const json& from, std::optional<Value>& to) {
+    if (!from.is_null()) to = from.get<Value>();
+  }
+};
+
+namespace accel {
+
+// Reasons are for people, and are not saved.
+NLOHMANN_JSON_SERIALIZE_ENUM(DriverFile::Kind, {{DriverFile::Kind::library, "library"},
+                                                {DriverFile::Kind::library32, "library32"},
+                                                {DriverFile::Kind::dependency, "dependency"},
+                                                {DriverFile::Kind::tool, "tool"},
+                                                {DriverFile::Kind::data, "data"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DriverFile, kind, source, names, image_paths)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForwardCompatibility, directory, library, note_section, host_version)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stack, vendor, files, rival_libraries, rival_directories,
+                                   forward_compatibility)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GeneratedFile, path, content)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Symlink, path, target)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Port, name, is_required)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Steps, directory, may_write_root, stacks, files, device_links, ports)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceNumber, major, minor)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reasoned<std::string>, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reasoned<std::uint32_t>, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reasoned<std::uint64_t>, value)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessEdits, variables, capabilities, groups, memlock)
+
+namespace {
+
+constexpr int kVersion = 1;
+
+}  // namespace
+
+std::string saved_plan_path(const std::string& bundle) { return bundle + "/accel-plan.json"; }
+
+void save_plan(const std::string& bundle, const Plan& plan, const Environment& original,
+               const Json& journal) {
+  Environment replaced;
+  for (const Variable& variable : plan.process.variables) {
+    if (const auto value = original.find(variable.name)) replaced.add(variable.name, *value);
+  }
+  Json saved;
+  saved["version"] = kVersion;
+  saved["process"] = plan.process;
+  saved["replaced"] = replaced.entries;
+  saved["devices"] = Json::array();
+  for (const Node& node : plan.nodes) saved["devices"].push_back(node.number);
+  saved["steps"] = plan.steps;
+  saved["journal"] = journal;
+  replace_file(saved_plan_path(bundle), to_text(saved));
+}
+
+std::optional<SavedPlan> load_plan(const std::string& bundle) {
+  const std::string path = saved_plan_path(bundle);
+  const auto text = read_if_present(path);
+  if (!text) return std::nullopt;
+  Json saved = parse_json(*text, path);
+  if (at(saved, "version") != kVersion)
+    throw Refusal("{} is from a later version of this toolkit; remove it", path);
+  return SavedPlan{.process = saved.at("process").get<ProcessEdits>(),
+                   .replaced{saved.at("replaced").get<Strings>()},
+                   .devices = saved.at("devices").get<std::vector<DeviceNumber>>(),
+                   .steps = saved.at("steps").get<Steps>(),
+                   .journal = std::move(saved.at("journal"))};
+}
+
+Steps load_steps(const std::string& bundle) {
+  const std::string path = saved_plan_path(bundle);
+  return parse_json(read_file(path), path).at("steps").get<Steps>();
+}
+
+std::string serialize_steps(const Steps& steps) { return to_text(steps); }
+
+Steps parse_steps(std::string_view text) { return parse_json(text, "the hook's steps").get<Steps>(); }
+
+}  // namespace accel

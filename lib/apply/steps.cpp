@@ -1,0 +1,90 @@
+#include "apply/steps.hpp"
+
+#include "apply/image_facts.hpp"
+#include "apply/link_decision.hpp"
+#include "apply/loader_files.hpp"
+#include "model/refusal.hpp"
+#include "sys/error.hpp"
+#include "sys/mount.hpp"
+
+namespace accel {
+namespace {
+
+using Reach = Root::Reach;
+
+// Empty unless a tmpfs is mounted at that very path.
+Fd find_private_directory(const Steps& steps, const Root& root) {
+  Fd directory = root.find(steps.directory, Reach::no_symlinks);
+  const bool is_ours = directory && tmpfs_bytes(directory) && !root.find(steps.directory, Reach::own_mount);
+  return is_ours ? std::move(directory) : Fd();
+}
+
+void write_generated_files(const Steps& steps, const Root& directory, const Root& root) {
+  for (const GeneratedFile& file : steps.files) {
+    directory.write(generated_path(file), file.content);
+    // runc refuses to mount below /proc. A container without that file has nothing to hide.
+    if (const Fd covered = is_cover(file) ? root.find(file.path, Reach::no_symlinks) : Fd()) {
+      attach_mount(clone_mount(directory.find(generated_path(file))), covered, file.path);
+    }
+  }
+}
+
+void seal(const Fd& directory, const std::string& path) try {
+  limit_mount(directory, {.read_only = true}, path);
+} catch (const SystemError& error) {
+  if (error.code != ENOSYS)
+    throw;  // Before Linux 5.12 the container's root can change our links, to its own harm.
+}
+
+// Programs that need one of these say so themselves, and most containers need none.
+void link_if_possible(const std::vector<Symlink>& links, const Root& root, const LiveContainer& container) {
+  for (const Symlink& link : links) {
+    try {
+      root.link(link.path, link.target);
+    } catch (const SystemError& error) {
+      const bool is_on_volume = error.code == EXDEV || error.code == EBUSY;
+      if (!is_on_volume) container.warn(error.what());
+    }
+  }
+}
+
+void link_devices(const Steps& steps, const LiveContainer& container) {
+  const auto& dev = container.own_dev();
+  std::vector<Symlink> links = steps.device_links;
+  for (Symlink& link : links) link.path.erase(0, std::string_view("/dev").size());
+  if (dev) link_if_possible(links, *dev, container);
+}
+
+}  // namespace
+
+bool steps_are_done(const Steps& steps, const LiveContainer& container) {
+  const Fd directory = find_private_directory(steps, container.root());
+  return directory && is_read_only(directory);
+}
+
+void run_root_steps(const Steps& steps, LiveContainer& container) {
+  const Root& root = container.root();
+  container.namespaces().enter_user_and_mount();
+
+  // With privilege, and without reading any file of the image.
+  Fd mounted = find_private_directory(steps, root);
+  if (!mounted)
+    throw Refusal("the image has a link at {}, where the driver goes; remove it", steps.directory);
+  const Root writable(clone_mount(mounted));  // Ours alone, and still writable after the seal.
+  const Root directory(std::move(mounted));
+  write_generated_files(steps, directory, root);
+  seal(directory.directory(), steps.directory);
+
+  confine_to(root.directory());
+
+  const LinkerCache cache = steps.stacks.empty() ? LinkerCache{} : read_image_cache(root);
+  const Links links = decide_links(steps, read_image_facts(steps, cache, root));
+  for (const std::string& warning : links.warnings) container.warn(warning);
+  for (const Symlink& link : links.in_private_directory) writable.link(link.path, link.target);
+  link_devices(steps, container);
+  if (!steps.may_write_root) return;
+  link_if_possible(links.in_image, root, container);
+  if (!links.cache_entries.empty()) tell_loaders(steps.directory, links.cache_entries, cache, container);
+}
+
+}  // namespace accel
