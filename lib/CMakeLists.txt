@@ -9,7 +9,6 @@ endfunction()
 
 # What runs at a container's start.
 accel_library(accel model plan sys oci loader vendors scheduler apply app)
-target_link_libraries(accel PUBLIC cap seccomp)
 
 # What only people run.
 accel_library(accel_ctk configure ctk)

@@ -1,0 +1,3 @@
+#include "ctk/command_line.hpp"
+
+int main(int argc, char** argv) { return accel::ctk::run(argc, argv); }

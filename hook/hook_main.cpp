@@ -1,0 +1,5 @@
+#include "app/hook_command.hpp"
+
+int main(int argc, char** argv) {
+  return accel::hook_command(argc > 0 ? argv[0] : "", {argv + std::min(argc, 1), argv + argc});
+}

@@ -1,0 +1,3 @@
+#include "app/runtime_command.hpp"
+
+int main(int argc, char** argv) { return accel::runtime_command({argv + std::min(argc, 1), argv + argc}); }

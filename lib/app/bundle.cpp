@@ -1,0 +1,62 @@
+#include "app/bundle.hpp"
+
+#include "app/planner.hpp"
+#include "app/spec_hooks.hpp"
+#include "apply/saved_plan.hpp"
+#include "apply/spec_output.hpp"
+#include "oci/shm_mount.hpp"
+#include "sys/error.hpp"
+#include "sys/file.hpp"
+#include "sys/process.hpp"
+
+namespace accel {
+
+Bundle open_bundle(const std::string& directory, const std::string& config_file) {
+  const auto absolute = real_path(directory);
+  if (!absolute) check(-1, "open the bundle", directory);
+  const std::string path = config_file.starts_with('/') ? config_file : *absolute + "/" + config_file;
+  Bundle bundle{*absolute, path, Spec(parse_json(read_file(path), path))};
+  if (const auto saved = load_plan(bundle.directory)) {
+    bundle.saved_journal = saved->journal;
+    bundle.was_edited = bundle.spec.bears(saved->journal);
+    if (bundle.was_edited) bundle.spec.undo(saved->journal);
+  }
+  return bundle;
+}
+
+void edit_spec(const Plan& plan, const std::string& hook_argument, Spec& spec) {
+  remove_accelerator_hooks(spec);
+  apply_to_spec(plan, spec);
+  if (plan.steps.empty()) return;
+  const std::string hook = sibling_program(kHookProgram);
+  check(::access(hook.c_str(), X_OK), "run", hook);
+  spec.add("hooks/createRuntime", hook_entry(hook, hook_argument));
+}
+
+void grow_engine_shm(const Container& container, Plan& plan) try {
+  if (!plan.shm_bytes || container.shm.kind != SharedMemory::Kind::engine_bind) return;
+  grow_shm(open_engine_shm(container.shm.source), plan.shm_bytes->value);
+} catch (const SystemError& error) {
+  plan.warnings.push_back(std::string(error.what()) + "; jobs that fill it will die of SIGBUS");
+}
+
+Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings) {
+  const Container container = read_container_and_hooks(bundle.spec, bundle.directory);
+  Plan plan = make_plan(container, settings);
+  if (plan.empty()) {
+    if (bundle.was_edited) replace_file(bundle.spec_path, to_text(bundle.spec.document()));
+    if (!bundle.saved_journal.is_null()) ::unlink(saved_plan_path(bundle.directory).c_str());
+    return plan.warnings;
+  }
+  const std::string unedited = bundle.was_edited ? to_text(bundle.spec.document()) : "";
+  edit_spec(plan, std::string(kReplayFlag), bundle.spec);
+  // The spec on disk is never edited without the journal that undoes it, wherever we are killed.
+  if (bundle.was_edited && bundle.saved_journal != bundle.spec.journal())
+    replace_file(bundle.spec_path, unedited);
+  save_plan(bundle.directory, plan, container.env, bundle.spec.journal());
+  replace_file(bundle.spec_path, to_text(bundle.spec.document()));
+  grow_engine_shm(container, plan);
+  return plan.warnings;
+}
+
+}  // namespace accel

@@ -1,0 +1,67 @@
+#include "app/hook_command.hpp"
+
+#include <sys/sysmacros.h>
+
+#include "app/hook_stages.hpp"
+#include "app/nvidia_cli.hpp"
+#include "app/report.hpp"
+#include "app/spec_hooks.hpp"
+#include "sys/file.hpp"
+#include "sys/process.hpp"
+
+namespace accel {
+namespace {
+
+constexpr const char* kUsage = R"(Usage: accel-container-hook STAGE
+
+Gives a container the accelerators that it asks for. Engines run it as an OCI hook.
+
+  prestart, createRuntime   equip the created container; its state is on standard input
+  precreate                 edit the spec on standard input, and print it (Podman)
+  poststart, poststop       do nothing)";
+
+// Podman and crun give a hook no standard error, and would report only its exit status.
+void borrow_standard_error_if_lost() {
+  struct stat own {};
+  if (::fstat(STDERR_FILENO, &own) != 0 || !S_ISCHR(own.st_mode) || own.st_rdev != makedev(1, 3)) return;
+  if (const Fd engines = standard_error_of(::getppid())) ::dup2(engines.get(), STDERR_FILENO);
+}
+
+// The vendors' hooks take -debug and -config FILE before the stage. Our settings have one place.
+std::string stage_of(const Strings& arguments) {
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (!arguments[i].starts_with('-')) return arguments[i];
+    if (arguments[i].ends_with("-config")) ++i;
+  }
+  return {};
+}
+
+}  // namespace
+
+int hook_command(const std::string& program, const Strings& arguments) {
+  ::umask(0);  // Everything is created with the mode that it must have.
+  if (contains(arguments, "--version") || contains(arguments, "-version")) {
+    write_line(STDOUT_FILENO, std::string(kHookProgram) + " " + ACCEL_VERSION);
+    return 0;
+  }
+  if (file_name(program) == "nvidia-container-cli") {
+    return run_reporting_failure(kHookProgram, "", [&] { run_nvidia_cli(arguments); });
+  }
+
+  const std::string stage = stage_of(arguments);
+  if (stage == "poststart" || stage == "poststop") return 0;
+  if (stage != "prestart" && stage != "createRuntime" && stage != "precreate") {
+    const bool was_asked = contains(arguments, "--help") || contains(arguments, "-h");
+    write_line(was_asked ? STDOUT_FILENO : STDERR_FILENO, kUsage);
+    return was_asked ? 0 : 2;
+  }
+  borrow_standard_error_if_lost();
+  return run_reporting_failure(kHookProgram, "", [&] {
+    if (stage == "precreate") return filter_spec();
+    if (arguments.back().starts_with(kReplayFlag))
+      return replay_steps(arguments.back().substr(kReplayFlag.size()));
+    equip_alone(stage);
+  });
+}
+
+}  // namespace accel

@@ -1,0 +1,85 @@
+#include "app/hook_stages.hpp"
+
+#include "app/bundle.hpp"
+#include "app/planner.hpp"
+#include "app/report.hpp"
+#include "app/spec_hooks.hpp"
+#include "apply/carriage.hpp"
+#include "apply/live_output.hpp"
+#include "apply/ports.hpp"
+#include "apply/saved_plan.hpp"
+#include "apply/steps.hpp"
+#include "model/refusal.hpp"
+#include "oci/container_facts.hpp"
+#include "oci/state.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+namespace {
+
+State read_state() {
+  State state = parse_state(read_all(STDIN_FILENO, "the container's state"));
+  if (state.pid <= 0)
+    throw Refusal("the container's state has no pid; run this hook at prestart or createRuntime");
+  return state;
+}
+
+void require_feasible_alone(const Container& container, const Steps& steps) {
+  if (!steps.stacks.empty() && !steps.may_write_root) {
+    throw Refusal(
+        "the container's /etc cannot be written, and a hook cannot set LD_LIBRARY_PATH instead; use "
+        "accel-container-runtime as the runtime");
+  }
+  if (has(container.volumes, [&](const Volume& volume) { return volume.destination == steps.directory; })) {
+    throw Refusal("a volume is mounted at {}, where the driver goes; move it", steps.directory);
+  }
+}
+
+}  // namespace
+
+void filter_spec() {
+  const std::string text = read_all(STDIN_FILENO, "the spec");
+  Spec spec(parse_json(text, "the spec"));
+  const Container container = read_container_and_hooks(spec, ".");
+  Plan plan = make_plan(container, load_settings());
+  if (!plan.empty()) edit_spec(plan, fmt::format("{}={}", kReplayFlag, serialize_steps(plan.steps)), spec);
+  write_all(STDOUT_FILENO, plan.empty() ? text : to_text(spec.document()), "the spec");
+  grow_engine_shm(container, plan);
+  report_warnings(kHookProgram, plan.warnings);
+}
+
+void replay_steps(const std::string& given) {
+  const State state = read_state();
+  const Steps steps = given.empty() ? load_steps(state.bundle) : parse_steps(given.substr(1));
+  add_ports(steps.ports, LiveProcess(state.pid));
+  if (!steps.needs_root()) return;
+  const std::string spec_path = state.bundle + "/config.json";
+  LiveContainer container(state.pid,
+                          root_path(Spec(parse_json(read_file(spec_path), spec_path)), state.bundle));
+  run_root_steps(steps, container);
+}
+
+void equip_alone(const std::string& stage) {
+  const State state = read_state();
+  const Bundle bundle = open_bundle(state.bundle);
+  if (bundle.was_edited || has_replay_hook(bundle.spec)) return;  // The wrapper or `precreate` has done it.
+
+  const SettingsFile settings = load_settings();
+  const Container facts = read_container_and_hooks(bundle.spec, bundle.directory);
+  Plan plan = make_plan(facts, settings);
+  if (plan.empty()) return;
+  require_feasible_alone(facts, plan.steps);
+  if (const Strings missing = left_behind(plan, {}); !missing.empty()) {
+    plan.warnings.push_back("a hook cannot give the container " + join(missing, " or ") +
+                            "; add that yourself, or use accel-container-runtime as the runtime");
+  }
+
+  LiveContainer container(state.pid, root_path(bundle.spec, bundle.directory));
+  for (const std::string& warning : plan.warnings) {
+    if (!is_repeated_stage(bundle.spec, stage)) container.warn(warning);
+  }
+  const bool edits_cgroup = settings.settings.hook_edits_cgroups && !is_rootless();
+  apply_to_live_container(plan, edits_cgroup ? Cgroup::edit : Cgroup::leave, container);
+}
+
+}  // namespace accel

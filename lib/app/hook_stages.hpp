@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+// The three jobs of the hook. Each takes its input from standard input.
+namespace accel {
+
+// Podman's `precreate`: does to a spec what the wrapper does to a bundle.
+void filter_spec();
+
+// Behind the wrapper or `precreate`: only what a spec cannot say. `given` is empty or "=STEPS".
+void replay_steps(const std::string& given);
+
+// With no wrapper before it: plans, and does all that a hook can.
+void equip_alone(const std::string& stage);
+
+}  // namespace accel

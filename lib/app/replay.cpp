@@ -1,0 +1,81 @@
+#include "app/replay.hpp"
+
+#include <sys/mman.h>
+
+#include "apply/saved_plan.hpp"
+#include "apply/spec_output.hpp"
+#include "oci/state.hpp"
+#include "sys/error.hpp"
+#include "sys/file.hpp"
+#include "sys/process.hpp"
+
+namespace accel {
+namespace {
+
+// Empty for a container that the runtime does not know, which it will then say itself.
+std::optional<std::string> find_bundle(const RuntimeCall& call, const std::string& runtime) {
+  // containerd logs into the bundle. That saves starting the runtime twice for every liveness probe.
+  const std::string beside_log = parent_path(call.log_file);
+  if (file_name(beside_log) == call.container_id && exists(beside_log + "/config.json")) return beside_log;
+
+  Strings command{runtime};
+  append(command, call.global_arguments);
+  append(command, {"state", call.container_id});
+  const auto state = output_of(command, own_environment(), std::chrono::seconds(30));
+  return state ? std::optional(parse_state(*state).bundle) : std::nullopt;
+}
+
+Json read_json(const std::string& path) { return parse_json(read_file(path), path); }
+
+void replace_standard_input(const std::string& text) {
+  const Fd input(check(::memfd_create("resources", MFD_CLOEXEC), "pass on the resources"));
+  write_all(input.get(), text, "the resources");
+  check(::lseek(input.get(), 0, SEEK_SET), "pass on the resources");
+  check(::dup2(input.get(), STDIN_FILENO), "pass on the resources");
+}
+
+}  // namespace
+
+void replay_into_exec(const RuntimeCall& call, const std::string& runtime) {
+  const auto bundle = find_bundle(call, runtime);
+  auto saved = bundle ? load_plan(*bundle) : std::nullopt;
+  if (!bundle || !saved) return;
+  Spec process(read_json(call.process_file));
+
+  // A value that is not the container's own was given to this `exec` on purpose.
+  const Environment env{value_at<Strings>(process.document(), "env")};
+  std::erase_if(saved->process.variables, [&](const Variable& variable) {
+    const auto value = env.find(variable.name);
+    return value && value != saved->replaced.find(variable.name);
+  });
+  // runc gives a process without limits all of the container's, but one with any only its own.
+  if (process["rlimits"].empty() && saved->process.memlock) {
+    const Json spec = read_json(*bundle + "/config.json");
+    for (const Json& limit : at(spec, "process/rlimits")) process.add("rlimits", limit);
+  }
+  apply_to_process(saved->process, "", process);
+  if (!process.journal().empty()) replace_file(call.process_file, to_text(process.document()));
+}
+
+// An in-place resize of a pod sends a list that denies everything. runc ignores it, but crun obeys.
+void replay_into_update(const RuntimeCall& call, const std::string& runtime) {
+  const auto bundle = find_bundle(call, runtime);
+  const auto saved = bundle ? load_plan(*bundle) : std::nullopt;
+  if (!bundle || !saved) return;
+  const bool on_standard_input = call.resources_file == "-";
+  std::string text =
+      on_standard_input ? read_all(STDIN_FILENO, "the resources") : read_file(call.resources_file);
+  Spec resources(parse_json(text, "the resources"));
+  if (!resources["devices"].empty()) {
+    for (const DeviceNumber& device : saved->devices) allow_device(device, "devices", resources);
+  }
+  const bool is_changed = !resources.journal().empty();
+  if (is_changed) text = to_text(resources.document());
+  if (on_standard_input) {
+    replace_standard_input(text);
+  } else if (is_changed) {
+    replace_file(call.resources_file, text);
+  }
+}
+
+}  // namespace accel

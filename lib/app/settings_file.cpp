@@ -1,0 +1,135 @@
+#include "app/settings_file.hpp"
+
+#include <toml++/toml.h>
+
+#include <numeric>
+
+#include "app/settings_keys.hpp"
+#include "model/refusal.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char c : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (c == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({row[i] + 1, row[i - 1] + 1, replaced}));
+    }
+  }
+  return row.back();
+}
+
+const std::string& nearest_key(const std::vector<SettingKey>& keys, const std::string& typed) {
+  const auto last_word = [](std::string_view name) { return name.substr(name.rfind('.') + 1); };
+  // The right word in the wrong table is a nearer miss than another word in the right one.
+  const auto distance = [&](const SettingKey& key) {
+    return 3 * edit_distance(last_word(typed), last_word(key.name)) + edit_distance(typed, key.name);
+  };
+  const auto is_nearer = [&](const SettingKey& a, const SettingKey& b) { return distance(a) < distance(b); };
+  return std::min_element(keys.begin(), keys.end(), is_nearer)->name;
+}
+
+// Each `assign` says whether the value had the right form.
+bool assign(const SettingKey& /*key*/, const toml::node& value, bool& target) {
+  if (!value.is_boolean()) return false;
+  target = value.ref<bool>();
+  return true;
+}
+
+bool assign(const SettingKey& key, const toml::node& value, std::string& target) {
+  const auto word = value.is_string() ? key.rule.accept(value.ref<std::string>()) : std::nullopt;
+  if (word) target = *word;
+  return word.has_value();
+}
+
+bool assign(const SettingKey& key, const toml::node& value, Strings& target) {
+  if (!value.is_array()) return false;
+  Strings words;
+  for (const toml::node& element : *value.as_array()) {
+    if (!assign(key, element, words.emplace_back())) return false;
+  }
+  target = words;
+  return true;
+}
+
+bool assign(const SettingKey& /*key*/, const toml::node& value, Size& target) {
+  const auto size = parse_size(value.is_integer() ? std::to_string(value.ref<std::int64_t>())
+                                                  : value.value_or(std::string()));
+  if (size) target = *size;
+  return size.has_value();
+}
+
+std::string allowed_values(const SettingKey& key) {
+  if (std::holds_alternative<bool*>(key.target)) return "true or false";
+  if (std::holds_alternative<Size*>(key.target)) return std::string(kSizeSpellings) + ", in quotes";
+  if (std::holds_alternative<Strings*>(key.target)) return "a list in [], each " + key.rule.description;
+  return key.rule.description;
+}
+
+void read_table(const toml::table& table, const std::string& prefix, const std::string& path,
+                const std::vector<SettingKey>& keys, SettingsFile& file) {
+  for (const auto& entry : table) {
+    const toml::node& value = entry.second;
+    const std::string name = prefix + std::string(entry.first.str());
+    const std::string place = fmt::format("{}:{}", path, entry.first.source().begin.line);
+    const auto key =
+        std::find_if(keys.begin(), keys.end(), [&](const SettingKey& k) { return k.name == name; });
+    if (key != keys.end()) {
+      if (!std::visit([&](auto* target) { return assign(*key, value, *target); }, key->target)) {
+        file.errors.push_back(fmt::format("{}: {} must be {}", place, name, allowed_values(*key)));
+      }
+    } else if (value.is_table() && prefix.empty()) {
+      read_table(*value.as_table(), name + ".", path, keys, file);
+    } else {
+      file.unknown_keys.push_back(fmt::format("{}: unknown setting {} is ignored; did you mean {}?", place,
+                                              excerpt(name), nearest_key(keys, excerpt(name))));
+    }
+  }
+}
+
+// Containers that crun started must still be stopped by crun when some other line is broken.
+Strings salvage_runtimes(std::string_view text, const std::string& path) {
+  const std::string lines = "\n" + std::string(text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text);
+  const std::size_t start = lines.find("\nruntimes");
+  SettingsFile file;
+  if (start == std::string::npos) return file.settings.runtimes;
+  if (const auto setting = toml::parse(lines.substr(start, lines.find(']', start) - start + 1), path)) {
+    read_table(setting.table(), "", path, setting_keys(file.settings), file);
+  }
+  return file.settings.runtimes;
+}
+
+}  // namespace
+
+void SettingsFile::require_valid() const {
+  if (!errors.empty()) throw Refusal("{}", errors.front());
+}
+
+SettingsFile parse_settings(std::string_view text, const std::string& path) {
+  SettingsFile file;
+  if (const auto document = toml::parse(text, path)) {
+    read_table(document.table(), "", path, setting_keys(file.settings), file);
+  } else {
+    file.errors.push_back(fmt::format("{}:{}: not valid TOML: {}", path, document.error().source().begin.line,
+                                      document.error().description()));
+    file.settings.runtimes = salvage_runtimes(text, path);
+  }
+  return file;
+}
+
+SettingsFile load_settings() {
+  const std::string path(kSettingsPath);
+  try {
+    const auto text = read_if_present(path);
+    return text ? parse_settings(*text, path) : SettingsFile{};
+  } catch (const std::exception& error) {
+    return {.errors{error.what()}};
+  }
+}
+
+}  // namespace accel

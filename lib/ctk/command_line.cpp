@@ -1,0 +1,119 @@
+#include "ctk/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "app/report.hpp"
+#include "configure/configure.hpp"
+#include "ctk/cdi.hpp"
+#include "ctk/exec.hpp"
+#include "ctk/explain.hpp"
+#include "ctk/list.hpp"
+#include "ctk/nvml.hpp"
+
+namespace accel::ctk {
+namespace {
+
+// What the flags of all commands are parsed into.
+struct Arguments {
+  bool json = false;
+  ExplainOptions explain;
+  configure::Options configure;
+  std::string cdi_directory{kCdiDirectory};
+  Strings command;
+};
+
+CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& summary,
+                      const Strings& examples) {
+  return *parent.add_subcommand(name, summary)->footer("Examples:\n  " + join(examples, "\n  "));
+}
+
+void add_list(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      add_command(app, "list", "Show the host's accelerators", {"accel-ctk list", "accel-ctk list --json"});
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.callback([&] { list(arguments.json); });
+}
+
+void add_explain(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(
+      app, "explain", "Show what a container would get and why, changing nothing",
+      {"accel-ctk explain -e HABANA_VISIBLE_DEVICES=0,1", "accel-ctk explain --bundle /run/containers/job"});
+  command
+      .add_option("-b,--bundle", arguments.explain.bundle,
+                  "An OCI bundle; without one, a default Docker container")
+      ->type_name("DIR");
+  command.add_option("-e,--env", arguments.explain.variables, "A variable of the container")
+      ->type_name("VAR=VALUE")
+      ->allow_extra_args(false);
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.callback([&] { explain(arguments.explain, arguments.json); });
+}
+
+void add_configure(CLI::App& app, configure::Options& options) {
+  CLI::App& command = add_command(
+      app, "configure", "Register the toolkit with a container engine",
+      {"accel-ctk configure docker --restart", "accel-ctk configure containerd --set-as-default --dry-run",
+       "accel-ctk configure docker --replace"});
+  command.add_option("engine", options.engine, "The engine")
+      ->required()
+      ->check(CLI::IsMember({"docker", "containerd", "crio", "podman", "apptainer"}));
+  command.add_option("--config", options.config_file, "The engine's configuration, if not the usual file")
+      ->type_name("FILE");
+  command.add_flag("--set-as-default", options.set_as_default, "Serve containers that name no runtime too");
+  command.add_flag("--replace", options.replace,
+                   "Take over from a vendor's toolkit, and import its settings");
+  command.add_flag("--restart", options.restart, "Restart the engine afterwards");
+  command.add_flag("--dry-run", options.dry_run, "Show the changes without making them");
+  command.add_flag("--remove", options.remove, "Undo our changes");
+  command.callback([&] { configure::run(options); });
+}
+
+void add_cdi(CLI::App& app, Arguments& arguments) {
+  const Strings examples{"accel-ctk cdi generate", "accel-ctk cdi generate --output-dir /etc/cdi"};
+  CLI::App& cdi = add_command(app, "cdi", "Manage Container Device Interface files", examples);
+  CLI::App& command =
+      add_command(*cdi.require_subcommand(1), "generate", "Write one CDI file per vendor", examples);
+  command.add_option("--output-dir", arguments.cdi_directory, "Where to write")
+      ->type_name("DIR")
+      ->capture_default_str();
+  command.callback([&] { generate_cdi(arguments.cdi_directory); });
+}
+
+void add_exec(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(
+      app, "exec", "Run Singularity or Apptainer with the accelerators passed in",
+      {"accel-ctk exec -- apptainer exec image.sif python train.py",
+       "AMD_VISIBLE_DEVICES=0,1 accel-ctk exec -- singularity exec --contain image.sif rocminfo"});
+  command.add_option("command", arguments.command, "The engine's command line, after --")->required();
+  command.positionals_at_end();
+  command.callback([&] { exec(arguments.command); });
+}
+
+}  // namespace
+
+int run(int argc, char** argv) {
+  int usage_status = 0;
+  const int status = run_reporting_failure("accel-ctk", "", [&] {
+    CLI::App app("Shows, checks and sets up Gaudi, NVIDIA and AMD accelerators for containers.", "accel-ctk");
+    app.set_version_flag("--version", std::string("accel-ctk ") + ACCEL_VERSION);
+    app.require_subcommand(0, 1);
+    Arguments arguments;
+    add_list(app, arguments);
+    add_explain(app, arguments);
+    add_configure(app, arguments.configure);
+    add_cdi(app, arguments);
+    add_exec(app, arguments);
+    app.add_subcommand("nvml")->group("")->callback(print_nvml_report);  // Run by the runtime and the hook.
+    app.footer(
+        "Examples:\n  accel-ctk list\n  accel-ctk configure docker --restart\n  accel-ctk explain --help");
+    try {
+      app.parse(argc, argv);
+      if (app.get_subcommands().empty()) throw CLI::CallForHelp();
+    } catch (const CLI::ParseError& error) {
+      usage_status = app.exit(error) == 0 ? 0 : 2;
+    }
+  });
+  return status != 0 ? status : usage_status;
+}
+
+}  // namespace accel::ctk

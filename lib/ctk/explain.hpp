@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "model/text.hpp"
+
+namespace accel::ctk {
+
+struct ExplainOptions {
+  std::string bundle;
+  Strings variables;
+};
+
+void explain(const ExplainOptions& options, bool as_json);
+
+}  // namespace accel::ctk

@@ -1,0 +1,35 @@
+#include "ctk/terminal.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "sys/file.hpp"
+
+namespace accel::ctk {
+
+std::string styled(const std::string& text, Style style) {
+  constexpr std::array kCodes{"1", "32", "33", "31"};
+  if (::isatty(STDOUT_FILENO) == 0 || std::getenv("NO_COLOR") != nullptr) return text;
+  return fmt::format("\033[{}m{}\033[0m", kCodes.at(static_cast<std::size_t>(style)), text);
+}
+
+void print(const std::string& text) { write_all(STDOUT_FILENO, text, "the output"); }
+
+std::string table(const std::vector<Strings>& rows, const std::string& indent) {
+  std::vector<std::size_t> widths;
+  for (const Strings& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], printable(row[i]).size());
+  }
+  std::string text;
+  for (const Strings& row : rows) {
+    std::string line = indent;
+    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("{:{}}  ", printable(row[i]), widths[i]);
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+}  // namespace accel::ctk
