@@ -1,0 +1,54 @@
+# Real Apptainer and SingularityCE in a sandbox with a simulated host. Load ../rig/helpers first.
+# tests/engines/install-hpc installs them.
+
+# Gives the sandbox its own copy of a conda package's configuration, at /etc/NAME, and the user alice,
+# who is in the groups that own the simulated nodes.
+use_engine_package() {
+  local prefix=$CACHE_DIR/conda/$1 name=$2
+  [[ -x $prefix/bin/$name ]] || fail "$1 is not installed; run tests/engines/install-hpc" || return
+  in_sandbox bash -eus "$prefix" "$name" <<'SCRIPT'
+prefix=$1 name=$2
+rm -rf "/etc/$name"
+cp -r "$prefix/etc/$name" /etc
+mount --bind "/etc/$name" "$prefix/etc/$name"
+sed -i 's/^systemd cgroups = yes/systemd cgroups = no/' "/etc/$name/$name.conf"
+mkdir -p /scratch /home/alice "/var/lib/$name/mnt/session"
+mount --bind "/var/lib/$name" "$prefix/var/$name"
+sed -i /^alice/d /etc/passwd /etc/group
+echo alice:x:4242:4242::/home/alice:/bin/bash >>/etc/passwd
+echo alice:x:4242: >>/etc/group
+find /dev -type c ! -gid 0 -printf 'alice%G:x:%G:alice\n' | sort -u >>/etc/group
+chown 4242:4242 /scratch /home/alice
+SCRIPT
+}
+
+# start_apptainer: puts `apptainer` and `singularity` on the sandbox's PATH, set by /etc/apptainer/apptainer.conf.
+start_apptainer() {
+  local bin=$CACHE_DIR/conda/apptainer/bin
+  use_engine_package apptainer apptainer || return
+  in_sandbox ln -sft /usr/local/bin "$bin"/{apptainer,singularity,squashfuse_ll,fuse-overlayfs}
+  # A simulated host has no udev to give its /dev/fuse the usual mode, and users mount SIF images through it.
+  [[ $(in_sandbox stat -c %d /dev) != "$(stat -c %d /dev)" ]] || fail "Apptainer needs a sandbox with --host" || return
+  in_sandbox chmod 666 /dev/fuse
+}
+
+# start_singularity_ce: makes `singularity` SingularityCE, set by /etc/singularity/singularity.conf.
+start_singularity_ce() {
+  use_engine_package singularityce singularity || return
+  in_sandbox ln -sft /usr/local/bin "$CACHE_DIR/conda/singularityce/bin/singularity"
+}
+
+# build_apptainer_image PATH [BUILD_OPTION...]: a SIF file, or with --sandbox a directory, that alice owns.
+build_apptainer_image() {
+  local tree
+  tree=$(mktemp -d "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/image-XXXXXX")
+  make_image debian "$tree"
+  in_sandbox env APPTAINER_DISABLE_CACHE=1 SINGULARITY_DISABLE_CACHE=1 singularity --silent build "${@:2}" "$1" "$tree"
+  in_sandbox chown -R alice: "$1"
+}
+
+# as_alice [VAR=VALUE]... CMD...: as an ordinary user who has just logged in.
+as_alice() {
+  in_sandbox setpriv --reuid alice --regid alice --init-groups env --ignore-environment --chdir=/home/alice \
+    HOME=/home/alice USER=alice PATH=/usr/local/bin:/usr/bin:/bin "$@"
+}
