@@ -44,11 +44,13 @@ remove_settings() { in_sandbox rm -rf /etc/accel-container-runtime; }
 make_image() { "$RIG_DIR/make-image" "$@"; }
 
 # make_bundle [OPTION...] -- CMD...: sets BUNDLE, and ID to a name for its container.
+# $BUNDLE.original keeps the unedited spec.
 make_bundle() {
   BUNDLE=$(mktemp -d "${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}/bundle-XXXXXX")
   ID=${BUNDLE##*/}
   chmod 755 "$BUNDLE"
   "$RIG_DIR/make-bundle" "$BUNDLE" "$@"
+  cp "$BUNDLE/config.json" "$BUNDLE.original"
 }
 
 runtime() { in_sandbox accel-container-runtime "$@"; }
