@@ -59,6 +59,15 @@ VERSIONS='versions() { echo $(env -i /bin/probe load "$@" | cut -d" " -f2); }'
   assert_contains "${stderr-}" warning LD_LIBRARY_PATH
 }
 
+@test "a kernel without openat2 gets LD_LIBRARY_PATH and a warning, and the linker cache is left alone" {
+  make_bundle "${GPU[@]}" -- sh -c 'probe load libcuda.so.1 | cut -d" " -f2; nvidia-smi'
+  cp "$BUNDLE/rootfs/etc/ld.so.cache" "$BUNDLE.cache"
+  run --separate-stderr in_sandbox "$RIG_DIR/without-syscall" openat2 accel-container-runtime run --bundle "$BUNDLE" "$ID"
+  assert_output 580.95.05 "nvidia-smi 580.95.05"
+  assert_contains "${stderr-}" warning LD_LIBRARY_PATH
+  cmp "$BUNDLE/rootfs/etc/ld.so.cache" "$BUNDLE.cache"
+}
+
 @test "none brings the driver and no GPU" {
   run_container -e NVIDIA_VISIBLE_DEVICES=none -- sh -c 'nvidia-smi; probe open /dev/nvidiactl; probe mknod 195:0'
   assert_output "nvidia-smi 580.95.05" "/dev/nvidiactl ENXIO" "195:0 EPERM"

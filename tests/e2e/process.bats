@@ -63,8 +63,9 @@ memlock_ceiling() { in_sandbox bash -c 'ulimit -Hl unlimited 2>/dev/null; ulimit
 }
 
 @test "a container with no seccomp filter is not given one" {
-  run_container -e AMD_VISIBLE_DEVICES=0 --jq 'del(.linux.seccomp)' -- grep Seccomp: /proc/self/status
-  assert_output $'Seccomp:\t0'
+  run_container -e AMD_VISIBLE_DEVICES=0 --jq 'del(.linux.seccomp)' -- probe mempolicy
+  assert_output "get_mempolicy OK"
+  assert_equal "$(spec .linux.seccomp)" null
 }
 
 @test "exec gets the variables, capabilities, limits, devices and driver of the first process" {
