@@ -9,6 +9,7 @@
 #include "ctk/explain.hpp"
 #include "ctk/list.hpp"
 #include "ctk/nvml.hpp"
+#include "ctk/snapshot/snapshot.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -20,6 +21,7 @@ struct Arguments {
   configure::Options configure;
   std::string cdi_directory{kCdiDirectory};
   Strings command;
+  std::string snapshot_file;
 };
 
 CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& summary,
@@ -62,7 +64,7 @@ void add_configure(CLI::App& app, configure::Options& options) {
   command.add_flag("--set-as-default", options.set_as_default, "Serve containers that name no runtime too");
   command.add_flag("--replace", options.replace,
                    "Take over from a vendor's toolkit, and import its settings");
-  command.add_flag("--restart", options.restart, "Restart the engine afterwards");
+  command.add_flag("--restart", options.restart, "Restart the engine if a file changed");
   command.add_flag("--dry-run", options.dry_run, "Show the changes without making them");
   command.add_flag("--remove", options.remove, "Undo our changes");
   command.callback([&] { configure::run(options); });
@@ -89,6 +91,15 @@ void add_exec(CLI::App& app, Arguments& arguments) {
   command.callback([&] { exec(arguments.command); });
 }
 
+void add_snapshot(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      add_command(app, "snapshot", "Describe this host for a bug report, with its ids replaced",
+                  {"accel-ctk snapshot --output host.json", "accel-ctk snapshot | less"});
+  command.add_option("-o,--output", arguments.snapshot_file, "Where to write; standard output without it")
+      ->type_name("FILE");
+  command.callback([&] { snapshot(arguments.snapshot_file); });
+}
+
 }  // namespace
 
 int run(int argc, char** argv) {
@@ -103,6 +114,7 @@ int run(int argc, char** argv) {
     add_configure(app, arguments.configure);
     add_cdi(app, arguments);
     add_exec(app, arguments);
+    add_snapshot(app, arguments);
     app.add_subcommand("nvml")->group("")->callback(print_nvml_report);  // Run by the runtime and the hook.
     app.footer(
         "Examples:\n  accel-ctk list\n  accel-ctk configure docker --restart\n  accel-ctk explain --help");
