@@ -1,0 +1,32 @@
+// stopwatch CMD...: prints the nanoseconds that CMD took and its peak memory in KiB. Built static and kept small,
+// because a child's peak includes what it inherits.
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static long long now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+int main(int argc, char** argv) {
+  if (argc < 2) return 2;
+  const int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+  const long long start = now();
+  const pid_t child = vfork();
+  if (child == 0) {
+    // A created container would keep our pipes open.
+    for (int descriptor = 0; descriptor < 3; ++descriptor) dup2(null, descriptor);
+    execv(argv[1], argv + 1);
+    _exit(127);
+  }
+  int status = 0;
+  struct rusage usage;
+  wait4(child, &status, 0, &usage);
+  printf("%lld %ld\n", now() - start, usage.ru_maxrss);
+  return status != 0;
+}

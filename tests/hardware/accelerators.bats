@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+# The machine's real accelerators, in containers whose image holds no driver.
+# shellcheck disable=SC2016 # The $ in single quotes is jq's.
+
+load ../rig/helpers
+
+SUM_OF_SQUARES=5559680 # Of 0 to 255.
+
+setup_file() {
+  start_sandbox
+  export IMAGE=$BATS_FILE_TMPDIR/image DEVICES=$BATS_FILE_TMPDIR/devices.json
+  make_image debian "$IMAGE"
+  cc -O1 -Wall -Werror -o "$IMAGE/usr/bin/compute" "$BATS_TEST_DIRNAME/compute.c" -ldl
+  in_sandbox accel-ctk list --json >"$DEVICES"
+}
+
+teardown_file() { stop_sandbox; }
+
+# listed VENDOR FORMAT: one line for each device that is not a MIG slice.
+listed() {
+  jq -r --arg vendor "$1" ".devices[] | select(.vendor == \$vendor and (.index | tostring | contains(\":\") | not)) | $2" "$DEVICES"
+}
+
+needs() { [[ -n $(listed "$1" .index) ]] || skip "this machine has no $1 device"; }
+
+run_fresh() {
+  local root
+  root=$(mktemp -d "$BATS_TEST_TMPDIR/root-XXXXXX")
+  cp -a "$IMAGE/." "$root"
+  run_container --rootfs "$root" "$@"
+}
+
+@test "the machine has an accelerator" {
+  jq -e '.devices | length > 0' "$DEVICES"
+}
+
+@test "NVIDIA: discovery agrees with nvidia-smi" {
+  needs nvidia
+  local theirs
+  theirs=$(nvidia-smi --query-gpu=index,uuid,pci.bus_id,driver_version --format=csv,noheader)
+  assert_equal "$(listed nvidia '"\(.index), \(.id), 0000\(.pci_address | ascii_upcase), \(.driver_version)"')" "$theirs"
+}
+
+@test "NVIDIA: NVML answers for every GPU" {
+  needs nvidia
+  assert_equal "$(in_sandbox accel-ctk nvml | jq -r '.gpus[] | "\(.uuid), \(.compute_capability)"')" \
+    "$(nvidia-smi --query-gpu=uuid,compute_cap --format=csv,noheader)"
+}
+
+@test "NVIDIA: nvidia-smi in a container sees the GPU that was asked for" {
+  needs nvidia
+  local uuid
+  uuid=$(listed nvidia .id | tail -n 1)
+  run_fresh -e NVIDIA_VISIBLE_DEVICES="$uuid" -- nvidia-smi --query-gpu=uuid --format=csv,noheader
+  assert_output "$uuid"
+}
+
+@test "NVIDIA: a kernel runs, for root and for a user with a read-only root and no environment" {
+  needs nvidia
+  run_fresh -e NVIDIA_VISIBLE_DEVICES=0 -- compute nvidia
+  assert_output $SUM_OF_SQUARES
+  run_fresh -e NVIDIA_VISIBLE_DEVICES=0 --user 1000 --jq '.root.readonly = true' -- env -i /bin/compute nvidia
+  assert_output $SUM_OF_SQUARES
+}
+
+@test "NVIDIA: a kernel runs after ldconfig in the container" {
+  needs nvidia
+  run_fresh -e NVIDIA_VISIBLE_DEVICES=0 -- sh -c 'ldconfig && compute nvidia'
+  assert_output $SUM_OF_SQUARES
+}
+
+@test "NVIDIA: a kernel runs under plain runc with the hook alone" {
+  needs nvidia
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=0 --jq '.hooks.prestart =
+    [{path: "/usr/local/bin/accel-container-hook", args: ["accel-container-hook", "prestart"]}]' -- compute nvidia
+  cp "$IMAGE/usr/bin/compute" "$BUNDLE/rootfs/usr/bin"
+  run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_output $SUM_OF_SQUARES
+}
+
+@test "NVIDIA: with none, the driver loads but no GPU computes and no node appears" {
+  needs nvidia
+  run_fresh -e NVIDIA_VISIBLE_DEVICES=none -- sh -c 'nvidia-smi >/dev/null; compute nvidia; ls /dev | grep -c "^nvidia[0-9]"'
+  assert_equal "$output" $'cuInit failed with 100\n0'
+}
+
+@test "AMD: discovery agrees with rocminfo, which runs in a container" {
+  needs amd
+  run_fresh -e AMD_VISIBLE_DEVICES=all -e AMD_DRIVER_CAPABILITIES=utility -- rocminfo
+  assert_success
+  assert_equal "$(grep -c 'Device Type: *GPU' <<<"$output")" "$(listed amd .index | wc -l)"
+}
+
+@test "AMD: a kernel runs" {
+  needs amd
+  run_fresh -e AMD_VISIBLE_DEVICES=0 -e AMD_DRIVER_CAPABILITIES=compute -- compute amd
+  assert_output $SUM_OF_SQUARES
+}
+
+@test "Gaudi: discovery agrees with hl-smi, which runs in a container" {
+  needs gaudi
+  run_fresh -e HABANA_VISIBLE_DEVICES=all -e HABANA_DRIVER_CAPABILITIES=utility -- \
+    hl-smi --query-aip=index,bus_id,module_id --format=csv,noheader
+  assert_success
+  assert_equal "$(sort -n <<<"$output")" "$(listed gaudi '"\(.index), \(.pci_address), \(.module_id)"')"
+}
