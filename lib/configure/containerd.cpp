@@ -92,6 +92,12 @@ void refuse_unusable(const Files& files) {
         "there, and for Docker run `accel-ctk configure docker`",
         disabled.where, plugin);
   }
+  for (const std::string& pattern : values[{"imports"}].strings) {
+    if (files.version != 2 || pattern.starts_with('/') || !contains(pattern, '*')) continue;
+    throw Refusal(
+        "{}: containerd's releases differ in where they look for \"{}\"; write it as an absolute path",
+        values[{"imports"}].where, excerpt(pattern));
+  }
   if (files.version < 2 || files.version > 4) {
     throw Refusal(
         "{} does not say version = 2, 3 or 4; `containerd config dump` prints its settings in a current form",
@@ -125,8 +131,7 @@ Change template_edit(const Files& files, const std::string& name, const std::str
   const Layer file{.path = parent_path(files.engine.layers[0].path) + '/' + name, .skeleton = kBaseTemplate};
   const std::string original = original_of(file);
   const std::string restored = exists(file.path) ? original : "";
-  return {file.path, original, tables.empty() ? restored : join(lines_of(original), "") + fenced(tables),
-          kBaseTemplate};
+  return {file.path, original, tables.empty() ? restored : with_fenced(original, tables), kBaseTemplate};
 }
 
 // A template can add tables to the generated ones, but containerd does not start if it repeats one.

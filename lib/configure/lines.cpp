@@ -81,6 +81,13 @@ std::string fenced(std::string_view lines) {
   return fmt::format("{}: `accel-ctk configure` rewrites these lines\n{}{}\n", kBegin, lines, kEnd);
 }
 
+std::string with_fenced(std::string_view text, std::string_view lines) {
+  Strings result = lines_of(text);
+  if (result.empty() || trim(result.back()) != kEnd) return join(result, "") + fenced(lines);
+  result.insert(result.end() - 1, std::string(lines));
+  return join(result, "");
+}
+
 std::string commented_out(std::string_view lines) {
   std::string result;
   for (const std::string& line : lines_of(lines)) result.append(kReplaced).append(line);

@@ -91,7 +91,7 @@ std::vector<Change> TomlEngine::registered_in(const Layer& target, Values regist
     const Key key = target.table + chosen.key();
     text = with_value(rewrite_below(text, key, commented_out), key, chosen.mapped().literal, fenced);
   }
-  text = join(lines_of(text), "") + fenced(toml_tables(target.table, registration));
+  text = with_fenced(text, toml_tables(target.table, registration));
   verify(text, target);
 
   std::vector<Change> changes{{target.path, original, text, target.skeleton}};

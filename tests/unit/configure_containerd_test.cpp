@@ -94,7 +94,8 @@ TEST_F(ConfigureContainerd, AReplacedRuntimeKeepsItsOtherSettings) {
 }
 
 TEST_F(ConfigureContainerd, Version2EditsTheImportThatWouldHideTheMainFile) {
-  const std::string main = "imports = ['conf.d/*.toml', 'config.toml']\n" + std::string(kVersion2);
+  const std::string main =
+      fmt::format("imports = ['{}/*.toml', 'config.toml']\n{}", path("conf.d"), kVersion2);
   write("config.toml", main);
   write("conf.d/99-nvidia.toml", kNvidia);
   write("conf.d/other.toml", "[debug]\nlevel = 'info'\n");
@@ -137,6 +138,7 @@ TEST_F(ConfigureContainerd, RemovalWorksAfterAnotherToolDroppedTheComments) {
 TEST_F(ConfigureContainerd, RefusesWhatItCannotEdit) {
   for (const auto& [text, message] :
        Files{{"version = 2\n[plugins\n", "config.toml:2 is not valid TOML"},
+             {"version = 2\nimports = ['conf.d/*.toml']\n", "write it as an absolute path"},
              {"[plugins.cri]\n", "does not say version = 2"},
              {"disabled_plugins = ['cri']\n", "turns off CRI"},
              {"version = 2\n# BEGIN accel-ctk\nroot = '/x'\n", "not in pairs"},

@@ -74,7 +74,7 @@ class ConfigureTest : public testing::Test {
  private:
   Engine engine_;
   std::string main_;
-  std::string directory_ = testing::TempDir() + "accel-configure-XXXXXX";
+  std::string directory_ = testing::TempDir() + "accel configure XXXXXX";
 };
 
 }  // namespace accel::configure

@@ -1,0 +1,140 @@
+// What `configure --replace` makes of the vendors' settings, read back as the runtime reads ours.
+#include "app/settings_file.hpp"
+#include "configure/vendor_settings.hpp"
+#include "configure_fixture.hpp"
+
+namespace accel::configure {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Proposal import_beside(const Options& options, const std::string& /*program*/) {
+  const std::string directory = parent_path(options.config_file);
+  Proposal proposal;
+  import_vendor_settings(
+      {options.config_file, directory + "/nvidia", directory + "/gaudi", directory + "/amd"}, proposal);
+  return proposal;
+}
+
+struct ConfigureImport : ConfigureTest {
+  ConfigureImport() : ConfigureTest(import_beside, "ours") {}
+
+  [[nodiscard]] Settings settings() const {
+    const SettingsFile file = parse_settings(read("ours"), "ours");
+    EXPECT_THAT(file.errors, IsEmpty());
+    EXPECT_THAT(file.unknown_keys, IsEmpty());
+    return file.settings;
+  }
+};
+
+TEST_F(ConfigureImport, TheVendorsDefaultsChangeNothing) {
+  write("nvidia", R"(disable-require = false
+supported-driver-capabilities = "compat32,compute,display,graphics,ngx,utility,video"
+[nvidia-container-cli]
+environment = []
+ldconfig = "@/sbin/ldconfig"
+load-kmods = true
+[nvidia-container-runtime]
+log-level = "info"
+mode = "auto"
+runtimes = ["docker-runc", "runc", "crun"]
+[nvidia-container-runtime.modes.cdi]
+default-kind = "nvidia.com/gpu"
+)");
+  write("gaudi", "disable-require = false\n[network-layer-routes]\npath = '/etc/habanalabs/gaudinet.json'\n");
+  write("amd", R"({"enabled":false,"gpusStatus":{"0":{"accessibility":1}}})");
+  const Proposal proposal = configure();
+  EXPECT_THAT(proposal.changes, IsEmpty());
+  EXPECT_THAT(proposal.notes, IsEmpty());
+}
+
+TEST_F(ConfigureImport, NvidiasSettingsBecomeOurs) {
+  write("nvidia", R"(accept-nvidia-visible-devices-envvar-when-unprivileged = false
+accept-nvidia-visible-devices-as-volume-mounts = true
+disable-require = true
+supported-driver-capabilities = "compute, utility,compat32"
+swarm-resource = "DOCKER_RESOURCE_A,DOCKER_RESOURCE_B"
+[features]
+ignore-imex-channel-requests = true
+disable-cuda-compat-lib-hook = true
+[nvidia-container-cli]
+root = '/no/such "driver"'
+no-cgroups = true
+[nvidia-container-runtime]
+runtimes = ["crun"]
+)");
+  Settings expected{.runtimes{"crun"}, .hook_edits_cgroups = false};
+  expected.nvidia = {.unprivileged_variables = false,
+                     .volume_mount_requests = true,
+                     .swarm_resources{"DOCKER_RESOURCE_A", "DOCKER_RESOURCE_B"},
+                     .driver_capabilities{"utility", "compute"},
+                     .allowed_driver_capabilities{"utility", "compute", "compat32"},
+                     .driver_root = "/no/such \"driver\"",
+                     .device_root = "/no/such \"driver\""};
+  expected.nvidia_unmet_requirements = "ignore";
+  expected.nvidia_forward_compatibility = false;
+  expected.nvidia_extras = {"mig-management", "gds", "mofed", "nvswitch", "gdrcopy"};
+  configure();
+  EXPECT_EQ(settings(), expected);
+
+  const Files once = files();
+  EXPECT_THAT(configure().notes, IsEmpty());
+  EXPECT_EQ(files(), once);
+}
+
+TEST_F(ConfigureImport, GaudisSettingsBecomeOurs) {
+  write("gaudi", R"(accept-habana-visible-devices-envvar-when-unprivileged = false
+mount_accelerators = false
+[habana-container-cli]
+mount_uverbs = false
+[network-layer-routes]
+path = "/site/net.json"
+[habana-container-runtime]
+visible_devices_all_as_default = true
+systemd_cgroup = true
+)");
+  Settings expected{.gaudi_uverbs = false, .gaudi_network_file = "/site/net.json"};
+  expected.gaudi.unprivileged_variables = false;
+  expected.gaudi.device_nodes = false;
+  expected.gaudi.default_request = "all";
+  EXPECT_THAT(configure().notes, ElementsAre(HasSubstr("gets every card"),
+                                             HasSubstr("gaudi:9: habana-container-runtime.systemd")));
+  EXPECT_EQ(settings(), expected);
+}
+
+TEST_F(ConfigureImport, ADriverRootWithoutNodesKeepsTheHosts) {
+  write("driver/lib64/libcuda.so.1", "");
+  write("nvidia", "[nvidia-container-cli]\nroot = " + toml_string(path("driver")));
+  configure();
+  EXPECT_EQ(settings().nvidia.driver_root, path("driver"));
+  EXPECT_EQ(settings().nvidia.device_root, "/");
+}
+
+TEST_F(ConfigureImport, AValueFollowsItsCommentAndTheAdministratorsOwnIsKept) {
+  write("ours", "[gaudi]\ndevice_nodes = true\n# Why\n#uverbs = true\n\n[amd]\n#uverbs = true\n");
+  write("gaudi", "mount_accelerators = false\nmount_uverbs = false\n");
+  EXPECT_THAT(configure().notes, ElementsAre(HasSubstr("ours:2 is kept")));
+  EXPECT_EQ(read("ours"), "[gaudi]\ndevice_nodes = true\n# Why\n#uverbs = true\nuverbs = false  # from " +
+                              path("gaudi") + ":2\n\n[amd]\n#uverbs = true\n");
+}
+
+TEST_F(ConfigureImport, RefusesWhatItCannotHonourOrRead) {
+  for (const auto& [text, message] :
+       Files{{"[features]\nno-additional-gids-for-device-nodes = true",
+              "nvidia:2: we cannot honour features.no-"},
+             {"[nvidia-container-runtime]\nmode = 'csv'", "Tegra"},
+             {"accept-nvidia-visible-devices-envvar-when-unprivileged = 'false'", "must be true or false"},
+             {"swarm-resource = []", "must be a string"},
+             {"root = /x", "nvidia:1 is not valid TOML"}}) {
+    write("nvidia", text);
+    expect_refusal({}, message);
+  }
+  write("nvidia", "");
+  write("amd", R"({"enabled": true, "gpusStatus": {"0": {"accessibility": 1}}})");
+  expect_refusal({}, "exclusive GPUs");
+}
+
+}  // namespace
+}  // namespace accel::configure
