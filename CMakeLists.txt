@@ -23,6 +23,7 @@ include(cmake/flags.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(hook)
+add_subdirectory(packaging)
 
 if(BUILD_TESTING)
   enable_testing()

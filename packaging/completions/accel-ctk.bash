@@ -1,0 +1,32 @@
+# bash completion for accel-ctk
+
+_accel_ctk() {
+  local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words=''
+  COMPREPLY=()
+  if ((COMP_CWORD == 1)); then
+    words='list explain doctor configure cdi exec snapshot --version'
+  else
+    case ${COMP_WORDS[1]}:$previous in
+      *:--config | *:--bundle | *:-b | *:--output-dir | *:--output | *:-o) return ;;
+      explain:-e | explain:--env)
+        compopt -o nospace 2>/dev/null
+        mapfile -t COMPREPLY < <(compgen -S _VISIBLE_DEVICES= -W 'HABANA NVIDIA AMD' -- "$current")
+        return
+        ;;
+      list:* | doctor:*) words='--json' ;;
+      explain:*) words='--bundle --env --full --json' ;;
+      configure:*)
+        words='--config --set-as-default --replace --restart --dry-run --remove'
+        if [[ $previous == configure ]]; then words+=' docker containerd crio podman apptainer'; fi
+        ;;
+      cdi:cdi) words='generate' ;;
+      cdi:*) words='--output-dir' ;;
+      exec:exec | exec:--) words='apptainer singularity' ;;
+      snapshot:*) words='--output' ;;
+      *) return ;;
+    esac
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$words --help" -- "$current")
+}
+
+complete -o default -F _accel_ctk accel-ctk

@@ -1,0 +1,35 @@
+# fish completion for accel-ctk
+
+function __accel_ctk_in
+    set -l words (commandline -opc)
+    contains -- "$words[2]" $argv
+end
+
+complete -c accel-ctk -n 'not __accel_ctk_in exec' -f
+complete -c accel-ctk -s h -l help -d 'Show help'
+complete -c accel-ctk -n __fish_use_subcommand -l version -d 'Show the version'
+complete -c accel-ctk -n __fish_use_subcommand -a list -d 'Show the accelerators'
+complete -c accel-ctk -n __fish_use_subcommand -a explain -d 'Show what a container would get and why'
+complete -c accel-ctk -n __fish_use_subcommand -a doctor -d 'Check the host'
+complete -c accel-ctk -n __fish_use_subcommand -a configure -d 'Register with a container engine'
+complete -c accel-ctk -n __fish_use_subcommand -a cdi -d 'Manage Container Device Interface files'
+complete -c accel-ctk -n __fish_use_subcommand -a exec -d 'Run Singularity or Apptainer with the accelerators'
+complete -c accel-ctk -n __fish_use_subcommand -a snapshot -d 'Describe the host for a bug report'
+
+complete -c accel-ctk -n '__accel_ctk_in list explain doctor' -l json -d 'Print JSON'
+complete -c accel-ctk -n '__accel_ctk_in explain' -s b -l bundle -xa '(__fish_complete_directories)' -d 'An OCI bundle'
+complete -c accel-ctk -n '__accel_ctk_in explain' -s e -l env -xa '{HABANA,NVIDIA,AMD}_VISIBLE_DEVICES=' -d 'A variable'
+complete -c accel-ctk -n '__accel_ctk_in explain' -l full -d 'One line per entry, nothing folded'
+
+complete -c accel-ctk -n '__accel_ctk_in configure' -a 'docker containerd crio podman apptainer'
+complete -c accel-ctk -n '__accel_ctk_in configure' -l config -rF -d "The engine's configuration"
+complete -c accel-ctk -n '__accel_ctk_in configure' -l set-as-default -d 'Serve containers that name no runtime too'
+complete -c accel-ctk -n '__accel_ctk_in configure' -l replace -d "Take over from a vendor's toolkit"
+complete -c accel-ctk -n '__accel_ctk_in configure' -l restart -d 'Restart the engine if a file changed'
+complete -c accel-ctk -n '__accel_ctk_in configure' -l dry-run -d 'Show the changes without making them'
+complete -c accel-ctk -n '__accel_ctk_in configure' -l remove -d 'Undo our changes'
+
+complete -c accel-ctk -n '__accel_ctk_in cdi; and not __fish_seen_subcommand_from generate' -a generate
+complete -c accel-ctk -n '__accel_ctk_in cdi' -l output-dir -xa '(__fish_complete_directories)' -d 'Where to write'
+complete -c accel-ctk -n '__accel_ctk_in exec' -a 'apptainer singularity'
+complete -c accel-ctk -n '__accel_ctk_in snapshot' -s o -l output -rF -d 'Where to write'

@@ -1,0 +1,52 @@
+# Wraps the trees that scripts/package has staged; it builds nothing.
+%global debug_package %{nil}
+%global __os_install_post %{nil}
+%global _build_id_links none
+
+Name: accel-container-toolkit
+Version: @VERSION@
+Release: 1
+Summary: Intel Gaudi, NVIDIA and AMD accelerators for containers
+License: Apache-2.0
+Packager: @MAINTAINER@
+Suggests: (runc or crun)
+
+%description
+An OCI runtime wrapper, an OCI hook and a command line tool that give
+containers their accelerators, driver libraries and shared memory under
+Docker, containerd, CRI-O, Podman and Apptainer.
+
+Run "accel-ctk configure ENGINE" to register the runtime.
+
+%package compat
+Summary: Vendors' program names for the Accel Container Toolkit
+BuildArch: noarch
+Requires: %{name} >= %{version}
+Conflicts: @VENDOR_PACKAGES@
+
+%description compat
+Links named as the programs of NVIDIA's, Intel Gaudi's and AMD's container
+toolkits, for "docker run --gpus" and for configurations that name those
+programs. It cannot be installed beside the vendors' toolkits.
+
+%install
+cp -a %{_sourcedir}/toolkit/. %{_sourcedir}/compat/. %{buildroot}
+
+%preun -f %{_sourcedir}/unregister
+
+%files
+%dir /etc/accel-container-runtime
+%config(noreplace) /etc/accel-container-runtime/config.toml
+/usr/bin/accel-*
+/usr/lib/systemd/system/*
+/usr/lib/udev/rules.d/*
+/usr/share/accel-container-toolkit
+/usr/share/bash-completion/completions/*
+/usr/share/fish/vendor_completions.d/*
+/usr/share/zsh/site-functions/*
+%doc /usr/share/doc/accel-container-toolkit
+%doc /usr/share/man/man1/accel-*
+
+%files compat
+/usr/bin/{amd,habana,nvidia}-*
+%doc /usr/share/man/man1/{amd,habana,nvidia}-*

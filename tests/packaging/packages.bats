@@ -1,0 +1,162 @@
+#!/usr/bin/env bats
+# The packages, installed in a minimal Debian that cannot see the checkout, on a simulated host.
+# shellcheck disable=SC2016,SC2154 # Commands in single quotes expand in that root; bats sets stderr.
+
+load ../rig/helpers
+
+NAME=accel-container-toolkit
+VENDOR_NAMES=(amd-container-runtime habana-container-hook habana-container-runtime
+  habana-container-runtime-hook nvidia-container-cli nvidia-container-runtime nvidia-container-runtime-hook
+  nvidia-container-runtime.cdi nvidia-container-runtime.legacy nvidia-container-toolkit)
+
+setup_file() {
+  export DIST=$BATS_FILE_TMPDIR/dist
+  "$REPO_DIR/scripts/package" "$DIST"
+}
+
+teardown() { stop_sandbox; }
+
+make_clean_root() {
+  start_sandbox --host gaudi2-8
+  in_sandbox mkdir -p /scratch
+  in_sandbox cp -a "$CACHE_DIR/clean-root" /scratch/root
+  in_sandbox mkdir -p /scratch/root/{mnt,var/log}
+}
+
+# runc needs a real root, which chroot does not give.
+in_root() {
+  in_sandbox unshare --mount sh -ec 'mount --bind /scratch/root /scratch/root
+    cd /scratch/root
+    for dir in /dev /proc /sys /run "$0"; do mkdir -p ".$dir" && mount --rbind "$dir" ".$dir"; done
+    pivot_root . mnt
+    umount --lazy /mnt
+    exec env -i PATH=/usr/local/bin:/usr/sbin:/usr/bin "$@"' "$BATS_RUN_TMPDIR" "$@"
+}
+
+assert_main_job_runs() {
+  make_bundle -e HABANA_VISIBLE_DEVICES=3 -- sh -c 'probe open /dev/accel/accel3 /dev/accel/accel2; probe shm 128'
+  run --separate-stderr in_root "${1:-accel-container-runtime}" run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_output "/dev/accel/accel3 ENXIO" "/dev/accel/accel2 ENOENT" "wrote 128 MiB"
+}
+
+register_everywhere() {
+  local engine
+  in_root sh -c 'mkdir -p /etc/docker /etc/apptainer && echo "{\"debug\": true}" >/etc/docker/daemon.json &&
+    echo "allow setuid = no" >/etc/apptainer/apptainer.conf'
+  for engine in docker containerd crio podman apptainer; do
+    in_root accel-ctk configure "$engine" --set-as-default >/dev/null
+  done
+  assert_contains "$(in_root cat /etc/docker/daemon.json)" '"/usr/bin/accel-container-runtime"'
+}
+
+assert_no_trace() {
+  assert_equal "$(in_root cat /etc/docker/daemon.json)" '{"debug": true}'
+  assert_equal "$(in_sandbox find /scratch/root/{etc,usr} -name '*accel*')" ""
+  assert_equal "$(in_sandbox grep -rl accel /scratch/root/etc)" ""
+}
+
+@test "the debs pass lintian" {
+  run lintian --allow-root --fail-on error,warning "$DIST"/*.deb
+  assert_success
+}
+
+@test "the deb runs the main job, and activates nothing by itself" {
+  make_clean_root
+  in_root dpkg -i "$DIST/${NAME}_"*.deb
+  assert_main_job_runs
+  run in_root accel-ctk list
+  assert_contains "$output" /dev/accel/accel7
+  assert_contains "$(dpkg-deb --field "$DIST/${NAME}_"*.deb Depends)" libc6
+  assert_equal "$(in_sandbox find /scratch/root/{etc,usr/share} -name containers -o -name docker)" ""
+}
+
+@test "an upgrade keeps the registration, the settings and a running container" {
+  make_clean_root
+  in_root dpkg -i "$DIST/${NAME}_"*.deb
+  register_everywhere
+  in_root sh -c 'echo "# mine" >>/etc/accel-container-runtime/config.toml'
+  make_bundle -e HABANA_VISIBLE_DEVICES=3 -- sleep 3600
+  in_root accel-container-runtime run --detach --bundle "$BUNDLE" "$ID" </dev/null >"$BUNDLE/output" 2>&1 3>&-
+
+  dpkg-deb --raw-extract "$DIST/${NAME}_"*.deb "$BATS_TEST_TMPDIR/next"
+  sed -i 's/^Version: .*/&.1/' "$BATS_TEST_TMPDIR/next/DEBIAN/control"
+  dpkg-deb -Znone --build "$BATS_TEST_TMPDIR/next"
+  in_root dpkg -i "$BATS_TEST_TMPDIR/next.deb"
+
+  run in_root accel-container-runtime exec "$ID" probe open /dev/accel/accel3
+  assert_output "/dev/accel/accel3 ENXIO"
+  in_root accel-container-runtime delete --force "$ID"
+  run in_root accel-ctk configure docker --set-as-default
+  assert_output "Nothing to change."
+  assert_equal "$(in_root tail -n 1 /etc/accel-container-runtime/config.toml)" "# mine"
+}
+
+@test "removing the deb unregisters it from every engine" {
+  make_clean_root
+  in_root dpkg -i "$DIST/${NAME}_"*.deb
+  register_everywhere
+  run in_root dpkg --purge "$NAME"
+  assert_success
+  assert_contains "$output" "systemctl restart docker"
+  assert_no_trace
+}
+
+@test "an engine's broken file does not stop removal, and is left alone" {
+  make_clean_root
+  in_root dpkg -i "$DIST/${NAME}_"*.deb
+  in_root sh -c 'mkdir /etc/docker && echo "{" >/etc/docker/daemon.json'
+  run in_root dpkg --remove "$NAME"
+  assert_success
+  assert_contains "$output" "is not valid JSON" "by hand"
+  assert_equal "$(in_root cat /etc/docker/daemon.json)" "{"
+}
+
+@test "the vendors' names are a package of their own, which conflicts with theirs" {
+  local theirs=$BATS_TEST_TMPDIR/theirs name
+  mkdir -p "$theirs/DEBIAN"
+  printf '%s\n' 'Package: habanalabs-container-runtime' 'Version: 1' 'Architecture: all' 'Maintainer: none' \
+    'Description: a stand-in' >"$theirs/DEBIAN/control"
+  dpkg-deb --build "$theirs"
+  make_clean_root
+  in_root dpkg -i "$theirs.deb" "$DIST/${NAME}_"*.deb
+  run in_root dpkg -i "$DIST/$NAME-compat_"*.deb
+  assert_failure
+  assert_contains "$output" "conflicts with habanalabs-container-runtime"
+
+  in_root dpkg --remove habanalabs-container-runtime
+  in_root dpkg -i "$DIST/$NAME-compat_"*.deb
+  for name in "${VENDOR_NAMES[@]}"; do
+    case $name in
+      *-runtime | *-runtime.*) assert_main_job_runs "$name" ;;
+      *) assert_equal "$(in_root readlink -e "/usr/bin/$name")" /usr/bin/accel-container-hook ;;
+    esac
+  done
+}
+
+@test "the rpms run the main job, and only their removal unregisters them" {
+  # The root is Debian's, so rpm's database knows none of the libraries.
+  local rpm=(in_sandbox rpm --root /scratch/root --dbpath /var/lib/rpm --nodeps)
+  make_clean_root
+  assert_contains "$(in_sandbox rpm -qp --conflicts "$DIST/$NAME-compat"*.rpm)" nvidia-container-toolkit
+  assert_contains "$(in_sandbox rpm -qp --requires "$DIST/$NAME"-[0-9]*.rpm)" libc.so.6
+  in_sandbox sh -c 'mkdir -p /scratch/root/proc && mount --bind /proc /scratch/root/proc'
+  "${rpm[@]}" --install "$DIST"/*.rpm
+  assert_main_job_runs habana-container-runtime
+  register_everywhere
+  "${rpm[@]}" --reinstall "$DIST"/*.rpm
+  run in_root accel-ctk configure docker --set-as-default
+  assert_output "Nothing to change."
+  "${rpm[@]}" --erase "$NAME" "$NAME-compat"
+  assert_no_trace
+}
+
+@test "the tarballs run the main job from /usr/local" {
+  local tarball
+  make_clean_root
+  in_root mkdir -p /usr/local
+  for tarball in "$DIST"/*.tar.gz; do in_sandbox tar -C /scratch/root/usr/local -xf "$tarball"; done
+  assert_main_job_runs habana-container-runtime
+  run in_root sh -c 'cd /usr/local && cat lib/systemd/system/accel-* share/accel-*/hooks.d/*'
+  assert_contains "$output" /usr/local/bin/accel-ctk /usr/local/bin/accel-container-hook
+  refute_contains "$output" /usr/bin/accel-
+}
