@@ -1,4 +1,4 @@
-# fmt and toml++ are used header-only, because Debian has no static build of either.
+# Only the headers of fmt and toml++ are used, because Debian has no static build of either.
 foreach(header nlohmann/json.hpp fmt/format.h toml++/toml.h CLI/CLI.hpp sys/capability.h seccomp.h libudev.h)
   string(MAKE_C_IDENTIFIER "ACCEL_INCLUDE_${header}" variable)
   find_path(${variable} ${header})
@@ -8,4 +8,4 @@ foreach(header nlohmann/json.hpp fmt/format.h toml++/toml.h CLI/CLI.hpp sys/capa
   endif()
   include_directories(SYSTEM ${${variable}})
 endforeach()
-add_compile_definitions(FMT_HEADER_ONLY=1 TOML_HEADER_ONLY=1 TOML_EXCEPTIONS=0)
+add_compile_definitions(TOML_HEADER_ONLY=1 TOML_EXCEPTIONS=0)

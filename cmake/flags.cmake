@@ -9,7 +9,7 @@ if(ACCEL_WERROR)
 endif()
 
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
-add_compile_options(-fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections)
+add_compile_options(-fPIE -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections)
 add_link_options(-Wl,--gc-sections -Wl,-z,relro,-z,now)
 
 if(ACCEL_SANITIZE)

@@ -8,6 +8,7 @@
 #include "plan/request.hpp"
 #include "scheduler/kubernetes.hpp"
 #include "sys/error.hpp"
+#include "sys/mount.hpp"
 #include "sys/privilege.hpp"
 #include "sys/root.hpp"
 
@@ -20,6 +21,7 @@ Host read_host(const PlanningOptions& options) {
   return {.memory = std::uint64_t{system.totalram} * system.mem_unit,
           .memlock_ceiling = memlock_ceiling(),
           .has_openat2 = options.needs_no_hook || Root::is_supported(),
+          .has_mount_setattr = can_limit_mounts(),
           .is_rootless = is_rootless()};
 }
 

@@ -66,9 +66,7 @@ void replay_into_update(const RuntimeCall& call, const std::string& runtime) {
   std::string text =
       on_standard_input ? read_all(STDIN_FILENO, "the resources") : read_file(call.resources_file);
   Spec resources(parse_json(text, "the resources"));
-  if (!resources["devices"].empty()) {
-    for (const DeviceNumber& device : saved->devices) allow_device(device, "devices", resources);
-  }
+  if (!resources["devices"].empty()) allow_devices_in("devices", saved->devices, resources);
   const bool is_changed = !resources.journal().empty();
   if (is_changed) text = to_text(resources.document());
   if (on_standard_input) {

@@ -14,12 +14,12 @@ int runtime_command(Strings arguments) {
   return run_reporting_failure(kProgram, call.log_file, [&] {
     const SettingsFile settings = load_settings();
     const std::string runtime = find_low_level_runtime(settings.settings.runtimes);
+    std::optional<Bundle> bundle;  // Out here, because exec frees it faster than its destructor would.
     switch (call.action) {
-      case RuntimeCall::Action::start: {
-        Bundle bundle = open_bundle(call.bundle, call.config_file);
-        report_warnings(kProgram, prepare_bundle(bundle, settings));
+      case RuntimeCall::Action::start:
+        bundle = open_bundle(call.bundle, call.config_file);
+        report_warnings(kProgram, prepare_bundle(*bundle, settings));
         break;
-      }
       case RuntimeCall::Action::exec: replay_into_exec(call, runtime); break;
       case RuntimeCall::Action::update: replay_into_update(call, runtime); break;
       case RuntimeCall::Action::pass_through: break;

@@ -53,6 +53,7 @@ bool assign(const SettingKey& key, const toml::node& value, Strings& target) {
   for (const toml::node& element : *value.as_array()) {
     if (!assign(key, element, words.emplace_back())) return false;
   }
+  if (words.empty() && key.name == "runtimes") return false;
   target = words;
   return true;
 }
@@ -67,6 +68,7 @@ bool assign(const SettingKey& /*key*/, const toml::node& value, Size& target) {
 std::string allowed_values(const SettingKey& key) {
   if (std::holds_alternative<bool*>(key.target)) return "true or false";
   if (std::holds_alternative<Size*>(key.target)) return std::string(kSizeSpellings) + ", in quotes";
+  if (key.name == "runtimes") return "a list in [] of at least one, each " + key.rule.description;
   if (std::holds_alternative<Strings*>(key.target)) return "a list in [], each " + key.rule.description;
   return key.rule.description;
 }
@@ -94,8 +96,8 @@ void read_table(const toml::table& table, const std::string& prefix, const std::
 
 // Containers that crun started must still be stopped by crun when some other line is broken.
 Strings salvage_runtimes(std::string_view text, const std::string& path) {
-  const std::string lines = "\n" + std::string(text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text);
-  const std::size_t start = lines.find("\nruntimes");
+  const std::string lines = join(split(text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text, "\n"), "\n");
+  const std::size_t start = ("\n" + lines).find("\nruntimes");
   SettingsFile file;
   if (start == std::string::npos) return file.settings.runtimes;
   if (const auto setting = toml::parse(lines.substr(start, lines.find(']', start) - start + 1), path)) {

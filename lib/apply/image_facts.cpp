@@ -15,16 +15,15 @@ bool is_occupied(const Root& root, const std::string& path) {
 }
 
 // The path of some library of the image whose name `matches`.
-template <typename Predicate>
 std::optional<std::string> find_library(const Root& root, const LinkerCache& cache,
-                                        const Strings& directories, Predicate matches) {
+                                        const Strings& directories, const NameFilter& matches) {
   for (const CacheEntry& entry : cache.entries) {
     if (entry.flags == kPlatform.cache_flags && matches(entry.name) && is_occupied(root, entry.path))
       return entry.path;
   }
   for (const std::string& directory : directories) {
-    for (const std::string& name : root.list(directory)) {
-      if (matches(name) && is_occupied(root, directory + "/" + name)) return directory + "/" + name;
+    for (const std::string& name : root.list(directory, matches)) {
+      if (is_occupied(root, directory + "/" + name)) return directory + "/" + name;
     }
   }
   return std::nullopt;
@@ -49,8 +48,10 @@ std::optional<ImageFacts::NewerDriver> read_newer_driver(const Root& root,
   constexpr std::size_t kMostNames = 256;
   ImageFacts::NewerDriver driver;
   Strings versions;
-  for (const std::string& name : root.list(where.directory)) {
-    if (!name.starts_with("lib") || name.find(".so") == std::string::npos) continue;
+  const auto is_library = [](std::string_view name) {
+    return name.starts_with("lib") && name.find(".so") != std::string::npos;
+  };
+  for (const std::string& name : root.list(where.directory, is_library)) {
     const Fd file = root.find(where.directory + "/" + name, Root::Reach::own_mount);
     if (!file || !S_ISREG(status(file).st_mode) || status(file).st_size == 0) continue;
     driver.names.push_back(name);
@@ -70,14 +71,14 @@ void read_optional_stack_facts(const Stack& stack, const LinkerCache& cache, con
   const Strings system = system_library_directories();
   Strings directories = stack.rival_directories;
   append(directories, system);
-  const auto is_rival = [&](const std::string& name) { return starts_with_any(name, stack.rival_libraries); };
+  const auto is_rival = [&](std::string_view name) { return starts_with_any(name, stack.rival_libraries); };
   if (const auto rival = find_library(root, cache, directories, is_rival))
     facts.rival_library[stack.vendor] = *rival;
 
   for (const DriverFile& file : stack.files) {
     if (file.kind != DriverFile::Kind::dependency) continue;
     const std::string& soname = file.names.front();
-    if (find_library(root, cache, {}, [&](const std::string& name) { return name == soname; }) ||
+    if (find_library(root, cache, {}, [&](std::string_view name) { return name == soname; }) ||
         has(system,
             [&](const std::string& directory) { return is_occupied(root, directory + "/" + soname); })) {
       facts.libraries.insert(soname);

@@ -81,9 +81,8 @@ void create_node(const Held& node, const LiveContainer& container) {
   check(::mknodat(directory.get(), name.c_str(), S_IFCHR | 0666, node.number), "create", node.destination);
 }
 
-void mount_private_directory(const std::string& path, const std::vector<Held>& files,
-                             const LiveContainer& container) {
-  Held tmpfs{path, new_tmpfs()};
+void mount_private_directory(const std::string& path, const LiveContainer& container) {
+  const Held tmpfs{path, new_tmpfs()};
   if (path == kPrivateDirectoryInDev) {
     attach(tmpfs, require_own_dev(container, path), below_dev(path));
   } else if (container.root().find(path) && !container.root().find(path, Reach::no_symlinks)) {
@@ -91,8 +90,6 @@ void mount_private_directory(const std::string& path, const std::vector<Held>& f
   } else {
     attach(tmpfs, container.root(), path);
   }
-  const Root directory(std::move(tmpfs.mount));
-  for (const Held& file : files) attach(file, directory, file.destination.substr(path.size()));
 }
 
 }  // namespace
@@ -108,13 +105,13 @@ void apply_to_live_container(const Plan& plan, Cgroup cgroup, LiveContainer& con
 
   const bool needs_files = steps.needs_root() && !steps_are_done(steps, container);
   const std::vector<Held> nodes = hold_nodes(plan, container);
-  const std::vector<Held> files = hold_mounts(needs_files ? private_mounts(steps) : std::vector<Mount>{});
+  const HeldFiles files = needs_files ? hold_driver_files(steps) : HeldFiles{};
   const std::vector<Held> extras = hold_mounts(needs_files ? plan.mounts : std::vector<Mount>{});
   container.namespaces().enter_user_and_mount();
 
   for (const Held& node : nodes) create_node(node, container);
   if (!needs_files) return;
-  mount_private_directory(steps.directory, files, container);
+  mount_private_directory(steps.directory, container);
   for (const Held& extra : extras) {
     try {
       attach(extra, container.root(), extra.destination);
@@ -123,7 +120,7 @@ void apply_to_live_container(const Plan& plan, Cgroup cgroup, LiveContainer& con
       if (error.code != EXDEV) container.warn(error.what());
     }
   }
-  run_root_steps(steps, container);
+  run_root_steps(steps, files, container);
 }
 
 }  // namespace accel

@@ -26,13 +26,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stack, vendor, files, rival_libraries, rival_
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GeneratedFile, path, content)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Symlink, path, target)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Port, name, is_required)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Steps, directory, may_write_root, stacks, files, device_links, ports)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceNumber, major, minor)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Steps, directory, may_write_root, hook_binds_files, stacks, files,
+                                   device_links, ports)
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variable, name, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reasoned<std::string>, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reasoned<std::uint32_t>, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reasoned<std::uint64_t>, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessEdits, variables, capabilities, groups, memlock)
+
+void to_json(Json& to, const DeviceNumber& from) { to = Json::array({from.major, from.minor}); }
+void from_json(const Json& from, DeviceNumber& to) { to = {from.at(0), from.at(1)}; }
 
 namespace {
 
@@ -52,8 +56,7 @@ void save_plan(const std::string& bundle, const Plan& plan, const Environment& o
   saved["version"] = kVersion;
   saved["process"] = plan.process;
   saved["replaced"] = replaced.entries;
-  saved["devices"] = Json::array();
-  for (const Node& node : plan.nodes) saved["devices"].push_back(node.number);
+  saved["devices"] = plan.device_numbers();
   saved["steps"] = plan.steps;
   saved["journal"] = journal;
   replace_file(saved_plan_path(bundle), to_text(saved));

@@ -1,5 +1,8 @@
 #include "apply/spec_output.hpp"
 
+#include <map>
+#include <set>
+
 #include "model/environment.hpp"
 #include "model/refusal.hpp"
 #include "oci/shm_mount.hpp"
@@ -9,36 +12,50 @@ namespace {
 
 constexpr int kAnyUser = 0666;
 
+// Built member by member: nlohmann's braces make a temporary array of every pair, and these come by the
+// hundred.
+Json character_device(DeviceNumber number) {
+  Json device;
+  device["type"] = "c";
+  device["major"] = number.major;
+  device["minor"] = number.minor;
+  return device;
+}
+
 Json bind_mount(const std::string& source, const std::string& destination, const Strings& options) {
   return {{"destination", destination}, {"type", "bind"}, {"source", source}, {"options", options}};
 }
 
-void add_node(const Node& node, bool is_bound, Spec& spec) {
-  // The runtime would bind from the container's path, which a separate device root does not have.
-  if (is_bound && node.host_path != node.path) {
-    spec.add_once("mounts", bind_mount(node.host_path, node.path, {"bind", "nosuid", "noexec"}));
-    return;
+void open_listed_node(const Node& node, std::size_t position, Spec& spec) {
+  Json device = spec["linux/devices"][position];
+  if (at(device, "major") != node.number.major || at(device, "minor") != node.number.minor) {
+    throw Refusal("the container already has another device at {}; remove that --device option", node.path);
   }
-  const Json& devices = spec["linux/devices"];
-  for (std::size_t i = 0; i < devices.size(); ++i) {
-    if (at(devices[i], "path").get_ref<const std::string&>() != node.path) continue;
-    if (at(devices[i], "major") != node.number.major || at(devices[i], "minor") != node.number.minor) {
-      throw Refusal("the container already has another device at {}; remove that --device option", node.path);
-    }
-    Json opened = devices[i];
-    opened["fileMode"] = kAnyUser;
-    spec.replace("linux/devices", i, std::move(opened));
-    return;
-  }
-  Json device;
-  device["path"] = node.path;
-  device["type"] = "c";
-  device["major"] = node.number.major;
-  device["minor"] = node.number.minor;
   device["fileMode"] = kAnyUser;
-  device["uid"] = 0;
-  device["gid"] = 0;
-  spec.add("linux/devices", std::move(device));
+  spec.replace("linux/devices", position, std::move(device));
+}
+
+void add_nodes(const Plan& plan, Spec& spec) {
+  std::map<std::string, std::size_t> listed;
+  std::size_t position = 0;
+  for (const Json& device : spec["linux/devices"]) listed[text_at(device, "path")] = position++;
+
+  Json::array_t devices;
+  for (const Node& node : plan.nodes) {
+    if (plan.nodes_are_bound && node.host_path != node.path) {
+      // The runtime would bind from the container's path, which a separate device root does not have.
+      spec.add_once("mounts", bind_mount(node.host_path, node.path, {"bind", "nosuid", "noexec"}));
+    } else if (const auto found = listed.find(node.path); found != listed.end()) {
+      open_listed_node(node, found->second, spec);
+    } else {
+      Json& device = devices.emplace_back(character_device(node.number));
+      device["path"] = node.path;
+      device["fileMode"] = kAnyUser;
+      device["uid"] = 0;
+      device["gid"] = 0;
+    }
+  }
+  spec.add_all("linux/devices", std::move(devices));
 }
 
 void add_mounts(const Plan& plan, Spec& spec) {
@@ -48,7 +65,7 @@ void add_mounts(const Plan& plan, Spec& spec) {
                              {"source", "tmpfs"},
                              {"options", Strings{"nosuid", "nodev", "mode=755", "size=16m"}}});
   }
-  std::vector<Mount> mounts = private_mounts(plan.steps);
+  std::vector<Mount> mounts = plan.steps.hook_binds_files ? std::vector<Mount>{} : private_mounts(plan.steps);
   append(mounts, plan.mounts);
   for (const Mount& mount : mounts) {
     const Strings options{"bind", mount.is_writable ? "noexec" : "ro", "nosuid", "nodev"};
@@ -86,18 +103,25 @@ Json hook_entry(const std::string& hook_path, const std::string& argument) {
           {"env", Strings{"PATH=/usr/bin:/bin"}}};
 }
 
-void allow_device(DeviceNumber number, const std::string& list, Spec& spec) {
-  Json rule;
-  rule["allow"] = true;
-  rule["type"] = "c";
-  rule["major"] = number.major;
-  rule["minor"] = number.minor;
-  rule["access"] = "rwm";
-  const Json& rules = spec[list];
-  for (auto last = rules.rbegin(); last != rules.rend() && value_at<bool>(*last, "allow"); ++last) {
-    if (at(*last, "minor") == number.minor && *last == rule) return;
+void allow_devices_in(const std::string& list, const std::vector<DeviceNumber>& devices, Spec& spec) {
+  // A later rule that denies may undo any before it.
+  std::set<DeviceNumber> allowed;
+  for (const Json& rule : spec[list]) {
+    if (!value_at<bool>(rule, "allow")) {
+      allowed.clear();
+    } else if (text_at(rule, "type") == "c" && text_at(rule, "access") == "rwm" &&
+               at(rule, "major").is_number_unsigned() && at(rule, "minor").is_number_unsigned()) {
+      allowed.insert({value_at<std::uint32_t>(rule, "major"), value_at<std::uint32_t>(rule, "minor")});
+    }
   }
-  spec.add(list, std::move(rule));
+  Json::array_t rules;
+  for (const DeviceNumber& device : devices) {
+    if (!allowed.insert(device).second) continue;
+    Json& rule = rules.emplace_back(character_device(device));
+    rule["allow"] = true;
+    rule["access"] = "rwm";
+  }
+  spec.add_all(list, std::move(rules));
 }
 
 void apply_to_process(const ProcessEdits& edits, const std::string& prefix, Spec& spec) {
@@ -123,10 +147,8 @@ void apply_to_process(const ProcessEdits& edits, const std::string& prefix, Spec
 void apply_to_spec(const Plan& plan, Spec& spec) {
   // A rootless runtime cannot set rules, and its engine writes none.
   const bool takes_rules = !plan.nodes_are_bound || !spec["linux/resources/devices"].empty();
-  for (const Node& node : plan.nodes) {
-    add_node(node, plan.nodes_are_bound, spec);
-    if (takes_rules) allow_device(node.number, "linux/resources/devices", spec);
-  }
+  add_nodes(plan, spec);
+  if (takes_rules) allow_devices_in("linux/resources/devices", plan.device_numbers(), spec);
   add_mounts(plan, spec);
   if (plan.shm_bytes) resize_own_shm(plan.shm_bytes->value, spec);
   apply_to_process(plan.process, "process/", spec);

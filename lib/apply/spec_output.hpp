@@ -17,7 +17,7 @@ void apply_to_spec(const Plan& plan, Spec& spec);
 // `prefix` is "process/" in a spec, and empty in the process file of an `exec`.
 void apply_to_process(const ProcessEdits& edits, const std::string& prefix, Spec& spec);
 
-// Appends to the rules at `list`, unless one there already has the last word on this node.
-void allow_device(DeviceNumber number, const std::string& list, Spec& spec);
+// Appends one exact rule per device to those at `list`, unless it is there already.
+void allow_devices_in(const std::string& list, const std::vector<DeviceNumber>& devices, Spec& spec);
 
 }  // namespace accel

@@ -19,21 +19,17 @@ Fd find_private_directory(const Steps& steps, const Root& root) {
   return is_ours ? std::move(directory) : Fd();
 }
 
-void write_generated_files(const Steps& steps, const Root& directory, const Root& root) {
+void write_generated_files(const Steps& steps, const Root& directory) {
+  for (const GeneratedFile& file : steps.files) directory.write(generated_path(file), file.content);
+}
+
+// runc refuses to mount below /proc. A container without such a file has nothing to hide.
+void cover_kernel_files(const Steps& steps, const Root& directory, const Root& root) {
   for (const GeneratedFile& file : steps.files) {
-    directory.write(generated_path(file), file.content);
-    // runc refuses to mount below /proc. A container without that file has nothing to hide.
     if (const Fd covered = is_cover(file) ? root.find(file.path, Reach::no_symlinks) : Fd()) {
       attach_mount(clone_mount(directory.find(generated_path(file))), covered, file.path);
     }
   }
-}
-
-void seal(const Fd& directory, const std::string& path) try {
-  limit_mount(directory, {.read_only = true}, path);
-} catch (const SystemError& error) {
-  if (error.code != ENOSYS)
-    throw;  // Before Linux 5.12 the container's root can change our links, to its own harm.
 }
 
 // Programs that need one of these say so themselves, and most containers need none.
@@ -62,7 +58,22 @@ bool steps_are_done(const Steps& steps, const LiveContainer& container) {
   return directory && is_read_only(directory);
 }
 
+HeldFiles hold_driver_files(const Steps& steps) {
+  HeldFiles files;
+  for (const Stack& stack : steps.stacks) {
+    for (const DriverFile& file : stack.files)
+      files.emplace_back(mount_point(stack, file), clone_mount(file.source));
+  }
+  return files;
+}
+
 void run_root_steps(const Steps& steps, LiveContainer& container) {
+  // A user's hook has no privilege until it is inside, where runc and crun still show the host's files.
+  if (::geteuid() != 0) container.namespaces().enter_user_and_mount();
+  run_root_steps(steps, steps.hook_binds_files ? hold_driver_files(steps) : HeldFiles{}, container);
+}
+
+void run_root_steps(const Steps& steps, const HeldFiles& files, LiveContainer& container) {
   const Root& root = container.root();
   container.namespaces().enter_user_and_mount();
 
@@ -72,8 +83,13 @@ void run_root_steps(const Steps& steps, LiveContainer& container) {
     throw Refusal("the image has a link at {}, where the driver goes; remove it", steps.directory);
   const Root writable(clone_mount(mounted));  // Ours alone, and still writable after the seal.
   const Root directory(std::move(mounted));
-  write_generated_files(steps, directory, root);
-  seal(directory.directory(), steps.directory);
+  for (const auto& [path, mount] : files)
+    attach_mount(mount, directory.make_mount_point(path, S_ISDIR(status(mount).st_mode)), path);
+  write_generated_files(steps, directory);
+  // Before Linux 5.12 the runtime has bound the files read-only, and only our links stay writable.
+  if (steps.hook_binds_files || !files.empty())
+    limit_mount(directory.directory(), {.read_only = true}, steps.directory);
+  cover_kernel_files(steps, directory, root);
 
   confine_to(root.directory());
 

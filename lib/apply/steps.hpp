@@ -8,8 +8,14 @@ namespace accel {
 // Whether the private directory is mounted and sealed. Only a mount can make it look so, not an image.
 bool steps_are_done(const Steps& steps, const LiveContainer& container);
 
-// The steps that change the container's files. The private directory must be mounted, with the driver's files
-// in it. The process ends up confined to the container's root.
+// Bind mounts of the stacks' files, taken while the host's are in reach. By path in the private directory.
+using HeldFiles = std::vector<std::pair<std::string, Fd>>;
+HeldFiles hold_driver_files(const Steps& steps);
+
+// The steps that change the container's files. The private directory must be mounted. The process ends up
+// confined to the container's root.
+void run_root_steps(const Steps& steps, const HeldFiles& files, LiveContainer& container);
+// The same where nothing else has to be done in between.
 void run_root_steps(const Steps& steps, LiveContainer& container);
 
 }  // namespace accel

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +10,9 @@
 #include "model/inventory.hpp"
 
 namespace accel {
+
+inline constexpr std::array<std::string_view, 4> kNumaSyscalls{"get_mempolicy", "mbind", "set_mempolicy",
+                                                               "set_mempolicy_home_node"};
 
 // Who a container is to Kubernetes. The names are empty where the engine does not tell.
 struct Pod {
@@ -50,7 +54,7 @@ struct Container {
   std::vector<IdRange> gid_ranges;
   Strings bounding_capabilities;
   bool has_seccomp_filter = false;
-  Strings filtered_syscalls;  // Every call that some rule of the filter names.
+  Strings filtered_numa_syscalls;  // Those that some rule of the filter names.
   bool has_memlock_limit = false;
   std::optional<std::uint64_t> memory_limit;
   std::optional<std::uint64_t> huge_page_limit;  // For 2 MB pages.
@@ -72,6 +76,7 @@ struct Host {
   std::uint64_t memory = 0;
   std::uint64_t memlock_ceiling = 0;
   bool has_openat2 = true;
+  bool has_mount_setattr = true;
   bool is_rootless = false;
 };
 

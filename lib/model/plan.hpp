@@ -47,6 +47,12 @@ struct Plan {
     process.variables.push_back(variable);
   }
 
+  [[nodiscard]] std::vector<DeviceNumber> device_numbers() const {
+    std::vector<DeviceNumber> numbers;
+    for (const Node& node : nodes) numbers.push_back(node.number);
+    return numbers;
+  }
+
   [[nodiscard]] bool empty() const {
     return nodes.empty() && mounts.empty() && process.variables.empty() && process.capabilities.empty() &&
            syscalls.empty() && !process.memlock && !shm_bytes && steps.empty();

@@ -53,7 +53,7 @@ struct Settings {
   std::string nvidia_mps_directory;
   std::string nvidia_unmet_requirements = "warn";
   bool nvidia_forward_compatibility = true;
-  Strings nvidia_extras{"imex", "mig-management", "gds", "mofed", "nvswitch", "gdrcopy"};
+  Strings nvidia_extras{"imex", "imex-creation", "mig-management", "gds", "mofed", "nvswitch", "gdrcopy"};
 
   VendorSettings amd{.swarm_resources{"DOCKER_RESOURCE_AMD_GPU", "DOCKER_RESOURCE_GPU_COMPUTE"}};
 

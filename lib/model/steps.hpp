@@ -82,6 +82,8 @@ struct Port {
 struct Steps {
   std::string directory;  // The private tmpfs. Empty when nothing goes there.
   bool may_write_root = true;
+  // The hook binds the stacks' files several times faster than runc does, but needs Linux 5.12 for it.
+  bool hook_binds_files = true;
   std::vector<Stack> stacks;
   std::vector<GeneratedFile> files;
   std::vector<Symlink> device_links;

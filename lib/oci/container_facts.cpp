@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "model/refusal.hpp"
 #include "oci/pod.hpp"
 #include "oci/shm_mount.hpp"
 
@@ -34,7 +35,10 @@ void read_seccomp(const Json& seccomp, Container& container) {
   container.has_seccomp_filter =
       !otherwise.empty() && otherwise != "SCMP_ACT_ALLOW" && otherwise != "SCMP_ACT_LOG";
   for (const Json& rule : at(seccomp, "syscalls")) {
-    for (const Json& name : at(rule, "names")) container.filtered_syscalls.push_back(name.get<std::string>());
+    for (const Json& name : at(rule, "names")) {
+      const auto& call = name.get_ref<const std::string&>();
+      if (contains(kNumaSyscalls, call)) container.filtered_numa_syscalls.push_back(call);
+    }
   }
 }
 
@@ -67,7 +71,7 @@ std::string root_path(const Spec& spec, const std::string& bundle) {
   return path.starts_with('/') ? path : bundle + "/" + path;
 }
 
-Container read_container(const Spec& spec, const std::string& bundle) {
+Container read_container(const Spec& spec, const std::string& bundle) try {
   Container container;
   read_process(spec["process"], container);
   read_seccomp(spec["linux/seccomp"], container);
@@ -82,6 +86,8 @@ Container read_container(const Spec& spec, const std::string& bundle) {
   container.shm = read_shared_memory(spec, container);
   container.root_is_writable = ::access(root_path(spec, bundle).c_str(), W_OK) == 0 || errno != EROFS;
   return container;
+} catch (const WrongType& error) {
+  throw Refusal("{}/config.json is not an OCI spec: {}", bundle, error.what());
 }
 
 }  // namespace accel

@@ -48,6 +48,9 @@ const Json& at(const Json& object, std::string_view path) {
   return slash == std::string_view::npos ? *member : at(*member, path.substr(slash + 1));
 }
 
+WrongType::WrongType(std::string_view path, const Json::exception& error)
+    : std::runtime_error(fmt::format("in the field {}, {}", path, reason_of(error))) {}
+
 std::string reason_of(const Json::exception& error) {
   const std::string_view message = error.what();
   // What follows the cause quotes the input, which may be long or hold a secret.

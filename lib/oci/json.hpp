@@ -20,17 +20,24 @@ std::string to_text(const Json& value, int indent = -1);
 // and absent are the same here.
 const Json& at(const Json& object, std::string_view path);
 
+// The library's message without its "[json.exception.…]" tag.
+std::string reason_of(const Json::exception& error);
+
+struct WrongType : std::runtime_error {
+  WrongType(std::string_view path, const Json::exception& error);
+};
+
+// An absent value is an empty one.
 template <typename Value>
-Value value_at(const Json& object, std::string_view path) {
+Value value_at(const Json& object, std::string_view path) try {
   const Json& value = at(object, path);
   return value.is_null() ? Value{} : value.get<Value>();
+} catch (const Json::exception& error) {
+  throw WrongType(path, error);
 }
 
 inline std::string text_at(const Json& object, std::string_view path) {
   return value_at<std::string>(object, path);
 }
-
-// The library's message without its "[json.exception.…]" tag.
-std::string reason_of(const Json::exception& error);
 
 }  // namespace accel

@@ -12,16 +12,23 @@ using Flags = std::map<std::string, std::string>;
 // The flags of runc and crun that take a value, which must not be mistaken for a verb or an id.
 constexpr std::string_view kGlobalFlags = " root log log-format log-level criu rootless cgroup-manager ";
 constexpr std::string_view kStartFlags =
-    " b bundle f config console-socket pid-file pidfd-socket preserve-fds image-path work-path empty-ns"
+    " bundle config console-socket pid-file pidfd-socket preserve-fds image-path work-path empty-ns"
     " manage-cgroups-mode lsm-profile lsm-mount-context ";
 constexpr std::string_view kExecFlags =
-    " p process console-socket pid-file pidfd-socket preserve-fds cwd e env u user g additional-gids"
+    " process console-socket pid-file pidfd-socket preserve-fds cwd e env u user g additional-gids"
     " process-label apparmor c cap cgroup ";
 constexpr std::string_view kUpdateFlags =
-    " r resources blkio-weight cpu-burst cpu-idle cpu-period cpu-quota cpu-share cpu-rt-period cpu-rt-runtime"
+    " resources blkio-weight cpu-burst cpu-idle cpu-period cpu-quota cpu-share cpu-rt-period cpu-rt-runtime"
     " cpuset-cpus cpuset-mems kernel-memory kernel-memory-tcp memory memory-reservation memory-swap "
     "pids-limit"
     " l3-cache-schema mem-bw-schema ";
+
+std::string long_name(const std::string& name) {
+  for (const char* candidate : {"bundle", "help", "process", "resources", "version"}) {
+    if (name.size() == 1 && name[0] == candidate[0]) return candidate;
+  }
+  return name == "f" ? "config" : name;
+}
 
 class Words {
  public:
@@ -38,9 +45,12 @@ class Words {
       if (word.size() < 2 || word[0] != '-') return word;
       // Go takes one dash or two before any name.
       const std::string flag = word.substr(word[1] == '-' ? 2 : 1);
-      const std::string name = flag.substr(0, flag.find('='));
-      if (name.size() < flag.size()) {
-        flags[name] = flag.substr(name.size() + 1);
+      const std::string typed = flag.substr(0, flag.find('='));
+      const std::string name = long_name(typed);
+      if (word.starts_with("-b/") || word.starts_with("-b.")) {
+        flags["bundle"] = word.substr(2);  // crun's getopt needs no space.
+      } else if (typed.size() < flag.size()) {
+        flags[name] = flag.substr(typed.size() + 1);
       } else if (valued.find(" " + name + " ") == std::string_view::npos) {
         flags[name] = "";
       } else if (next_ < arguments_.size()) {
@@ -56,11 +66,6 @@ class Words {
   const Strings& arguments_;
   std::size_t next_ = 0;
 };
-
-void take(Flags& flags, const std::string& short_name, const std::string& name, std::string& target) {
-  if (!flags[short_name].empty()) target = flags[short_name];
-  if (!flags[name].empty()) target = flags[name];
-}
 
 }  // namespace
 
@@ -81,15 +86,14 @@ RuntimeCall parse_runtime_call(const Strings& arguments) {
   call.container_id = words.next_operand(valued, flags).value_or("");
   // Flags may follow the id too, except that what follows exec's id is the command.
   const bool has_second_id = verb != "exec" && words.next_operand(valued, flags);
-  const bool only_prints = has(Strings{"h", "help", "v", "version"}, [&](const std::string& name) {
-    return globals.contains(name) || flags.contains(name);
-  });
-  if (call.container_id.empty() || has_second_id || only_prints) return call;
+  flags.merge(globals);
+  if (call.container_id.empty() || has_second_id || flags.contains("help") || flags.contains("version"))
+    return call;
 
-  take(flags, "b", "bundle", call.bundle);
-  take(flags, "f", "config", call.config_file);
-  take(flags, "p", "process", call.process_file);
-  take(flags, "r", "resources", call.resources_file);
+  if (!flags["bundle"].empty()) call.bundle = flags["bundle"];
+  if (!flags["config"].empty()) call.config_file = flags["config"];
+  call.process_file = flags["process"];
+  call.resources_file = flags["resources"];
   if (starts) call.action = Action::start;
   // Without a file, the runtime takes the process from config.json, which has our edits.
   if (verb == "exec" && !call.process_file.empty()) call.action = Action::exec;

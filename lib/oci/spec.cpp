@@ -1,6 +1,33 @@
 #include "oci/spec.hpp"
 
+#include <set>
+
 namespace accel {
+namespace {
+
+// FNV-1a over a value's parts. The journal notes this instead of a copy, which would double the work of a
+// start. It is saved, so unlike std::hash it must be the same in every build.
+void mix(const Json& value, std::uint64_t& hash) {
+  const auto mix_word = [&](std::uint64_t word) { hash = (hash ^ word) * 0x100000001b3; };
+  mix_word(value.size());
+  if (value.is_string()) {
+    for (const char c : value.get_ref<const std::string&>()) mix_word(static_cast<unsigned char>(c));
+  } else if (value.is_number_integer()) {
+    mix_word(value.get<std::uint64_t>());
+  } else if (value.is_boolean()) {
+    mix_word(value.get<bool>() ? 1 : 0);
+  } else if (value.is_structured()) {
+    for (const Json& part : value) mix(part, hash);
+  }
+}
+
+std::uint64_t fingerprint(const Json& value) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  mix(value, hash);
+  return hash;
+}
+
+}  // namespace
 
 Json::array_t& Spec::list_at(const std::string& path) {
   Json* value = &document_;
@@ -9,21 +36,28 @@ Json::array_t& Spec::list_at(const std::string& path) {
   return value->get_ref<Json::array_t&>();
 }
 
-void Spec::add(const std::string& list, Json element) {
+void Spec::add_all(const std::string& list, Json::array_t elements) {
+  if (elements.empty()) return;
   Json& entry = journal_.emplace_back();
   entry["list"] = list;
-  entry["after"] = element;
-  list_at(list).push_back(std::move(element));
+  Json& added = entry["added"];
+  Json::array_t& target = list_at(list);
+  for (Json& element : elements) {
+    added.push_back(fingerprint(element));
+    target.push_back(std::move(element));
+  }
 }
 
-void Spec::add_once(const std::string& list, Json element) {
-  if (!contains((*this)[list], element)) add(list, std::move(element));
+void Spec::add(const std::string& list, const Json& element) { add_all(list, Json::array_t(1, element)); }
+
+void Spec::add_once(const std::string& list, const Json& element) {
+  if (!contains((*this)[list], element)) add(list, element);
 }
 
 void Spec::replace(const std::string& list, std::size_t index, Json element) {
   Json& old = list_at(list).at(index);
   if (old == element) return;
-  journal_.push_back({{"list", list}, {"before", old}, {"after", element}});
+  journal_.push_back({{"list", list}, {"before", old}, {"added", Json::array({fingerprint(element)})}});
   old = std::move(element);
 }
 
@@ -43,11 +77,15 @@ void Spec::remove_if(const std::string& list, const std::function<bool(const Jso
 bool Spec::bears(const Json& journal) const {
   bool found_any = false;
   for (const Json& entry : journal) {
-    if (!entry.contains("after")) continue;
+    if (!entry.contains("added")) continue;
     const std::string list = text_at(entry, "list");
-    const bool is_here = contains((*this)[list], entry["after"]);
-    if (!is_here && list != "process/env") return false;
-    found_any = found_any || is_here;
+    std::set<std::uint64_t> present;
+    for (const Json& element : (*this)[list]) present.insert(fingerprint(element));
+    for (const Json& added : entry["added"]) {
+      const bool is_here = present.contains(added.get<std::uint64_t>());
+      if (!is_here && list != "process/env") return false;
+      found_any = found_any || is_here;
+    }
   }
   return found_any;
 }
@@ -56,13 +94,15 @@ void Spec::undo(const Json& journal) {
   for (auto entry = journal.rbegin(); entry != journal.rend(); ++entry) {
     Json::array_t& list = list_at(text_at(*entry, "list"));
     const Json& before = at(*entry, "before");
-    if (!entry->contains("after")) {
+    auto added = value_at<std::set<std::uint64_t>>(*entry, "added");
+    if (added.empty()) {
       const std::size_t index = std::min(value_at<std::size_t>(*entry, "index"), list.size());
       list.insert(list.begin() + static_cast<std::ptrdiff_t>(index), before);
-    } else if (const auto edited = std::find(list.rbegin(), list.rend(), (*entry)["after"]);
-               edited != list.rend()) {
-      *edited = before;
-      if (before.is_null()) list.erase(std::next(edited).base());
+    }
+    for (std::size_t i = list.size(); i-- > 0 && !added.empty();) {
+      if (added.erase(fingerprint(list[i])) == 0) continue;
+      list[i] = before;
+      if (before.is_null()) list.erase(list.begin() + static_cast<std::ptrdiff_t>(i));
     }
   }
 }

@@ -18,8 +18,9 @@ class Spec {
   [[nodiscard]] const Json& operator[](std::string_view path) const { return at(document_, path); }
   [[nodiscard]] const Json& journal() const { return journal_; }
 
-  void add(const std::string& list, Json element);
-  void add_once(const std::string& list, Json element);
+  void add(const std::string& list, const Json& element);
+  void add_all(const std::string& list, Json::array_t elements);
+  void add_once(const std::string& list, const Json& element);
   void replace(const std::string& list, std::size_t index, Json element);
   void remove_if(const std::string& list, const std::function<bool(const Json&)>& predicate);
 
@@ -31,6 +32,7 @@ class Spec {
   Json::array_t& list_at(const std::string& path);
 
   Json document_;
+  // Entries have the `list`, the fingerprints of what was `added` to it, and what was there `before`.
   Json journal_ = Json::array();
 };
 

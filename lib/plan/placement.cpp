@@ -56,6 +56,13 @@ void plan_placement(const Container& container, const Host& host, Plan& plan) {
   if (!container.root_is_writable) obstacle = "the root is on a read-only filesystem";
   if (!host.has_openat2) obstacle = "this kernel lacks openat2 (Linux 5.6)";
   steps.may_write_root = obstacle.empty();
+  steps.hook_binds_files = host.has_mount_setattr;
+  if (!container.root_is_writable) {
+    // No mount point can be made for them.
+    for (const Mount& mount : plan.mounts)
+      plan.warnings.push_back(obstacle + ", so " + mount.destination + " is left out");
+    plan.mounts.clear();
+  }
 
   const std::string path = container.env.find("PATH").value_or(std::string(kDefaultPath));
   const Strings searched = split(path, ":");

@@ -29,9 +29,9 @@ void plan_privileges(const std::vector<const Vendor*>& vendors, const Container&
   // Engines settle "allowed with CAP_SYS_NICE" before they write the spec, so the capability unblocks
   // nothing.
   if (settings.numa_syscalls && container.has_seccomp_filter) {
-    for (const char* call : {"get_mempolicy", "mbind", "set_mempolicy", "set_mempolicy_home_node"}) {
-      if (!contains(container.filtered_syscalls, call))
-        plan.syscalls.push_back({call, "keeps memory near the device"});
+    for (const std::string_view call : kNumaSyscalls) {
+      if (contains(container.filtered_numa_syscalls, call)) continue;
+      plan.syscalls.push_back({std::string(call), "keeps memory near the device"});
     }
   }
 

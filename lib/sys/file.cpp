@@ -86,18 +86,19 @@ std::string read_attribute(const std::string& path) {
   }
 }
 
-std::vector<std::string> list_directory(const std::string& path) {
-  return list_directory(Fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
+std::vector<std::string> list_directory(const std::string& path, const NameFilter& wanted) {
+  return list_directory(Fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)), wanted);
 }
 
-std::vector<std::string> list_directory(const Fd& directory) {
+std::vector<std::string> list_directory(const Fd& directory, const NameFilter& wanted) {
   std::vector<std::string> names;
   alignas(dirent64) std::array<char, 16384> records;  // NOLINT(*-member-init): filled by getdents64
   for (ssize_t size = 0;
        directory && (size = ::getdents64(directory.get(), records.data(), records.size())) > 0;) {
     for (ssize_t offset = 0; offset < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(records.data() + offset);
-      if (const std::string_view name = entry->d_name; name != "." && name != "..") names.emplace_back(name);
+      const std::string_view name = entry->d_name;
+      if (name != "." && name != ".." && (!wanted || wanted(name))) names.emplace_back(name);
       offset += entry->d_reclen;
     }
   }

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,8 +27,10 @@ std::optional<std::string> read_if_present(const std::string& path);
 std::string read_attribute(const std::string& path);
 
 // Sorted, without "." and "..". Empty if the directory cannot be read.
-std::vector<std::string> list_directory(const std::string& path);
-std::vector<std::string> list_directory(const Fd& directory);
+// `wanted` spares copying and sorting the thousands of names in a library directory.
+using NameFilter = std::function<bool(std::string_view)>;
+std::vector<std::string> list_directory(const std::string& path, const NameFilter& wanted = {});
+std::vector<std::string> list_directory(const Fd& directory, const NameFilter& wanted = {});
 
 std::optional<struct stat> status(const std::string& path);
 struct stat status(const Fd& file);

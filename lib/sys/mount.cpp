@@ -49,13 +49,19 @@ void attach_mount(const Fd& mount, const Fd& target, const std::string& name) {
   check(::syscall(SYS_move_mount, mount.get(), "", target.get(), "", flags), "mount", name);
 }
 
+bool can_limit_mounts() {
+  // A kernel that has the call rejects the size.
+  return ::syscall(SYS_mount_setattr, -1, "", 0, nullptr, 0) < 0 && errno == EINVAL;
+}
+
 void limit_mount(const Fd& mount, MountLimits limits, const std::string& name) {
   mount_attr attributes{};
   attributes.attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
   if (limits.read_only) attributes.attr_set |= MOUNT_ATTR_RDONLY;
   if (limits.no_exec) attributes.attr_set |= MOUNT_ATTR_NOEXEC;
   attributes.propagation = MS_PRIVATE;
-  if (::syscall(SYS_mount_setattr, mount.get(), "", AT_EMPTY_PATH, &attributes, sizeof attributes) != 0) {
+  if (::syscall(SYS_mount_setattr, mount.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &attributes,
+                sizeof attributes) != 0) {
     const int code = errno;
     throw SystemError("restrict the mount of " + name, code,
                       code == ENOSYS ? "before Linux 5.12, use accel-container-runtime as the runtime" : "");

@@ -20,7 +20,9 @@ Fd clone_mount(const Fd& file);
 Fd new_tmpfs();
 
 void attach_mount(const Fd& mount, const Fd& target, const std::string& name);
-// Adds nosuid, nodev and `limits`. Needs Linux 5.12.
+// mount_setattr came with Linux 5.12.
+bool can_limit_mounts();
+// Adds nosuid, nodev and `limits` to a mount and all below it.
 void limit_mount(const Fd& mount, MountLimits limits, const std::string& name);
 
 bool is_read_only(const Fd& file);

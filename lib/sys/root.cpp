@@ -64,10 +64,10 @@ std::optional<std::string> Root::read(const std::string& path) const {
   return read_all(file.get(), "the container's " + path);
 }
 
-std::vector<std::string> Root::list(const std::string& path) const {
+std::vector<std::string> Root::list(const std::string& path, const NameFilter& wanted) const {
   const Fd directory = find(path);
   if (!directory || !S_ISDIR(status(directory).st_mode)) return {};
-  return list_directory(reopen(directory, path));
+  return list_directory(reopen(directory, path), wanted);
 }
 
 Fd Root::make_directories(const std::string& path) const {

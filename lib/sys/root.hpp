@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sys/fd.hpp"
+#include "sys/file.hpp"
 
 namespace accel {
 
@@ -31,7 +32,7 @@ class Root {
   // For reading. Empty if there is no such file; anything but a regular file is an error.
   [[nodiscard]] Fd open_regular(const std::string& path) const;
   [[nodiscard]] std::optional<std::string> read(const std::string& path) const;
-  [[nodiscard]] std::vector<std::string> list(const std::string& path) const;
+  [[nodiscard]] std::vector<std::string> list(const std::string& path, const NameFilter& wanted) const;
 
   // These change only the root's own mount. A path that leads into another fails with EXDEV.
   [[nodiscard]] Fd make_directories(const std::string& path) const;
