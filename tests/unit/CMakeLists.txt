@@ -3,7 +3,7 @@ include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit-tests ${sources})
-target_link_libraries(unit-tests PRIVATE accel_ctk GTest::gmock_main)
+target_link_libraries(unit-tests PRIVATE accel_ctk fuzz-targets GTest::gmock_main)
 target_compile_definitions(unit-tests PRIVATE ACCEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(unit-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 set_target_properties(unit-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
