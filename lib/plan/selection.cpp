@@ -81,6 +81,8 @@ class Chooser {
       Strings known;
       for (const Device& device : inventory_.devices) known.push_back(number_of(device));
       Strings hints{known.empty() ? "it has none" : "it has " + excerpt(join(known, ","))};
+      if (contains(known, ""))
+        hints = {fmt::format("its driver reports no module ids, so ask with {}", vendor_.devices_variable)};
       append(hints, inventory_.warnings);
       throw Refusal("{}: this host has no {} ({}); choose from `accel-ctk list`", describe(request_), name,
                     join(hints, "; "));
@@ -141,6 +143,14 @@ Selection select_allocated(const Vendor& vendor, const Allocation& allocation, c
     return !device.nodes.empty() && (contains(allocation.node_numbers, device.nodes.front().number) ||
                                      contains(allocation.node_paths, device.nodes.front().path));
   });
+  // A slice's nodes include its GPU's, which must not make that the whole GPU.
+  for (const std::size_t position : Selection(allocated)) {
+    const Device& slice = inventory.devices[position];
+    std::erase_if(allocated, [&](std::size_t other) {
+      return slice.is_slice && !inventory.devices[other].is_slice &&
+             inventory.devices[other].pci_address == slice.pci_address;
+    });
+  }
   // Other ids are serial numbers and the like, and their plugins name the nodes as well.
   Strings ids = allocation.ids;
   std::erase_if(ids, [&](const std::string& id) { return !starts_with_any(id, vendor.id_prefixes); });

@@ -13,10 +13,22 @@ namespace {
 std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + "."; }
 std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
+// Held from the first Root on, because the host's /proc is out of reach once we are in the container.
+const Fd& own_descriptors() {
+  static const Fd directory = open_file("/proc/self/fd", O_PATH | O_DIRECTORY);
+  return directory;
+}
+
+// The very file that was checked, now for reading.
+Fd reopen(const Fd& file, const std::string& path) {
+  const std::string number = std::to_string(file.get());
+  const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
+  return Fd(check(::openat(own_descriptors().get(), number.c_str(), flags), "open the container's", path));
+}
+
 }  // namespace
 
-Root::Root(Fd directory)
-    : directory_(std::move(directory)), own_descriptors_(open_file("/proc/self/fd", O_PATH | O_DIRECTORY)) {}
+Root::Root(Fd directory) : directory_(std::move(directory)) { own_descriptors(); }
 
 bool Root::is_supported() {
   // A kernel that has the call rejects the size. One that lacks it, or a seccomp filter, says something else.
@@ -40,12 +52,6 @@ Fd Root::find(const std::string& path, Reach reach) const {
     check(-1, "resolve the container's", path);
   }
   return file;
-}
-
-Fd Root::reopen(const Fd& file, const std::string& path) const {
-  const std::string number = std::to_string(file.get());
-  const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
-  return Fd(check(::openat(own_descriptors_.get(), number.c_str(), flags), "open the container's", path));
 }
 
 Fd Root::open_regular(const std::string& path) const {

@@ -42,10 +42,8 @@ class Root {
 
  private:
   [[nodiscard]] Fd resolve(const std::string& path, Reach reach) const;
-  [[nodiscard]] Fd reopen(const Fd& file, const std::string& path) const;
 
   Fd directory_;
-  Fd own_descriptors_;  // /proc/self/fd, held because the host's /proc is out of reach later.
 };
 
 }  // namespace accel

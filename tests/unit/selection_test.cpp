@@ -74,6 +74,13 @@ TEST(Selection, ModulesAndAddressesNarrowABakedInAll) {
   EXPECT_EQ(Scene().cards({gaudi("void"), "HABANA_VISIBLE_MODULES=7"}), "");
 }
 
+TEST(Selection, ADriverWithoutModuleIdsSaysSo) {
+  Scene scene;
+  for (Device& device : scene.inventory.devices) device.module_id.clear();
+  EXPECT_THAT(scene.refusal({"HABANA_VISIBLE_MODULES=4"}),
+              HasSubstr("no module ids, so ask with HABANA_VISIBLE_DEVICES"));
+}
+
 TEST(Selection, ABrokenDeviceAffectsNoOther) {
   Scene scene;
   scene.inventory.devices[1].fault = "it fell off the bus";
