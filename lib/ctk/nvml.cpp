@@ -20,11 +20,6 @@ namespace {
 using nvidia::NvmlReport;
 using Handle = void*;
 
-// In the order of NVML's enumeration, as NVIDIA_REQUIRE_* spells them.
-constexpr std::array kBrands{"unknown",   "quadro",    "tesla",  "nvs",        "grid",    "geforce",
-                             "titan",     "vapps",     "vpc",    "vcs",        "vws",     "cloudgaming",
-                             "quadrortx", "nvidiartx", "nvidia", "geforcertx", "titanrtx"};
-
 struct PciInfo {
   std::array<char, 16> short_address;
   std::array<unsigned, 5> numbers;
@@ -91,7 +86,7 @@ class Nvml {
       gpu.pci_address = canonical_pci_address(pci.address.data()).value_or("");
     }
     if (unsigned brand = 0; call("nvmlDeviceGetBrand", device, &brand) == 0)
-      gpu.brand = kBrands.at(brand < kBrands.size() ? brand : 0);
+      gpu.brand = kNvmlBrands.at(brand < kNvmlBrands.size() ? brand : 0);
     if (int major = 0, minor = 0; call("nvmlDeviceGetCudaComputeCapability", device, &major, &minor) == 0) {
       gpu.compute_capability = fmt::format("{}.{}", major, minor);
     }

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "ctk/nvml.hpp"
 #include "ctk/pci_bus.hpp"
 #include "sys/file.hpp"
 #include "vendors/common/hardware.hpp"
@@ -18,7 +19,7 @@ constexpr std::array kPatterns{
     "/sys/module/firmware_class/parameters/path",
     "/sys/kernel/mm/hugepages/hugepages-2048kB/{nr,free}_hugepages",
     "/sys/class/{accel/accel*/device,habanalabs/hl*}/{pci_addr,device_type,module_id,driver_ver,status}",
-    "/sys/class/drm/{card,renderD}*",
+    "/sys/class/drm/{card*,renderD*,renderD*/device}",
     "/sys/devices/virtual/kfd/kfd/topology/nodes/*/properties",
     "/sys/devices/soc0/family",
     "/etc/nv_tegra_release",
@@ -31,11 +32,6 @@ constexpr const char* kNodes =
     "/dev/{accel/accel*,hl[0-9_]*,infiniband/{uverbs*,rdma_cm},kfd,dri/{card,renderD}*,nvidia*,nvidia-caps*/"
     "*,"
     "gdrdrv,dxg}";
-
-// In the order of NVML's enumeration.
-constexpr std::array kNvmlBrands{"unknown",   "quadro",    "tesla",  "nvs",        "grid",    "geforce",
-                                 "titan",     "vapps",     "vpc",    "vcs",        "vws",     "cloudgaming",
-                                 "quadrortx", "nvidiartx", "nvidia", "geforcertx", "titanrtx"};
 
 void record_ports(const std::string& device, Recorder& recorder) {
   for (const std::string& name : list_directory(device + "/net")) {
@@ -61,8 +57,9 @@ void record_pci_devices(Recorder& recorder) {
 
 // Only known lines, since a later driver may add one that identifies the card.
 std::string known_lines(const std::string& information) {
-  const Strings keys{"Model:", "IRQ:",          "GPU UUID:",     "Video BIOS:",   "Bus Type:",
-                     "DMA ",   "Bus Location:", "Device Minor:", "GPU Firmware:", "GPU Excluded:"};
+  const Strings keys{
+      "Model:",        "IRQ:",          "GPU UUID:",     "Video BIOS:",   "Bus Type:",   "DMA ",
+      "Bus Location:", "Device Minor:", "GPU Firmware:", "GPU Excluded:", "Blacklisted:"};
   Strings lines = split(information, "\n");
   std::erase_if(lines, [&](const std::string& line) { return !starts_with_any(line, keys); });
   return join(lines, "\n") + "\n";
