@@ -91,8 +91,12 @@ void import_nvidia_requests(Import& file) {
     file.set({"nvidia", "driver_capabilities"},
              toml_array(only_those(usual.nvidia.driver_capabilities, allowed)));
   }
+  Strings extras = usual.nvidia_extras;
+  if (file.says({"features", "disable-imex-channel-creation"}, true)) {
+    std::erase(extras, "imex-creation");
+    file.set({"nvidia", "extras"}, toml_array(extras));
+  }
   if (file.says({"features", "ignore-imex-channel-requests"}, true)) {
-    Strings extras = usual.nvidia_extras;
     std::erase(extras, "imex");
     file.set({"nvidia", "extras"}, toml_array(extras));
   }

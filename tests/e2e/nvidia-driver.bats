@@ -51,8 +51,8 @@ END
   host=$(in_sandbox cat /proc/driver/nvidia/params)
   assert_contains "$host" "ModifyDeviceFiles: 1"
   gpu --jq '.hooks.prestart = [{path: "/usr/local/bin/show-driver", env: ["PATH=/usr/bin:/bin"]}]' \
-    -- cat /proc/driver/nvidia/params
-  assert_output "${host/ModifyDeviceFiles: 1/ModifyDeviceFiles: 0}"
+    -- sh -c 'cat /proc/driver/nvidia/params; { echo >/proc/driver/nvidia/params; } 2>&1 | grep -o Read-only'
+  assert_output "${host/ModifyDeviceFiles: 1/ModifyDeviceFiles: 0}" Read-only
   assert_equal "$(in_sandbox cat /proc/driver/nvidia/params)" "$host"
 }
 

@@ -117,6 +117,13 @@ request_mount() { bind_mount /dev/null "/var/run/nvidia-container-devices/$1"; }
   assert_refused NVIDIA_IMEX_CHANNELS=16 "16 channels"
 }
 
+@test "a setting limits IMEX channels to those whose nodes the host has" {
+  write_settings <<<'nvidia.extras = ["imex"]'
+  assert_nodes channel nvidia-caps-imex-channels/channel1 -e NVIDIA_VISIBLE_DEVICES=2 -e NVIDIA_IMEX_CHANNELS=1
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=2 -e NVIDIA_IMEX_CHANNELS=1,7 -- true
+  assert_refused channel7 imex-creation
+}
+
 @test "each switch adds its own nodes" {
   local extras='fs|infiniband|switch|gdr'
   assert_nodes $extras "" -e NVIDIA_VISIBLE_DEVICES=2 -e NVIDIA_GDS=disabled

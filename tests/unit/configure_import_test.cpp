@@ -58,6 +58,7 @@ supported-driver-capabilities = "compute, utility,compat32"
 swarm-resource = "DOCKER_RESOURCE_A,DOCKER_RESOURCE_B"
 [features]
 ignore-imex-channel-requests = true
+disable-imex-channel-creation = true
 disable-cuda-compat-lib-hook = true
 [nvidia-container-cli]
 root = '/no/such "driver"'
