@@ -1,6 +1,7 @@
 # Multi-node training. Port P of card N is the veth hlNpP, with address 10.N.P.1; its far end is swNpP.
-# Each test uses cards of its own, so that none waits for the kernel to free another's ports.
+# Each test that takes ports has cards of its own, so that none waits for the kernel to free another's.
 # shellcheck disable=SC2016 # The containers' shells expand these.
+# shellcheck disable=SC2154 # bats sets stderr.
 
 load vendor-helpers
 
@@ -111,6 +112,15 @@ END
   write_settings <<<'gaudi.scale_out_ports = false'
   run_container -e HABANA_VISIBLE_DEVICES=2 -- "${LIST_PORTS[@]}"
   assert_output ""
+}
+
+@test "the hook alone, as Intel's DRA driver registers it, brings the ports and both files" {
+  in_sandbox ln -sf /usr/local/bin/accel-container-hook /usr/bin/habana-container-hook
+  make_bundle -e HABANA_VISIBLE_DEVICES=7 \
+    --jq '.hooks.createRuntime = [{path: "/usr/bin/habana-container-hook", args: ["hook", "createRuntime"]}]' \
+    -- sh -c 'ip route | grep -o "via 10.7.8.254"; cd /etc/habanalabs; grep -l -e PCI_ID -e NIC_IP *'
+  run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_output "via 10.7.8.254" gaudinet.json macAddrInfo.json
 }
 
 @test "host networking changes no interface" {

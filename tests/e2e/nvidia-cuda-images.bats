@@ -1,4 +1,5 @@
 # What CUDA images ask of the driver, and the newer driver that they may carry. The host has 580.95.05: CUDA 13.0.
+# shellcheck disable=SC2154 # bats sets stderr.
 
 load vendor-helpers
 

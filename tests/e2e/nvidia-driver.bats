@@ -1,5 +1,6 @@
 # The parts of NVIDIA's driver that a container gets, and the settings that withhold them.
 # shellcheck disable=SC2016 # The containers' shells expand these.
+# shellcheck disable=SC2154 # bats sets stderr.
 
 load vendor-helpers
 

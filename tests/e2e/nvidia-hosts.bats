@@ -1,5 +1,6 @@
 # Hosts whose NVIDIA driver is elsewhere, half ready or of a kind that is not supported.
 # shellcheck disable=SC2016 # The sandbox's shell expands these.
+# shellcheck disable=SC2154 # bats sets stderr.
 
 load vendor-helpers
 

@@ -1,4 +1,5 @@
 # What NVIDIA's variables select. GPUs 0 to 7 have minors 2, 3, 0, 1, 6, 7, 4 and 5; GPUs 0 and 1 are cut into MIG slices.
+# shellcheck disable=SC2154 # bats sets stderr.
 
 load vendor-helpers
 

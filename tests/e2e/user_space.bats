@@ -1,4 +1,5 @@
 # The host's Gaudi and AMD user space, for images that have none.
+# shellcheck disable=SC2154 # bats sets stderr.
 
 load vendor-helpers
 
