@@ -1,12 +1,18 @@
 #include "app/nvidia_cli.hpp"
 
+#include <unistd.h>
+
 #include <map>
 
 #include "app/planner.hpp"
 #include "app/vendors.hpp"
+#include "apply/apptainer_output.hpp"
+#include "apply/carriage.hpp"
 #include "apply/live_output.hpp"
 #include "model/refusal.hpp"
 #include "scheduler/caller.hpp"
+#include "scheduler/job_environment.hpp"
+#include "sys/process.hpp"
 
 namespace accel {
 namespace {
@@ -19,6 +25,24 @@ void require_configure(const Strings& operands) {
   if (operands.size() != 2 || !operands.back().starts_with('/')) {
     throw Refusal("`configure` needs one operand, the absolute path of the container's root");
   }
+}
+
+void deliver_variables(const LiveContainer& container, Plan& plan) {
+  const Strings missing = left_behind(plan, {.capabilities = true});
+  if (missing.empty()) return;
+  const GeneratedFile script = apptainer_environment_script(plan);
+  if (container.root().find(parent_path(script.path))) {
+    plan.steps.directory = kPrivateDirectory;
+    plan.steps.files.push_back(script);
+  } else {
+    plan.warnings.push_back("a hook cannot give the container " + join(missing, " or ") +
+                            "; add that yourself");
+  }
+}
+
+// Apptainer shows what we print only if we fail.
+void borrow_callers_standard_error() {
+  if (const Fd callers = standard_error_of(::getppid())) ::dup2(callers.get(), STDERR_FILENO);
 }
 
 }  // namespace
@@ -63,6 +87,8 @@ NvidiaCliCall parse_nvidia_cli(const Strings& arguments) {
     } else if (contains(ignored_with_value, name)) {
       value();
     } else if (!contains(ignored, name)) {
+      if (!operands.empty() && operands.front() != "configure")
+        break;  // The command is the better complaint.
       throw Refusal("unknown option {}", excerpt(word));
     }
   }
@@ -81,14 +107,21 @@ void run_nvidia_cli(const Strings& arguments) {
   // Without --pid the container is the caller's own, and keeps the caller's cgroup and ids. Binding the
   // host's nodes then gives nothing that the caller could not open anyway, so no selector needs guarding.
   const bool is_callers_own = call.pid == 0;
-  Container facts{.env = call.env, .binds_host_nodes = is_callers_own, .keeps_host_groups = is_callers_own};
-  facts.bounding_capabilities = {"CAP_SYS_ADMIN"};
+  const Container facts{.env = call.env,
+                        .bounding_capabilities{"CAP_SYS_ADMIN"},
+                        .binds_host_nodes = is_callers_own,
+                        .keeps_host_groups = is_callers_own,
+                        .asked_with_gpus_flag = true};
+  Caller caller(is_callers_own ? job_environment() : Environment{});
   PlanningOptions options;
-  if (is_callers_own) options.restrict_inventory = hide_denied_devices;
+  if (is_callers_own) options.restrict_inventory = std::bind_front(&Caller::restrict, &caller);
   Plan plan = make_plan(facts, settings, options);
 
   LiveContainer container(call.pid, call.root);
   if (container.namespaces().has_own_users()) plan.nodes_are_bound = true;
+  caller.complete(plan, container.own_dev().has_value());
+  deliver_variables(container, plan);
+  if (is_callers_own) borrow_callers_standard_error();
   for (const std::string& warning : plan.warnings) container.warn(warning);
   const bool edits_cgroup =
       !is_callers_own && call.edits_cgroup && settings.settings.hook_edits_cgroups && !is_rootless();

@@ -4,7 +4,8 @@
 
 namespace accel::ctk {
 
-// Becomes `command`, with the caller's accelerators in the variables that Singularity and Apptainer read.
-void exec(const Strings& command);
+// Becomes the command `words`, with the caller's accelerators in the variables that Singularity and Apptainer
+// read.
+void exec(const Strings& words);
 
 }  // namespace accel::ctk

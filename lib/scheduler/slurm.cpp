@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 #include "sys/file.hpp"
 
 namespace accel {
@@ -43,6 +45,20 @@ Strings expand_list(const std::string& list) {
   return names;
 }
 
+// Without comments, and with a line that ends in a backslash joined to the next.
+Strings logical_lines(std::string_view text) {
+  Strings lines;
+  bool is_continued = false;
+  for (const std::string& whole : split(text, "\n")) {
+    std::string line(trim(whole.substr(0, whole.find('#'))));
+    if (!is_continued) lines.emplace_back();
+    is_continued = line.ends_with('\\');
+    if (is_continued) line.pop_back();
+    lines.back() += line;
+  }
+  return lines;
+}
+
 std::string read_gres_conf(const Environment& caller) {
   const std::string beside_slurm_conf =
       parent_path(caller.find("SLURM_CONF").value_or("/etc/slurm/slurm.conf"));
@@ -64,11 +80,11 @@ std::vector<Strings> files_by_number(const Inventory& inventory) {
   return files;
 }
 
+// Which of these Slurm sets depends on the Flags in gres.conf.
+constexpr std::array kIndexVariables{"CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"};
+
 // Positions in gres.conf's list of files.
 Strings granted_positions(const Environment& caller) {
-  // With a binding per task, SLURM_STEP_GPUS is the first task's in every task.
-  const bool is_per_task = caller.find("SLURM_GPUS_PER_TASK") || caller.find("SLURM_TRES_BIND");
-  if (const auto own = caller.find("CUDA_VISIBLE_DEVICES"); own && is_per_task) return split(*own, ",");
   return split(caller.find("SLURM_STEP_GPUS").value_or(caller.value("SLURM_JOB_GPUS")), ",");
 }
 
@@ -76,9 +92,9 @@ Strings granted_positions(const Environment& caller) {
 
 std::vector<Strings> parse_gres_files(std::string_view text, const std::string& host) {
   std::vector<Strings> gpus;
-  for (const std::string& line : split(text, "\n")) {
+  for (const std::string& line : logical_lines(text)) {
     Environment keys;
-    for (const std::string& word : split(line.substr(0, line.find('#')), " \t")) {
+    for (const std::string& word : split(line, " \t")) {
       const std::size_t equals = word.find('=');
       keys.add(lower(word.substr(0, equals)), join(split(word.substr(equals + 1), "\""), ""));
     }
@@ -102,6 +118,8 @@ bool withhold_other_jobs_devices(const Environment& caller, Inventory& inventory
     gpus = files_by_number(inventory);
   }
   const auto is_among = [](const Device& device, const Strings& files) {
+    // A slice's other nodes are its GPU's, which its siblings have too.
+    if (device.is_slice && !device.nodes.empty()) return contains(files, device.nodes.front().path);
     return has(device.nodes, [&](const Node& node) { return contains(files, node.path); });
   };
   Strings managed;
@@ -119,6 +137,23 @@ bool withhold_other_jobs_devices(const Environment& caller, Inventory& inventory
     withheld_any = true;
   }
   return withheld_any;
+}
+
+Environment indices_among_granted(const Environment& caller) {
+  const Strings granted = granted_positions(caller);
+  Environment renumbered;
+  for (const char* name : kIndexVariables) {
+    Strings indices = split(caller.value(name), ",");
+    // The user has put something else there, such as UUIDs.
+    if (indices.empty() || has(indices, [&](const auto& index) { return !contains(granted, index); }))
+      continue;
+    for (std::string& index : indices) {
+      const auto is_before = [&](const auto& other) { return parse_number(other) < parse_number(index); };
+      index = std::to_string(std::count_if(granted.begin(), granted.end(), is_before));
+    }
+    renumbered.add(name, join(indices, ","));
+  }
+  return renumbered;
 }
 
 }  // namespace accel

@@ -52,3 +52,22 @@ as_alice() {
   in_sandbox setpriv --reuid alice --regid alice --init-groups env --ignore-environment --chdir=/home/alice \
     HOME=/home/alice USER=alice PATH=/usr/local/bin:/usr/bin:/bin "$@"
 }
+
+# Has --nv served by our hook, with the lines of runtime-config/apptainer.
+serve_nv_with_hook() {
+  local others
+  others=$(in_sandbox grep -v '^use nvidia-container-cli' /etc/apptainer/apptainer.conf)
+  cat "$REPO_DIR/runtime-config/apptainer/apptainer.conf" - <<<"$others" | write_in_sandbox /etc/apptainer/apptainer.conf
+  in_sandbox mkdir -p /etc/apptainer/accel
+  in_sandbox ln -sf /usr/local/bin/accel-container-hook /etc/apptainer/accel/nvidia-container-cli
+}
+
+# run_as_alice [VAR=VALUE]... CMD...: sets status, output, and stderr without the engine's INFO lines.
+run_as_alice() {
+  run --separate-stderr as_alice "$@" </dev/null
+  stderr=$(sed '/^INFO:/d' <<<"$stderr")
+}
+
+# For `sh -c` in a container: those accelerators' main nodes that are there, with the probe's verdict on each.
+# shellcheck disable=SC2034
+PROBE_DEVICES='probe open /dev/accel/accel[0-9] /dev/nvidia[0-9] /dev/dri/renderD* | grep -v ENOENT || true'

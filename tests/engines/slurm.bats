@@ -1,0 +1,130 @@
+#!/usr/bin/env bats
+# Real Slurm and Apptainer, a SIF image and an ordinary user. Another job always holds the first device.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # The job's shell expands; bats sets output and stderr.
+
+load ../rig/helpers
+load ../rig/engines/apptainer
+load ../rig/engines/slurm
+
+IMAGE=/scratch/image.sif
+
+teardown() { stop_sandbox; }
+
+# start_cluster HOST NODE yes|no [GRES_CONF_TEXT]
+start_cluster() {
+  start_sandbox --cgroup v1 --host "$1"
+  start_apptainer
+  serve_nv_with_hook
+  build_apptainer_image "$IMAGE"
+  start_slurm "${@:2}"
+  occupy_first_device
+}
+
+# Each of these takes the vendor's main nodes as a glob, the one that the job must get, and a command and its output.
+list_usable() { echo "probe open $1 | sed -n 's/ ENXIO//p'"; }
+
+check_constrained() {
+  local script
+  script="$(list_usable "$1"); $3"
+  run_as_alice srun -N 1 -n 1 --gres=gpu:1 singularity exec --nv --bind /scratch "$IMAGE" sh -c "$script; ls $IMAGE"
+  assert_output "$2" "$4" "$IMAGE"
+  assert_equal "$stderr" ""
+  for flag in --no-home --contain; do
+    run_as_alice srun --gres=gpu:1 accel-ctk exec -- singularity exec "$flag" "$IMAGE" sh -c "$script"
+    assert_output "$2" "$4"
+    assert_equal "$stderr" ""
+  done
+  run_as_alice srun --gres=gpu:1 accel-ctk exec -- singularity exec --containall "$IMAGE" sh -c "echo $1"
+  assert_output "$2"
+  run_as_alice NVIDIA_VISIBLE_DEVICES=0 srun --gres=gpu:1 singularity exec --nv --contain "$IMAGE" sh -c "echo $1"
+  assert_output "$2"
+
+  run_as_alice srun accel-ctk exec -- singularity exec "$IMAGE" sh -c "$(list_usable "$1")"
+  assert_output ""
+  assert_contains "$stderr" "no accelerator of this host is yours" --gres
+  run_as_alice {HABANA,NVIDIA,AMD}_VISIBLE_DEVICES=void "$5=5" srun --gres=gpu:1 accel-ctk exec -- true
+  assert_failure
+  assert_contains "$stderr" "$5=5" "your device cgroup denies it"
+}
+
+check_unconstrained() {
+  local script
+  script="$(list_usable "$1"); $3; echo \$CUDA_VISIBLE_DEVICES \$ROCR_VISIBLE_DEVICES"
+  run_as_alice srun --gres=gpu:1 accel-ctk exec -- singularity exec --contain "$IMAGE" sh -c "$script"
+  assert_output "$2" "$4" "0 0"
+  assert_equal "$stderr" ""
+  run_as_alice NVIDIA_VISIBLE_DEVICES=all srun --gres=gpu:1 singularity exec --nv --contain --pid "$IMAGE" sh -c "$script"
+  assert_output "$2" "$4" "0 0"
+  assert_equal "$stderr" ""
+
+  # With the host's /dev, only Slurm's variables keep a job to its device, so they must stay as they are.
+  run_as_alice srun -N 1 -n 1 --gres=gpu:1 singularity exec --nv --bind /scratch "$IMAGE" \
+    sh -c "$3; echo \$CUDA_VISIBLE_DEVICES"
+  assert_output "$4" 1
+
+  run_as_alice srun accel-ctk exec -- singularity exec --contain "$IMAGE" sh -c "$(list_usable "$1")"
+  assert_output ""
+  assert_contains "$stderr" "no accelerator of this host is yours" --gres
+  run_as_alice "$5" srun --gres=gpu:1 accel-ctk exec -- true
+  assert_failure
+  assert_contains "$stderr" "$5" "Slurm has not granted it to this job"
+}
+
+GAUDI=('/dev/accel/accel[0-7]' /dev/accel/accel1 'echo $HABANA_VISIBLE_MODULES' 4)
+NVIDIA=('/dev/nvidia[0-7]' /dev/nvidia1 nvidia-smi "nvidia-smi 580.95.05")
+AMD=('/dev/dri/renderD*' /dev/dri/renderD129 'probe open /dev/kfd' "/dev/kfd ENXIO")
+
+@test "Gaudi, constrained" {
+  start_cluster gaudi2-8 gaudi01 yes
+  check_constrained "${GAUDI[@]}" HABANA_VISIBLE_DEVICES
+}
+
+@test "NVIDIA, constrained" {
+  start_cluster h100-8 nvidia01 yes
+  check_constrained "${NVIDIA[@]}" NVIDIA_VISIBLE_DEVICES
+  run_as_alice srun --gres=gpu:1 singularity exec --nv "$IMAGE" probe load libcuda.so.1
+  assert_output "libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1"
+}
+
+@test "AMD, constrained" {
+  start_cluster mi210-8 amd01 yes
+  check_constrained "${AMD[@]}" AMD_VISIBLE_DEVICES
+}
+
+@test "Gaudi, unconstrained" {
+  start_cluster gaudi2-8 gaudi01 no
+  check_unconstrained "${GAUDI[@]}" HABANA_VISIBLE_DEVICES=0
+}
+
+@test "NVIDIA, unconstrained" {
+  start_cluster h100-8 nvidia01 no
+  check_unconstrained "${NVIDIA[@]}" NVIDIA_VISIBLE_DEVICES=2
+}
+
+@test "AMD, unconstrained" {
+  start_cluster mi210-8 amd01 no
+  check_unconstrained "${AMD[@]}" AMD_VISIBLE_DEVICES=3
+}
+
+# The other job holds nvidia6.
+check_shuffled_files() {
+  start_cluster h100-8 nvidia01 "$1" $'Name=gpu File=/dev/nvidia[6-7]\nName=gpu File=/dev/nvidia4,/dev/nvidia5,/dev/nvidia[0-3]'
+  local contained=(accel-ctk exec -- singularity exec --contain "$IMAGE" sh -c 'echo /dev/nvidia[0-7] $CUDA_VISIBLE_DEVICES')
+  run_as_alice srun --gres=gpu:2 "${contained[@]}"
+  assert_output "/dev/nvidia4 /dev/nvidia7 0,1"
+
+  run_as_alice srun -n 2 --gpus-per-task=1 "${contained[@]}"
+  assert_success
+  assert_equal "$(sort <<<"$output")" $'/dev/nvidia4 0\n/dev/nvidia7 0'
+
+  # A batch script has the job's devices, and each of its steps its own.
+  write_in_sandbox /scratch/job <<<$'#!/bin/sh\n"$@"\nsrun --exact -n 1 --gres=gpu:1 "$@"'
+  run_as_alice sbatch --wait --gres=gpu:2 --output=/scratch/job.out --error=/scratch/job.err /scratch/job "${contained[@]}"
+  assert_success
+  run in_sandbox cat /scratch/job.out
+  assert_output "/dev/nvidia4 /dev/nvidia7 0,1" "/dev/nvidia7 0"
+}
+
+@test "files out of order, devices per task and a batch job, constrained" { check_shuffled_files yes; }
+
+@test "files out of order, devices per task and a batch job, unconstrained" { check_shuffled_files no; }

@@ -1,0 +1,57 @@
+#include <gmock/gmock.h>
+
+#include "ctk/apptainer_command.hpp"
+#include "model/refusal.hpp"
+
+namespace accel {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+ctk::ApptainerCommand read_line(std::string_view line, const Strings& variables = {}) {
+  return ctk::read_apptainer_command(split(line, " "), {variables});
+}
+
+TEST(ApptainerCommand, KnowsWhetherDevIsTheContainersOwn) {
+  for (const char* line : {"apptainer exec -c i", "time /opt/bin/singularity -q run -eC i",
+                           "apptainer exec -B /a --env A=b --contain=true i", "apptainer exec -cB/a i",
+                           "apptainer instance start --compat i name"}) {
+    EXPECT_TRUE(read_line(line).run.has_own_dev) << line;
+  }
+  for (const char* line : {"apptainer exec i sh -c x", "apptainer -c file exec i", "apptainer exec -B/c i",
+                           "apptainer exec --pwd -c i", "apptainer exec --contain=false i", "sh -c script",
+                           "apptainer exec --bind", "apptainer exec - -- -c"}) {
+    EXPECT_FALSE(read_line(line).run.has_own_dev) << line;
+  }
+  EXPECT_TRUE(read_line("./job", {"SINGULARITY_CONTAIN=1"}).run.has_own_dev);
+  EXPECT_FALSE(read_line("apptainer exec --contain=0 i", {"APPTAINER_CONTAIN=1"}).run.has_own_dev);
+}
+
+TEST(ApptainerCommand, DropsOnlyTheEnginesOwnGpuFlags) {
+  EXPECT_EQ(join(read_line("apptainer exec --nv -B /a --rocm --nvccli i train --nv").words, " "),
+            "apptainer exec -B /a i train --nv");
+}
+
+TEST(ApptainerVariables, EscapeWhatTheEngineWouldEvaluate) {
+  const Plan plan{.process{.variables{{"A", "$(x) `y` \"z\""}}}};
+  EXPECT_EQ(apptainer_variables(plan, {}, {}).value("SINGULARITYENV_A"), "\\$(x) \\`y\\` \"z\"");
+  EXPECT_EQ(apptainer_variables(plan, {}, {.evaluates = false}).value("APPTAINERENV_A"), "$(x) `y` \"z\"");
+  EXPECT_EQ(apptainer_environment_script(plan).content, "export A=\"\\$(x) \\`y\\` \\\"z\\\"\"\n");
+}
+
+TEST(ApptainerVariables, RefuseAPathThatWouldBecomeTwo) {
+  EXPECT_THROW(apptainer_variables({.mounts{{"/a,/b", "/c"}}}, {}, {}), Refusal);
+}
+
+TEST(ApptainerVariables, NameALibraryThatSingularityCannotBeGiven) {
+  const Plan plan{.steps{.stacks{{.files{{.source = "/absent/libx.so.1.2", .names{"libx.so.1"}}}}}}};
+  EXPECT_THAT(lost_in_apptainer(plan, {}), ElementsAre(HasSubstr("gets no libx.so.1")));
+  EXPECT_THAT(apptainer_variables(plan, {}, {}).entries, ElementsAre());
+  EXPECT_THAT(lost_in_apptainer(plan, {.renames_libraries = true}), ElementsAre());
+  EXPECT_EQ(apptainer_variables(plan, {}, {.renames_libraries = true}).value("APPTAINER_BIND"),
+            "/absent/libx.so.1.2:/.singularity.d/libs/libx.so.1:ro");
+}
+
+}  // namespace
+}  // namespace accel

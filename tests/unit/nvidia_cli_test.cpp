@@ -1,0 +1,51 @@
+#include "app/nvidia_cli.hpp"
+
+#include <gmock/gmock.h>
+
+#include "model/refusal.hpp"
+
+namespace accel {
+namespace {
+
+NvidiaCliCall parse(std::string_view line) { return parse_nvidia_cli(split(line, " ")); }
+
+TEST(NvidiaCli, ReadsCtrsCommandLine) {
+  const auto call =
+      parse("--load-kmods configure --device=0,1 --device 3 --compute --utility --pid=42 /rootfs");
+  EXPECT_EQ(call.env.value("NVIDIA_VISIBLE_DEVICES"), "0,1,3");
+  EXPECT_EQ(call.env.value("NVIDIA_DRIVER_CAPABILITIES"), "compute,utility");
+  EXPECT_EQ(call.pid, 42);
+  EXPECT_EQ(call.root, "/rootfs");
+  EXPECT_TRUE(call.edits_cgroup);
+}
+
+TEST(NvidiaCli, KeepsNothingOfTheFlagsThatNameFiles) {
+  const auto call =
+      parse("--user --root /a --debug=/b --ldcache=/c configure --no-cgroups --ldconfig=@/d /rootfs");
+  EXPECT_EQ(call.env.entries, Strings{"NVIDIA_VISIBLE_DEVICES=none"});
+  EXPECT_EQ(call.root, "/rootfs");
+  EXPECT_FALSE(call.edits_cgroup);
+}
+
+TEST(NvidiaCli, TakesAUsersValueForAValue) {
+  const auto call = parse_nvidia_cli({"configure", "--device=0 --pid=1", "--require=--pid=1", "/rootfs"});
+  EXPECT_EQ(call.pid, 0);
+  EXPECT_EQ(call.env.value("NVIDIA_VISIBLE_DEVICES"), "0 --pid=1");
+}
+
+TEST(NvidiaCli, SaysWhatIsWrong) {
+  const std::pair<const char*, const char*> cases[] = {{"", "only `configure"},
+                                                       {"info --csv", "only `configure"},
+                                                       {"configure", "absolute path"},
+                                                       {"configure rootfs", "absolute path"},
+                                                       {"configure --pid=x /r", "--pid needs a process id"},
+                                                       {"configure /r --device", "--device needs a value"},
+                                                       {"configure --new /r", "unknown option --new"}};
+  for (const auto& c : cases) {
+    EXPECT_THAT([&] { parse(c.first); }, testing::ThrowsMessage<Refusal>(testing::HasSubstr(c.second)))
+        << c.first;
+  }
+}
+
+}  // namespace
+}  // namespace accel

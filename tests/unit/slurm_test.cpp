@@ -1,0 +1,76 @@
+#include "scheduler/slurm.hpp"
+
+#include <gmock/gmock.h>
+
+#include "scheduler/caller.hpp"
+
+namespace accel {
+namespace {
+
+using Files = std::vector<Strings>;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+TEST(GresConf, ListsTheFilesOfOneHostInSlurmsOrder) {
+  const struct {
+    const char* name;
+    const char* text;
+    Files want;
+  } cases[] = {{"ranges and lists",
+                "Name=gpu File=/dev/n[2-3,0],/dev/n1",
+                {{"/dev/n2"}, {"/dev/n3"}, {"/dev/n0"}, {"/dev/n1"}}},
+               {"case, quotes, tabs and CRLF", "name=GPU\ttype=h100 FILE=\"/dev/n0\"\r\n", {{"/dev/n0"}}},
+               {"comments", "#Name=gpu File=/dev/n0\nName=gpu File=/dev/n1 # File=/dev/n2", {{"/dev/n1"}}},
+               {"a continued line", "Name=gpu \\\r\n  File=/dev/n0", {{"/dev/n0"}}},
+               {"other hosts",
+                "NodeName=a[1-9] Name=gpu File=/dev/x\nNodeName=b,a[01-09] Name=gpu File=/dev/y",
+                {{"/dev/y"}}},
+               {"other resources", "Name=mps Count=100 File=/dev/n0", {}},
+               {"several files for one",
+                "Name=gpu MultipleFiles=/dev/n0,/dev/c[1-2]",
+                {{"/dev/n0", "/dev/c1", "/dev/c2"}}},
+               {"detection", "AutoDetect=nvml", {}},
+               {"a range that is none", "Name=gpu File=/dev/n[3-1],/dev/n[x]", {}}};
+  for (const auto& c : cases) EXPECT_EQ(parse_gres_files(c.text, "a07"), c.want) << c.name;
+}
+
+TEST(SlurmIndices, AreCountedAmongTheJobsDevices) {
+  const auto renumbered = [](const std::string& value) {
+    return indices_among_granted({{"SLURM_STEP_GPUS=2,9,10", "CUDA_VISIBLE_DEVICES=" + value}})
+        .find("CUDA_VISIBLE_DEVICES");
+  };
+  EXPECT_EQ(renumbered("2,9,10"), "0,1,2");
+  EXPECT_EQ(renumbered("10,2"), "2,0");
+  EXPECT_EQ(renumbered("GPU-6513270e"), std::nullopt);
+  EXPECT_EQ(renumbered(""), std::nullopt);
+}
+
+Device device(const std::string& index, Access access) {
+  return {
+      .index = index, .is_slice = contains(index, ':'), .nodes{{.path = "/dev/" + index, .access = access}}};
+}
+
+TEST(Caller, CountsItsOwnDevicesFirstAndKeepsSlicesWithTheirGpu) {
+  Inventory inventory{.devices{device("0", Access::denied_by_cgroup), device("1", Access::allowed),
+                               device("1:0", Access::denied_by_cgroup), device("1:1", Access::allowed)}};
+  Strings warnings;
+  Caller({}).restrict({.indices_skip_denied = true}, inventory, warnings);
+  Strings seen;
+  for (const Device& d : inventory.devices) {
+    seen.push_back(d.nodes.front().path + " is " + d.index + (d.withheld.empty() ? "" : ", withheld"));
+  }
+  EXPECT_THAT(seen, ElementsAre("/dev/1 is 0", "/dev/1:1 is 0:1", "/dev/0 is 1, withheld",
+                                "/dev/1:0 is 0:0, withheld"));
+  EXPECT_THAT(warnings, ElementsAre());
+}
+
+TEST(Caller, IsToldOfDevicesThatItsGroupsCannotOpen) {
+  Inventory inventory{.devices{device("0", Access::denied_by_mode), device("1", Access::allowed)}};
+  Strings warnings;
+  Caller({}).restrict({.title = "AMD"}, inventory, warnings);
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("you may not open 1 of the AMD devices")));
+  EXPECT_EQ(inventory.devices[1].withheld, "");
+}
+
+}  // namespace
+}  // namespace accel
