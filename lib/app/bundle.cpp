@@ -43,6 +43,7 @@ void grow_engine_shm(const Container& container, Plan& plan) try {
 Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings) {
   const Container container = read_container_and_hooks(bundle.spec, bundle.directory);
   Plan plan = make_plan(container, settings);
+  require_current_cdi(container, plan);
   if (plan.empty()) {
     if (bundle.was_edited) replace_file(bundle.spec_path, to_text(bundle.spec.document()));
     if (!bundle.saved_journal.is_null()) ::unlink(saved_plan_path(bundle.directory).c_str());

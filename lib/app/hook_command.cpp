@@ -1,11 +1,13 @@
 #include "app/hook_command.hpp"
 
+#include <fmt/format.h>
 #include <sys/sysmacros.h>
 
 #include "app/hook_stages.hpp"
 #include "app/nvidia_cli.hpp"
 #include "app/report.hpp"
 #include "app/spec_hooks.hpp"
+#include "oci/runtime_call.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
 
@@ -25,6 +27,15 @@ void borrow_standard_error_if_lost() {
   struct stat own {};
   if (::fstat(STDERR_FILENO, &own) != 0 || !S_ISCHR(own.st_mode) || own.st_rdev != makedev(1, 3)) return;
   if (const Fd engines = standard_error_of(::getppid())) ::dup2(engines.get(), STDERR_FILENO);
+}
+
+// Podman shows crun's log in place of its standard error, unless the log holds more than crun's one line.
+std::string log_file_of_crun() {
+  const std::string parent = fmt::format("/proc/{}/", ::getppid());
+  const Strings command = split(read_attribute(parent + "cmdline"), std::string_view("\0", 1));
+  if (command.empty() || file_name(command.front()) != "crun") return {};
+  const std::string log = parse_runtime_call({command.begin() + 1, command.end()}).log_file;
+  return log.starts_with('/') ? log : "";
 }
 
 // The vendors' hooks take -debug and -config FILE before the stage. Our settings have one place.
@@ -56,11 +67,11 @@ int hook_command(const std::string& program, const Strings& arguments) {
     return was_asked ? 0 : 2;
   }
   borrow_standard_error_if_lost();
-  return run_reporting_failure(kHookProgram, "", [&] {
+  return run_reporting_failure(kHookProgram, log_file_of_crun(), [&] {
     if (stage == "precreate") return filter_spec();
     if (arguments.back().starts_with(kReplayFlag))
       return replay_steps(arguments.back().substr(kReplayFlag.size()));
-    equip_alone(stage);
+    equip_alone(stage, arguments);
   });
 }
 

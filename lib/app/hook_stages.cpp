@@ -21,6 +21,9 @@ State read_state() {
   State state = parse_state(read_all(STDIN_FILENO, "the container's state"));
   if (state.pid <= 0)
     throw Refusal("the container's state has no pid; run this hook at prestart or createRuntime");
+  // crun loses its working directory while it binds devices for a user namespace, and reports that as the
+  // bundle. The container's first process, which it forked before, is still in the real one.
+  if (state.bundle == "/") state.bundle = link_target(fmt::format("/proc/{}/cwd", state.pid)).value_or("/");
   return state;
 }
 
@@ -42,6 +45,7 @@ void filter_spec() {
   Spec spec(parse_json(text, "the spec"));
   const Container container = read_container_and_hooks(spec, ".");
   Plan plan = make_plan(container, load_settings());
+  require_current_cdi(container, plan);
   if (!plan.empty()) edit_spec(plan, fmt::format("{}={}", kReplayFlag, serialize_steps(plan.steps)), spec);
   write_all(STDOUT_FILENO, plan.empty() ? text : to_text(spec.document()), "the spec");
   grow_engine_shm(container, plan);
@@ -59,7 +63,7 @@ void replay_steps(const std::string& given) {
   run_root_steps(steps, container);
 }
 
-void equip_alone(const std::string& stage) {
+void equip_alone(const std::string& stage, const Strings& arguments) {
   const State state = read_state();
   const Bundle bundle = open_bundle(state.bundle);
   if (bundle.was_edited || has_replay_hook(bundle.spec)) return;  // The wrapper or `precreate` has done it.
@@ -67,6 +71,7 @@ void equip_alone(const std::string& stage) {
   const SettingsFile settings = load_settings();
   const Container facts = read_container_and_hooks(bundle.spec, bundle.directory);
   Plan plan = make_plan(facts, settings);
+  require_current_cdi(facts, plan);
   if (plan.empty()) return;
   require_feasible_alone(facts, plan.steps);
   if (const Strings missing = left_behind(plan, {}); !missing.empty()) {
@@ -75,9 +80,12 @@ void equip_alone(const std::string& stage) {
   }
 
   LiveContainer container(state.pid, root_path(bundle.spec, bundle.directory));
-  for (const std::string& warning : plan.warnings) {
-    if (!is_repeated_stage(bundle.spec, stage)) container.warn(warning);
-  }
+  // Runtimes that change the root first, Singularity and Apptainer, each know only one of the two stages.
+  const bool follows_prestart = stage != "prestart" && !container.has_changed_root();
+  if ((follows_prestart && lists_hook(bundle.spec, "prestart")) ||
+      !is_first_hook(bundle.spec, stage, arguments))
+    container.mute();
+  for (const std::string& warning : plan.warnings) container.warn(warning);
   const bool edits_cgroup = settings.settings.hook_edits_cgroups && !is_rootless();
   apply_to_live_container(plan, edits_cgroup ? Cgroup::edit : Cgroup::leave, container);
 }

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "model/text.hpp"
+
 // The three jobs of the hook. Each takes its input from standard input.
 namespace accel {
 
@@ -12,6 +14,6 @@ void filter_spec();
 void replay_steps(const std::string& given);
 
 // With no wrapper before it: plans, and does all that a hook can.
-void equip_alone(const std::string& stage);
+void equip_alone(const std::string& stage, const Strings& arguments);
 
 }  // namespace accel

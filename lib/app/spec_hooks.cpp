@@ -1,9 +1,13 @@
 #include "app/spec_hooks.hpp"
 
+#include <sys/sysmacros.h>
+
 #include <array>
 
 #include "app/vendors.hpp"
+#include "model/refusal.hpp"
 #include "oci/container_facts.hpp"
+#include "sys/file.hpp"
 
 namespace accel {
 namespace {
@@ -30,6 +34,24 @@ Strings arguments_of_accelerator_hooks(const Spec& spec) {
   return arguments;
 }
 
+std::vector<Node> character_devices(const Spec& spec) {
+  std::vector<Node> nodes;
+  for (const Json& node : spec["linux/devices"]) {
+    if (text_at(node, "type") != "c") continue;
+    nodes.push_back({text_at(node, "path"),
+                     {value_at<std::uint32_t>(node, "major"), value_at<std::uint32_t>(node, "minor")}});
+  }
+  return nodes;
+}
+
+// A node that is not in the plan may be the user's own `--device`.
+bool is_current(const Node& listed, const Plan& plan) {
+  const auto hosts = status(listed.path);
+  if (hosts && hosts->st_rdev == makedev(listed.number.major, listed.number.minor)) return true;
+  return has(plan.nodes,
+             [&](const Node& node) { return node.path == listed.path && node.number == listed.number; });
+}
+
 }  // namespace
 
 Container read_container_and_hooks(const Spec& spec, const std::string& bundle) {
@@ -38,7 +60,22 @@ Container read_container_and_hooks(const Spec& spec, const std::string& bundle) 
     if (contains(vendor_named("nvidia").hook_names, argument)) container.asked_with_gpus_flag = true;
     if (argument.starts_with(kCdiFlag)) container.cdi_vendors.push_back(argument.substr(kCdiFlag.size()));
   }
+  // A privileged container's nodes do not show what was chosen, but it can use them all and needs the driver.
+  if (!container.cdi_vendors.empty() && !container.pod) container.listed_nodes = character_devices(spec);
   return container;
+}
+
+void require_current_cdi(const Container& container, const Plan& plan) {
+  if (container.pod) return;  // Its plan may be narrower than its nodes.
+  for (const Vendor& vendor : vendors()) {
+    if (!contains(container.cdi_vendors, vendor.name)) continue;
+    for (const Node& node : container.listed_nodes) {
+      if (!starts_with_any(node.path, vendor.node_prefixes) || is_current(node, plan)) continue;
+      throw Refusal(
+          "the CDI file's {} ({}:{}) is no longer on this host; run `accel-ctk cdi generate` as root",
+          excerpt(node.path), node.number.major, node.number.minor);
+    }
+  }
 }
 
 bool has_replay_hook(const Spec& spec) {
@@ -46,8 +83,17 @@ bool has_replay_hook(const Spec& spec) {
              [](const std::string& a) { return a.starts_with(kReplayFlag); });
 }
 
-bool is_repeated_stage(const Spec& spec, std::string_view stage) {
-  return stage != "prestart" && has(spec["hooks/prestart"], is_accelerator_hook);
+bool lists_hook(const Spec& spec, const std::string& stage) {
+  return has(spec["hooks/" + stage], is_accelerator_hook);
+}
+
+bool is_first_hook(const Spec& spec, const std::string& stage, const Strings& arguments) {
+  for (const Json& hook : spec["hooks/" + stage]) {
+    if (!is_accelerator_hook(hook)) continue;
+    const auto listed = value_at<Strings>(hook, "args");
+    return !listed.empty() && Strings(listed.begin() + 1, listed.end()) == arguments;
+  }
+  return true;
 }
 
 void remove_accelerator_hooks(Spec& spec) {

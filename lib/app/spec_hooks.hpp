@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "model/container.hpp"
+#include "model/plan.hpp"
 #include "oci/spec.hpp"
 
 // The hooks in a spec that are ours, or a vendor's whose job we do.
@@ -18,9 +19,13 @@ inline constexpr std::string_view kCdiFlag = "--cdi=";
 // The container's facts, with what its hooks say about how it asked for devices.
 Container read_container_and_hooks(const Spec& spec, const std::string& bundle);
 
+// Refuses a container that got, from one of our CDI files, a node that the host no longer has.
+void require_current_cdi(const Container& container, const Plan& plan);
+
 bool has_replay_hook(const Spec& spec);
-// Whether this is a later stage than the first at which a hook of ours is listed.
-bool is_repeated_stage(const Spec& spec, std::string_view stage);
+bool lists_hook(const Spec& spec, const std::string& stage);
+// False if the stage starts with a hook of ours that has other arguments, as with several vendors' CDI files.
+bool is_first_hook(const Spec& spec, const std::string& stage, const Strings& arguments);
 
 void remove_accelerator_hooks(Spec& spec);
 

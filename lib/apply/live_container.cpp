@@ -38,12 +38,18 @@ std::optional<Root> open_own_dev(const Root& root) {
 LiveContainer::LiveContainer(pid_t pid, const std::string& root_path)
     : LiveProcess(pid), root_(open_root(pid, root_path)), own_dev_(open_own_dev(root_)) {}
 
+bool LiveContainer::has_changed_root() const {
+  const auto current = status(fmt::format("/proc/{}/root", pid()));
+  return current && is_same_file(*current, status(root_.directory()));
+}
+
 LiveProcess::LiveProcess(pid_t pid)
     : pid_(pid),
       namespaces_(pid == 0 ? Namespaces() : Namespaces(pid)),
       standard_error_(pid == 0 ? Fd() : standard_error_of(pid)) {}
 
 void LiveProcess::warn(const std::string& message) const {
+  if (is_muted_) return;
   write_line(standard_error_ ? standard_error_.get() : STDERR_FILENO,
              "accel-container-hook: warning: " + printable(message));
 }

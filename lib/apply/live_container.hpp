@@ -20,9 +20,12 @@ class LiveProcess {
 
   // Runtimes drop what a hook prints unless it fails, so this goes to the container's standard error.
   void warn(const std::string& message) const;
+  // For when an earlier run of the hook has given the same warnings.
+  void mute() { is_muted_ = true; }
 
  private:
   pid_t pid_;
+  bool is_muted_ = false;
   Namespaces namespaces_;
   Fd standard_error_;
 };
@@ -34,6 +37,8 @@ class LiveContainer : public LiveProcess {
   LiveContainer(pid_t pid, const std::string& root_path);
 
   [[nodiscard]] const Root& root() const { return root_; }
+  // Ask before entering its namespaces.
+  [[nodiscard]] bool has_changed_root() const;
   // Empty unless /dev is a tmpfs of the container's own, in which we may create things.
   [[nodiscard]] const std::optional<Root>& own_dev() const { return own_dev_; }
 

@@ -16,6 +16,8 @@ namespace {
 
 using Reach = Root::Reach;
 
+constexpr mode_t kAnyUser = 0666;
+
 dev_t number_of(const Node& node) { return makedev(node.number.major, node.number.minor); }
 
 bool is_node(const Fd& file, const Node& node) {
@@ -24,13 +26,21 @@ bool is_node(const Fd& file, const Node& node) {
 
 std::string below_dev(const std::string& path) { return path.substr(std::string_view("/dev").size()); }
 
-// A node in the container's own /dev came with its rule, from the engine or from our first run.
+// Made for this container, by the runtime or by our first run, as opposed to bound from the host.
+Fd find_own_node(const Node& node, const LiveContainer& container) {
+  const auto& dev = container.own_dev();
+  Fd file = dev ? dev->find(below_dev(node.path), Reach::own_mount) : Fd();
+  return is_node(file, node) ? std::move(file) : Fd();
+}
+
+bool is_open_to_all(const Fd& node) { return (status(node).st_mode & kAnyUser) == kAnyUser; }
+
+// One that any user may open is from us or our CDI file, and came with its rule.
 std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveContainer& container) {
   std::vector<DeviceNumber> numbers;
   for (const Node& node : plan.nodes) {
-    const auto& dev = container.own_dev();
-    if (!dev || !is_node(dev->find(below_dev(node.path), Reach::own_mount), node))
-      numbers.push_back(node.number);
+    const Fd own = find_own_node(node, container);
+    if (!own || !is_open_to_all(own)) numbers.push_back(node.number);
   }
   return numbers;
 }
@@ -40,13 +50,16 @@ struct Held {
   std::string destination;
   Fd mount;  // Empty for a node that we make.
   dev_t number = 0;
+  bool replaces_node = false;  // One from `--device`, which has the host's mode.
 };
 
 std::vector<Held> hold_nodes(const Plan& plan, const LiveContainer& container) {
   std::vector<Held> nodes;
   for (const Node& node : plan.nodes) {
-    if (is_node(container.root().find(node.path), node)) continue;
-    nodes.push_back({node.path, plan.nodes_are_bound ? clone_mount(node.host_path) : Fd(), number_of(node)});
+    const Fd own = find_own_node(node, container);
+    if (own ? is_open_to_all(own) : is_node(container.root().find(node.path), node)) continue;
+    nodes.push_back({node.path, plan.nodes_are_bound ? clone_mount(node.host_path) : Fd(), number_of(node),
+                     static_cast<bool>(own)});
   }
   return nodes;
 }
@@ -78,7 +91,9 @@ void create_node(const Held& node, const LiveContainer& container) {
   if (node.mount) return attach(node, dev, path);
   const Fd directory = dev.make_directories(parent_path(path));
   const std::string name = file_name(path);
-  check(::mknodat(directory.get(), name.c_str(), S_IFCHR | 0666, node.number), "create", node.destination);
+  if (node.replaces_node) check(::unlinkat(directory.get(), name.c_str(), 0), "replace", node.destination);
+  check(::mknodat(directory.get(), name.c_str(), S_IFCHR | kAnyUser, node.number), "create",
+        node.destination);
 }
 
 void mount_private_directory(const std::string& path, const LiveContainer& container) {

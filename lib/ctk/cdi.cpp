@@ -8,6 +8,7 @@
 #include "ctk/terminal.hpp"
 #include "model/refusal.hpp"
 #include "plan/request.hpp"
+#include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
 
@@ -40,6 +41,17 @@ std::vector<Stack> default_stacks(const Vendor& vendor, const Settings& settings
                         read_driver_capabilities(vendor, settings.*vendor.settings, {}, plan.warnings)};
   vendor.add_needs({settings, Container{}, inventory, grant}, plan);
   return plan.steps.stacks;
+}
+
+void make_directory(const std::string& path) {
+  ::umask(022);  // Rootless engines read it too.
+  std::error_code failure;
+  std::filesystem::create_directories(path, failure);
+  if (failure) throw SystemError("create " + path, failure.value());
+}
+
+bool remove_if_present(const std::string& path) {
+  return exists(path) && check(::unlink(path.c_str()), "remove", path) == 0;
 }
 
 }  // namespace
@@ -76,11 +88,11 @@ void generate_cdi(const std::string& directory) {
       failures.emplace_back(refusal.what());  // One vendor's broken driver must not leave the others stale.
     }
     if (text) {
-      std::filesystem::create_directories(directory);
+      make_directory(directory);
       replace_file(path, *text);
       print(fmt::format("Wrote {} ({})\n", path, vendor.cdi_kind));
       wrote_any = true;
-    } else if (std::filesystem::remove(path)) {
+    } else if (remove_if_present(path)) {
       print(fmt::format("Removed {}\n", path));
     }
   }
