@@ -8,6 +8,7 @@ set_up_podman() {
   write_in_sandbox /usr/share/containers/containers.conf <<'TOML'
 [containers]
 default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
+log_driver = "k8s-file"
 netns = "none"
 pids_limit = 0
 
