@@ -5,6 +5,7 @@
 #include "app/report.hpp"
 #include "configure/configure.hpp"
 #include "ctk/cdi.hpp"
+#include "ctk/doctor/doctor.hpp"
 #include "ctk/exec.hpp"
 #include "ctk/explain.hpp"
 #include "ctk/list.hpp"
@@ -47,8 +48,18 @@ void add_explain(CLI::App& app, Arguments& arguments) {
   command.add_option("-e,--env", arguments.explain.variables, "A variable of the container")
       ->type_name("VAR=VALUE")
       ->allow_extra_args(false);
+  command.add_flag("--full", arguments.explain.is_full, "One line for each entry, with nothing folded");
   command.add_flag("--json", arguments.json, "Print JSON");
   command.callback([&] { explain(arguments.explain, arguments.json); });
+}
+
+void add_doctor(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(app, "doctor", "Check the host and say how to fix what is wrong",
+                                  {"accel-ctk doctor", "accel-ctk doctor --json"});
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.callback([&] {
+    if (!doctor(arguments.json)) throw CLI::RuntimeError(1);
+  });
 }
 
 void add_configure(CLI::App& app, configure::Options& options) {
@@ -103,7 +114,7 @@ void add_snapshot(CLI::App& app, Arguments& arguments) {
 }  // namespace
 
 int run(int argc, char** argv) {
-  int usage_status = 0;
+  int quiet_status = 0;  // Of an outcome that has been printed already.
   const int status = run_reporting_failure("accel-ctk", "", [&] {
     CLI::App app("Shows, checks and sets up Gaudi, NVIDIA and AMD accelerators for containers.", "accel-ctk");
     app.set_version_flag("--version", std::string("accel-ctk ") + ACCEL_VERSION);
@@ -111,21 +122,25 @@ int run(int argc, char** argv) {
     Arguments arguments;
     add_list(app, arguments);
     add_explain(app, arguments);
+    add_doctor(app, arguments);
     add_configure(app, arguments.configure);
     add_cdi(app, arguments);
     add_exec(app, arguments);
     add_snapshot(app, arguments);
     app.add_subcommand("nvml")->group("")->callback(print_nvml_report);  // Run by the runtime and the hook.
     app.footer(
-        "Examples:\n  accel-ctk list\n  accel-ctk configure docker --restart\n  accel-ctk explain --help");
+        "Examples:\n  accel-ctk list\n  accel-ctk doctor\n  accel-ctk configure docker --restart\n  "
+        "accel-ctk explain --help");
     try {
       app.parse(argc, argv);
       if (app.get_subcommands().empty()) throw CLI::CallForHelp();
+    } catch (const CLI::RuntimeError& verdict) {
+      quiet_status = verdict.get_exit_code();
     } catch (const CLI::ParseError& error) {
-      usage_status = app.exit(error) == 0 ? 0 : 2;
+      quiet_status = app.exit(error) == 0 ? 0 : 2;
     }
   });
-  return status != 0 ? status : usage_status;
+  return status != 0 ? status : quiet_status;
 }
 
 }  // namespace accel::ctk

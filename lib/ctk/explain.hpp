@@ -9,6 +9,7 @@ namespace accel::ctk {
 struct ExplainOptions {
   std::string bundle;
   Strings variables;
+  bool is_full = false;
 };
 
 void explain(const ExplainOptions& options, bool as_json);

@@ -1,39 +1,142 @@
 #include "ctk/list.hpp"
 
-#include "app/report.hpp"
+#include <fmt/format.h>
+
 #include "app/settings_file.hpp"
-#include "app/vendors.hpp"
+#include "ctk/survey.hpp"
 #include "ctk/terminal.hpp"
 #include "oci/json.hpp"
 
 namespace accel::ctk {
+namespace {
+
+PciAccelerator card_of(const Survey& survey, const Device& device) {
+  const auto card = std::find_if(survey.on_bus.begin(), survey.on_bus.end(),
+                                 [&](const PciAccelerator& c) { return c.address == device.pci_address; });
+  return card == survey.on_bus.end() ? PciAccelerator{} : *card;
+}
+
+std::string model_of(const PciAccelerator& card) { return card.model.empty() ? card.pci_id : card.model; }
+
+// AMD's driver tells only the instruction set, such as gfx942, and old kernels not even that.
+std::string model_of(const Device& device, const PciAccelerator& card) {
+  if (device.model.empty()) return model_of(card);
+  if (!device.model.starts_with("gfx") || card.model.empty()) return device.model;
+  return fmt::format("{} ({})", card.model, device.model);
+}
+
+Strings paths_of(const std::vector<Node>& nodes) {
+  Strings paths;
+  for (const Node& node : nodes) paths.push_back(node.path);
+  return paths;
+}
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json card_json(const Survey& survey, const PciAccelerator& card) {
+  return {{"vendor", survey.vendor->name},
+          {"model", or_null(model_of(card))},
+          {"pci_address", card.address},
+          {"pci_id", or_null(card.pci_id)},
+          {"numa_node", card.numa_node ? Json(*card.numa_node) : Json()}};
+}
+
+Json device_json(const Survey& survey, const Device& device) {
+  const PciAccelerator card = card_of(survey, device);
+  Json json = card_json(survey, card);
+  json.update({{"index", device.index},
+               {"model", or_null(model_of(device, card))},
+               {"id", device.ids.empty() ? Json() : Json(device.ids.front())},
+               {"pci_address", device.pci_address},
+               {"module_id", or_null(device.module_id)},
+               {"partition", or_null(device.partition)},
+               {"nodes", paths_of(device.nodes)},
+               {"driver_version", or_null(survey.inventory.driver_version)},
+               {"fault", or_null(device.fault)}});
+  return json;
+}
+
+std::string as_json_text(const std::vector<Survey>& surveys) {
+  Json json{{"vendors", Json::array()}, {"devices", Json::array()}, {"unserved_devices", Json::array()}};
+  for (const Survey& survey : surveys) {
+    const Inventory& inventory = survey.inventory;
+    json["vendors"].push_back({{"vendor", survey.vendor->name},
+                               {"enabled", survey.is_enabled},
+                               {"driver_version", or_null(inventory.driver_version)},
+                               {"shared_nodes", paths_of(inventory.control_nodes)},
+                               {"fault", or_null(inventory.fault)},
+                               {"warnings", inventory.warnings}});
+    for (const Device& device : inventory.devices) json["devices"].push_back(device_json(survey, device));
+    for (const PciAccelerator& card : survey.unserved()) {
+      json["unserved_devices"]
+          .emplace_back(card_json(survey, card))
+          .update({{"bound_driver", or_null(card.driver)}, {"fault", card.cause()}});
+    }
+  }
+  return to_text(json, 2);
+}
+
+std::string below_dev(const std::vector<Node>& nodes) {
+  Strings names = paths_of(nodes);
+  for (std::string& name : names) name.erase(0, std::string_view("/dev/").size());
+  return join(names, " ");
+}
+
+// Vendors have different columns, and all of them side by side would fit no terminal.
+std::vector<Strings> without_empty_columns(const std::vector<Strings>& rows) {
+  std::vector<Strings> kept(rows.size());
+  for (std::size_t column = 0; column < rows.front().size(); ++column) {
+    if (std::all_of(rows.begin() + 1, rows.end(), [&](const Strings& row) { return row[column].empty(); }))
+      continue;
+    for (std::size_t i = 0; i < rows.size(); ++i)
+      kept[i].push_back(rows[i][column].empty() ? "-" : rows[i][column]);
+  }
+  return kept;
+}
+
+std::string device_table(const Survey& survey) {
+  const auto numa = [](const PciAccelerator& card) {
+    return card.numa_node ? std::to_string(*card.numa_node) : "";
+  };
+  std::vector<Strings> rows{
+      {"INDEX", "MODEL", "ID", "PCI ADDRESS", "NUMA", "MODULE", "PARTITION", "NODES IN /dev", "FAULT"}};
+  for (const Device& device : survey.inventory.devices) {
+    const PciAccelerator card = card_of(survey, device);
+    rows.push_back({device.index, model_of(device, card), device.ids.empty() ? "" : device.ids.front(),
+                    device.pci_address, numa(card), device.module_id, device.partition,
+                    below_dev(device.nodes), device.fault.substr(0, device.fault.find(';'))});
+  }
+  for (const PciAccelerator& card : survey.unserved())
+    rows.push_back({"", model_of(card), "", card.address, numa(card), "", "", "", card.cause()});
+  if (rows.size() == 1) return {};
+  const std::string text = table(without_empty_columns(rows), "  ");
+  return styled(text.substr(0, text.find('\n')), Style::faint) + text.substr(text.find('\n'));
+}
+
+std::string vendor_text(const Survey& survey) {
+  const Inventory& inventory = survey.inventory;
+  std::string text = styled(std::string(survey.vendor->title), Style::heading);
+  if (!inventory.driver_version.empty()) text += ", driver " + printable(inventory.driver_version);
+  if (!survey.is_enabled) text += fmt::format(", turned off by the setting {}.enabled", survey.vendor->name);
+  text += "\n" + device_table(survey);
+  if (!inventory.control_nodes.empty())
+    text += "  Shared nodes: " + join(paths_of(inventory.control_nodes), " ") + "\n";
+  if (!inventory.fault.empty()) text += paragraph(styled("  fault: ", Style::bad), 9, inventory.fault);
+  for (const std::string& warning : inventory.warnings)
+    text += paragraph(styled("  warning: ", Style::warning), 11, warning);
+  return text;
+}
+
+}  // namespace
 
 void list(bool as_json) {
   const SettingsFile file = load_settings();
   file.require_valid();
-  Json devices = Json::array();
-  std::vector<Strings> rows{{"VENDOR", "INDEX", "MODEL", "ID", "PCI ADDRESS", "NODES", "DRIVER"}};
-  for (const Vendor& vendor : vendors()) {
-    const Inventory inventory = vendor.discover(file.settings, "", Names::all);
-    if (!inventory.fault.empty()) report_warnings("accel-ctk", {inventory.fault});
-    report_warnings("accel-ctk", inventory.warnings);
-    for (const Device& device : inventory.devices) {
-      Strings nodes;
-      for (const Node& node : device.nodes) nodes.push_back(node.path);
-      const std::string id = device.ids.empty() ? "" : device.ids.front();
-      devices.push_back({{"vendor", vendor.name},
-                         {"index", device.index},
-                         {"model", device.model},
-                         {"id", id},
-                         {"pci_address", device.pci_address},
-                         {"nodes", nodes},
-                         {"driver_version", inventory.driver_version}});
-      rows.push_back({std::string(vendor.name), device.index, device.model, id, device.pci_address,
-                      join(nodes, " "), inventory.driver_version});
-    }
-  }
-  if (as_json) return print(to_text({{"devices", devices}}, 2));
-  print(devices.empty() ? "No accelerators found.\n" : table(rows));
+  const std::vector<Survey> surveys = survey_host(file.settings, Names::all);
+  if (as_json) return print(as_json_text(surveys));
+  Strings sections;
+  for (const Survey& survey : surveys) sections.push_back(vendor_text(survey));
+  print(surveys.empty() ? "No accelerators found.\n" : join(sections, "\n"));
 }
 
 }  // namespace accel::ctk

@@ -27,8 +27,11 @@ std::string model_of(udev_hwdb* database, unsigned vendor, unsigned product) {
   if (database == nullptr) return {};
   const std::string alias = fmt::format("pci:v{:08X}d{:08X}", vendor, product);
   udev_list_entry* properties = udev_hwdb_get_properties_list_entry(database, alias.c_str(), 0);
-  return text_of(
-      udev_list_entry_get_value(udev_list_entry_get_by_name(properties, "ID_MODEL_FROM_DATABASE")));
+  const std::string name =
+      text_of(udev_list_entry_get_value(udev_list_entry_get_by_name(properties, "ID_MODEL_FROM_DATABASE")));
+  // In "GH100 [H100 SXM5 80GB]" the brackets hold the name that it is sold under.
+  const Strings parts = split(name, "[]");
+  return parts.empty() ? "" : parts.back();
 }
 
 std::optional<PciAccelerator> describe(udev_device* device, udev_hwdb* database) {

@@ -1,21 +1,41 @@
 #include "ctk/terminal.hpp"
 
 #include <fmt/format.h>
+#include <sys/ioctl.h>
 
 #include <array>
 #include <cstdlib>
 
+#include "ctk/wording.hpp"
 #include "sys/file.hpp"
 
 namespace accel::ctk {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+}  // namespace
 
 std::string styled(const std::string& text, Style style) {
-  constexpr std::array kCodes{"1", "32", "33", "31"};
-  if (::isatty(STDOUT_FILENO) == 0 || std::getenv("NO_COLOR") != nullptr) return text;
+  constexpr std::array kCodes{"1", "32", "33", "31", "2"};
+  if (::isatty(STDOUT_FILENO) == 0 || !variable("NO_COLOR").empty() || variable("TERM") == "dumb")
+    return text;
   return fmt::format("\033[{}m{}\033[0m", kCodes.at(static_cast<std::size_t>(style)), text);
 }
 
 void print(const std::string& text) { write_all(STDOUT_FILENO, text, "the output"); }
+
+std::string paragraph(const std::string& lead, std::size_t indent, const std::string& text) {
+  constexpr std::size_t kNarrowest = 30;
+  winsize window{};
+  if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col < indent + kNarrowest)
+    return lead + printable(text) + "\n";
+  const Strings lines = fill_lines(split(printable(text), " "), window.ws_col - indent);
+  return lead + join(lines, "\n" + std::string(indent, ' ')) + "\n";
+}
 
 std::string table(const std::vector<Strings>& rows, const std::string& indent) {
   std::vector<std::size_t> widths;

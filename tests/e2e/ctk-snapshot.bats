@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # accel-ctk snapshot: a host's snapshot replays as that host, and gives away none of its ids.
+# shellcheck disable=SC2016 # Quoted scripts are for the sandbox's shell.
 
 load ../rig/helpers
 
@@ -10,7 +11,6 @@ MAC='([0-9a-f]{2}:){5}[0-9a-f]{2}'
 
 # All that the toolkit makes of the sandbox's host, refusals included.
 observe() {
-  # shellcheck disable=SC2016
   in_sandbox bash -c 'accel-ctk list --json
     for vendor in HABANA NVIDIA AMD; do
       accel-ctk explain --json -e "${vendor}_VISIBLE_DEVICES=all" -e "${vendor}_DRIVER_CAPABILITIES=all" \

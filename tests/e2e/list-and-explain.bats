@@ -28,10 +28,10 @@ teardown() { stop_sandbox; }
   plan=$(in_sandbox accel-ctk explain --json --bundle "$BUNDLE")
   cmp "$BUNDLE/config.json" "$BUNDLE.original"
   assert_equal "$(cd "$BUNDLE" && echo *)" "config.json rootfs"
-  jq -e '.entries | all(.reason != "")' <<<"$plan"
+  jq -e '[.. | objects | select(has("reason")).reason] | length > 20 and all(. != "")' <<<"$plan"
 
   runtime run --bundle "$BUNDLE" "$ID"
-  assert_equal "$(jq -c '[.entries[] | select(.section == "nodes").what] | sort' <<<"$plan")" \
+  assert_equal "$(jq -c '[.nodes[].path] | sort' <<<"$plan")" \
     "$(spec '[.linux.devices[].path] | sort')"
 }
 

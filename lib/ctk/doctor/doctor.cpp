@@ -1,0 +1,107 @@
+#include "ctk/doctor/doctor.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "ctk/doctor/checks.hpp"
+#include "ctk/terminal.hpp"
+#include "ctk/wording.hpp"
+#include "oci/json.hpp"
+#include "sys/privilege.hpp"
+
+namespace accel::ctk {
+namespace {
+
+using enum Finding::Status;
+
+struct Check {
+  const char* name;
+  Findings (*run)(const HostFacts& host);
+};
+constexpr std::array kChecks{Check{"settings", check_settings},
+                             Check{"drivers", check_drivers},
+                             Check{"nodes", check_nodes},
+                             Check{"permissions", check_permissions},
+                             Check{"libraries", check_libraries},
+                             Check{"huge-pages", check_huge_pages},
+                             Check{"memlock", check_memlock},
+                             Check{"runtime", check_runtime},
+                             Check{"daemon-reload", check_daemon_reload},
+                             Check{"engines", check_engines},
+                             Check{"cdi", check_cdi},
+                             Check{"selinux", check_selinux}};
+
+struct Result {
+  std::string check;
+  Finding finding;
+};
+
+std::vector<Result> run_checks(const HostFacts& host) {
+  std::vector<Result> results;
+  for (const Check& check : kChecks) {
+    try {
+      for (const Finding& finding : check.run(host)) results.push_back({check.name, finding});
+    } catch (const std::runtime_error& error) {  // One unreadable file must not hide the other findings.
+      results.push_back(
+          {check.name, {warning, std::string("not checked: ") + error.what(), "run this again as root"}});
+    }
+  }
+  return results;
+}
+
+std::size_t count(const std::vector<Result>& results, Finding::Status status) {
+  return static_cast<std::size_t>(std::count_if(
+      results.begin(), results.end(), [&](const Result& result) { return result.finding.status == status; }));
+}
+
+struct Look {
+  const char* word;
+  Style style;
+};
+
+Look look_of(Finding::Status status) {
+  if (status == ok) return {"ok", Style::good};
+  return status == warning ? Look{"warning", Style::warning} : Look{"fault", Style::bad};
+}
+
+std::string as_json_text(const std::vector<Result>& results) {
+  Json findings = Json::array();
+  for (const auto& [check, finding] : results) {
+    findings.push_back({{"check", check},
+                        {"status", look_of(finding.status).word},
+                        {"message", finding.message},
+                        {"remedy", finding.remedy.empty() ? Json() : Json(finding.remedy)}});
+  }
+  return to_text(
+      {{"findings", findings}, {"faults", count(results, fault)}, {"warnings", count(results, warning)}}, 2);
+}
+
+std::string as_text(const std::vector<Result>& results) {
+  constexpr std::size_t kStatusWidth = 9;
+  constexpr std::size_t kIndent = 24;
+  std::string text;
+  for (const auto& [check, finding] : results) {
+    const Look look = look_of(finding.status);
+    const std::string lead = styled(fmt::format("{:{}}", look.word, kStatusWidth), look.style) +
+                             fmt::format("{:{}}", check, kIndent - kStatusWidth);
+    text += paragraph(lead, kIndent, finding.message);
+    if (!finding.remedy.empty())
+      text += paragraph(styled(fmt::format("{:>{}}", "remedy: ", kIndent), Style::heading), kIndent,
+                        finding.remedy);
+  }
+  return text + fmt::format("\n{}, {}.\n", counted(count(results, fault), "fault"),
+                            counted(count(results, warning), "warning"));
+}
+
+}  // namespace
+
+bool doctor(bool as_json) {
+  HostFacts host{.file = load_settings(), .memlock_ceiling = memlock_ceiling()};
+  host.surveys = survey_host(host.file.settings, Names::from_files);
+  const std::vector<Result> results = run_checks(host);
+  print(as_json ? as_json_text(results) : as_text(results));
+  return count(results, fault) == 0;
+}
+
+}  // namespace accel::ctk

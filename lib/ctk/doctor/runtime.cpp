@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include "app/low_level_runtime.hpp"
+#include "ctk/doctor/checks.hpp"
+#include "ctk/wording.hpp"
+#include "model/refusal.hpp"
+#include "sys/file.hpp"
+#include "sys/process.hpp"
+
+namespace accel::ctk {
+namespace {
+
+using enum Finding::Status;
+
+// The words of the first line, as in "runc version 1.1.5+ds1" or "systemd 252 (252.22-1)". At least three.
+Strings version_words(const std::string& program) {
+  const std::string output =
+      output_of({"/usr/bin/env", program, "--version"}, own_environment(), std::chrono::seconds(20))
+          .value_or("");
+  Strings words = split(output.substr(0, output.find('\n')), " ");
+  words.resize(std::max<std::size_t>(words.size(), 3));
+  return words;
+}
+
+// udev makes these links only for nodes that sysfs knows, and NVIDIA's are not among them.
+Strings nodes_without_char_link(const HostFacts& host) {
+  Strings paths;
+  for (const Survey& survey : host.in_use()) {
+    for (const Node& node : survey.nodes()) {
+      if (!exists(fmt::format("/dev/char/{}:{}", node.number.major, node.number.minor)))
+        paths.push_back(node.path);
+    }
+  }
+  return paths;
+}
+
+}  // namespace
+
+Findings check_runtime(const HostFacts& host) {
+  Findings findings;
+  for (const char* name : {"accel-container-runtime", "accel-container-hook"}) {
+    if (const std::string path = sibling_program(name); !exists(path))
+      findings.push_back(
+          {fault, path + " is missing", "reinstall the toolkit, whose programs sit side by side"});
+  }
+  try {
+    const std::string path = find_low_level_runtime(host.file.settings.runtimes);
+    const Strings words = version_words(path);
+    findings.push_back(words[0].empty() ? Finding{fault, "`" + path + " --version` fails",
+                                                  "reinstall it, or name another in the setting runtimes"}
+                                        : Finding{ok, fmt::format("{}, version {}", path, words[2])});
+  } catch (const Refusal& refusal) {
+    findings.push_back(Finding::from(fault, refusal.what(), "install runc"));
+  }
+  return findings;
+}
+
+// On a reload, systemd rewrites a container's device rules from those that runc told it of. runc 1.1.3
+// to 1.1.6 leave out a device that has no link in /dev/char, and systemd before 240 cannot take one from any
+// runc.
+Findings check_daemon_reload(const HostFacts& host) {
+  if (!exists("/run/systemd/system") || host.in_use().empty()) return {};
+  Strings runtime;
+  try {
+    runtime = version_words(find_low_level_runtime(host.file.settings.runtimes));
+  } catch (const Refusal&) {
+    return {};  // check_runtime says so.
+  }
+  if (runtime[0] != "runc") return {};
+  const std::string version = runtime[2].substr(0, runtime[2].find_first_not_of("0123456789."));
+  const bool runc_forgets = compare_versions(version, "1.1.3") >= 0 && compare_versions(version, "1.1.7") < 0;
+  const auto systemd = parse_number(version_words("systemctl")[1]);
+  const bool systemd_forgets = systemd && *systemd < 240;
+  const Strings unlinked = nodes_without_char_link(host);
+  if (unlinked.empty() || (!runc_forgets && !systemd_forgets))
+    return {{ok, "containers keep their devices when systemd reloads"}};
+
+  const std::string links = "link each node as /dev/char/MAJOR:MINOR at every boot";
+  return {{warning,
+           fmt::format("with {} and the systemd cgroup driver, `systemctl daemon-reload` takes {} from "
+                       "running containers",
+                       systemd_forgets ? fmt::format("systemd {}", *systemd) : "runc " + version,
+                       join(fold_numbered(unlinked), " ")),
+           systemd_forgets ? links : "upgrade runc to 1.1.7 or later, or " + links}};
+}
+
+}  // namespace accel::ctk

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "model/plan.hpp"
+
+namespace accel::ctk {
+
+// The fields are a promise to scripts: docs/accel-ctk.md lists them.
+std::string plan_json(const Plan& plan);
+
+}  // namespace accel::ctk

@@ -1,0 +1,36 @@
+#include "ctk/survey.hpp"
+
+#include "app/vendors.hpp"
+
+namespace accel::ctk {
+
+std::vector<PciAccelerator> Survey::unserved() const {
+  std::vector<PciAccelerator> rest = on_bus;
+  std::erase_if(rest, [&](const PciAccelerator& card) {
+    return has(inventory.devices, [&](const Device& device) { return device.pci_address == card.address; });
+  });
+  return rest;
+}
+
+std::vector<Node> Survey::nodes() const {
+  std::vector<Node> all = inventory.control_nodes;
+  for (const Device& device : inventory.devices) {
+    for (const Node& node : device.nodes) {
+      if (!has(all, [&](const Node& known) { return known.path == node.path; })) all.push_back(node);
+    }
+  }
+  return all;
+}
+
+std::vector<Survey> survey_host(const Settings& settings, Names names) {
+  const std::vector<PciAccelerator> bus = pci_accelerators();
+  std::vector<Survey> surveys;
+  for (const Vendor& vendor : vendors()) {
+    Survey survey{&vendor, (settings.*vendor.settings).enabled, vendor.discover(settings, "", names), bus};
+    std::erase_if(survey.on_bus, [&](const PciAccelerator& card) { return card.kind.vendor != vendor.name; });
+    if (survey.inventory.state != Inventory::State::no_hardware) surveys.push_back(std::move(survey));
+  }
+  return surveys;
+}
+
+}  // namespace accel::ctk

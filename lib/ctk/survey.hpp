@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "ctk/pci_bus.hpp"
+#include "model/vendor.hpp"
+
+namespace accel::ctk {
+
+// One vendor's part of the host, as its driver and as the bus tell it.
+struct Survey {
+  const Vendor* vendor = nullptr;
+  bool is_enabled = true;
+  Inventory inventory;
+  std::vector<PciAccelerator> on_bus;
+
+  [[nodiscard]] bool is_ready() const { return inventory.state == Inventory::State::ready; }
+  // Those on the bus that the inventory lacks.
+  [[nodiscard]] std::vector<PciAccelerator> unserved() const;
+  // Of the devices and shared, each once.
+  [[nodiscard]] std::vector<Node> nodes() const;
+};
+
+// Only the vendors that this host has hardware of.
+std::vector<Survey> survey_host(const Settings& settings, Names names);
+
+}  // namespace accel::ctk

@@ -1,0 +1,74 @@
+#include "ctk/wording.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace accel::ctk {
+namespace {
+
+std::string ranges_of(const std::set<std::uint64_t>& numbers) {
+  Strings ranges;
+  for (const std::uint64_t first : numbers) {
+    if (first > 0 && numbers.contains(first - 1)) continue;
+    std::uint64_t last = first;
+    while (numbers.contains(last + 1)) ++last;
+    ranges.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
+  }
+  return join(ranges, ",");
+}
+
+}  // namespace
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+Strings fold_numbered(const Strings& names) {
+  struct Family {
+    std::string stem;
+    std::set<std::uint64_t> numbers;  // Empty for a name that stands alone.
+  };
+  std::vector<Family> families;
+  for (const std::string& name : names) {
+    const std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1);
+    const auto number = number_after(stem, name);
+    if (!number || name != stem + std::to_string(*number)) {  // A range could not show leading zeros.
+      families.push_back({name, {}});
+      continue;
+    }
+    auto family = std::find_if(families.begin(), families.end(),
+                               [&](const Family& f) { return f.stem == stem && !f.numbers.empty(); });
+    if (family == families.end()) family = families.insert(family, {stem, {}});
+    family->numbers.insert(*number);
+  }
+  Strings folded;
+  for (const auto& [stem, numbers] : families) {
+    folded.push_back(numbers.size() > 1 ? fmt::format("{}[{}]", stem, ranges_of(numbers))
+                                        : stem + ranges_of(numbers));
+  }
+  return folded;
+}
+
+Strings fill_lines(const Strings& words, std::size_t width) {
+  Strings lines;
+  for (const std::string& word : words) {
+    if (lines.empty() || lines.back().size() + 1 + word.size() > width) {
+      lines.push_back(word);
+    } else {
+      lines.back() += " " + word;
+    }
+  }
+  return lines;
+}
+
+std::string abridged(const Strings& words, std::size_t width) {
+  std::string line = join(words, " ");
+  for (Strings shown = words; line.size() > width && shown.size() > 1;) {
+    shown.pop_back();
+    line = fmt::format("{} and {} more", join(shown, " "), words.size() - shown.size());
+  }
+  return line;
+}
+
+}  // namespace accel::ctk

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "model/text.hpp"
+
+// Long lists made short enough to read.
+namespace accel::ctk {
+
+// "1 node", "2 nodes".
+std::string counted(std::size_t count, std::string_view noun);
+
+// Names that differ only in a final number become one, as in "/dev/nvidia[0-2,5]".
+Strings fold_numbered(const Strings& names);
+
+// Lines of words, no wider than `width` unless one word is.
+Strings fill_lines(const Strings& words, std::size_t width);
+
+// As many words as fit, and how many more there are.
+std::string abridged(const Strings& words, std::size_t width);
+
+}  // namespace accel::ctk
