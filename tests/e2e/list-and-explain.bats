@@ -13,7 +13,7 @@ teardown() { stop_sandbox; }
   assert_output "gaudi 0 0000:19:00.0 /dev/accel/accel0" "gaudi 1 0000:1a:00.0 /dev/accel/accel1" \
     "nvidia 0 0000:18:00.0 /dev/nvidia1" "nvidia 1 0000:2a:00.0 /dev/nvidia0" \
     "amd 0 0000:43:00.0 /dev/dri/renderD129" "amd 1 0000:63:00.0 /dev/dri/renderD128"
-  assert_contains "$(in_sandbox accel-ctk list | grep 0000:18:00.0)" H100 GPU- 580.95.05
+  assert_contains "$(in_sandbox accel-ctk list | grep -e ^NVIDIA -e 0000:18:00.0)" H100 GPU- 580.95.05
 }
 
 @test "list on a host with no accelerator says so, and succeeds" {

@@ -1,10 +1,11 @@
 #!/usr/bin/env bats
 # accel-ctk inside a job whose device cgroup denies a card.
+# shellcheck disable=SC2016 # Quoted scripts are for the sandbox's shell.
 
 load ../../rig/helpers
 
 setup_file() {
-  start_sandbox --host gaudi2-8
+  start_sandbox --host gaudi2-8 --cgroup v1
   in_sandbox sh -ec 'cd /sys/fs/cgroup/devices; mkdir job; echo "c 261:3 rwm" >job/devices.deny'
 }
 teardown_file() { stop_sandbox; }
