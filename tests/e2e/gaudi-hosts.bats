@@ -13,6 +13,8 @@ teardown() { stop_sandbox; }
   in_sandbox sh -c 'rm /sys/class/habanalabs/hl?/module_id'
   run_container -e HABANA_VISIBLE_DEVICES=2 -- sh -c 'probe open /dev/hl2; env | grep -c ^HABANA_VISIBLE_MODULES= || true'
   assert_output "/dev/hl2 ENXIO" 0
+  make_bundle -e HABANA_VISIBLE_MODULES=7 -- true
+  assert_refused "no module ids" HABANA_VISIBLE_DEVICES
 }
 
 @test "the vendor's own accel class, where a card has no link to its PCI device" {
