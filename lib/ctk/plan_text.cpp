@@ -200,9 +200,9 @@ std::string section_text(const Section& section, std::size_t width, bool is_full
     text += fmt::format(" ({})", section.entries.size());
   text += (section.remark.empty() ? "" : ": " + section.remark) + "\n";
   for (const Row& row : rows_of(section, is_full)) {
+    const std::string lead = fmt::format("  {:{}}  ", printable(row.text), width);
     text += row.reason.empty() ? fmt::format("  {}\n", printable(row.text))
-                               : fmt::format("  {:{}}  {}\n", printable(row.text), width,
-                                             styled(printable(row.reason), Style::faint));
+                               : paragraph(lead, lead.size(), row.reason, Style::faint);
   }
   return text;
 }

@@ -20,7 +20,8 @@ std::string_view variable(const char* name) {
 }  // namespace
 
 std::string styled(const std::string& text, Style style) {
-  constexpr std::array kCodes{"1", "32", "33", "31", "2"};
+  constexpr std::array kCodes{"", "1", "32", "33", "31", "2"};
+  if (style == Style::plain) return text;
   if (::isatty(STDOUT_FILENO) == 0 || !variable("NO_COLOR").empty() || variable("TERM") == "dumb")
     return text;
   return fmt::format("\033[{}m{}\033[0m", kCodes.at(static_cast<std::size_t>(style)), text);
@@ -28,13 +29,13 @@ std::string styled(const std::string& text, Style style) {
 
 void print(const std::string& text) { write_all(STDOUT_FILENO, text, "the output"); }
 
-std::string paragraph(const std::string& lead, std::size_t indent, const std::string& text) {
-  constexpr std::size_t kNarrowest = 30;
+std::string paragraph(const std::string& lead, std::size_t indent, const std::string& text, Style style) {
+  constexpr std::size_t kNarrowest = 16;
   winsize window{};
   if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col < indent + kNarrowest)
-    return lead + printable(text) + "\n";
+    return lead + styled(printable(text), style) + "\n";
   const Strings lines = fill_lines(split(printable(text), " "), window.ws_col - indent);
-  return lead + join(lines, "\n" + std::string(indent, ' ')) + "\n";
+  return lead + styled(join(lines, "\n" + std::string(indent, ' ')), style) + "\n";
 }
 
 std::string table(const std::vector<Strings>& rows, const std::string& indent) {

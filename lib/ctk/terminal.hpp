@@ -7,7 +7,7 @@
 
 namespace accel::ctk {
 
-enum class Style { heading, good, warning, bad, faint };
+enum class Style { plain, heading, good, warning, bad, faint };
 
 // In colour only on a terminal, and not if NO_COLOR is set or TERM is dumb.
 std::string styled(const std::string& text, Style style);
@@ -16,7 +16,8 @@ void print(const std::string& text);
 
 // `text` after `lead`, which is `indent` columns wide. Only a terminal gets it wrapped, so that grep finds it
 // whole.
-std::string paragraph(const std::string& lead, std::size_t indent, const std::string& text);
+std::string paragraph(const std::string& lead, std::size_t indent, const std::string& text,
+                      Style style = Style::plain);
 
 // Aligned columns. Every cell is made printable.
 std::string table(const std::vector<Strings>& rows, const std::string& indent = "");

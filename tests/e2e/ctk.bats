@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What accel-ctk prints: columns, folding, the JSON fields, colour and help.
+# shellcheck disable=SC2154 # bats sets stderr.
 
 load ../rig/helpers
 
@@ -92,10 +93,10 @@ EVERYTHING=(-e NVIDIA_VISIBLE_DEVICES=all -e NVIDIA_DRIVER_CAPABILITIES=all)
   done
 }
 
-@test "doctor wraps to the terminal" {
-  on_terminal 80 "NO_COLOR=1 accel-ctk doctor"
-  assert_contains "$output" remedy:
-  (($(wc -L <<<"$output") <= 80))
+@test "doctor and explain wrap to the terminal" {
+  on_terminal 90 "export NO_COLOR=1; accel-ctk doctor; accel-ctk explain -e AMD_VISIBLE_DEVICES=all"
+  assert_contains "$output" remedy: /dev/kfd
+  (($(wc -L <<<"$output") <= 90))
 }
 
 @test "every command's help has examples, and a usage error exits with 2" {
