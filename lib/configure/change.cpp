@@ -73,7 +73,11 @@ std::string read_config(const std::string& path) {
   return plain(bytes);
 }
 
-std::string backup_path(const std::string& path) { return path + ".accel-backup"; }
+std::string backup_path(const std::string& path) {
+  // CRI-O reads every file of its drop-in directory, whatever the name, so there the backup goes beside it.
+  const std::string directory = parent_path(path);
+  return (directory.ends_with(".d") ? directory + '.' + file_name(path) : path) + ".accel-backup";
+}
 
 std::string difference(const Change& change) {
   const Content before = read_if_present(change.path);

@@ -4,6 +4,7 @@
 
 load ../rig/helpers
 load ../rig/engines/apptainer
+load ../rig/engines/containerd
 load ../rig/engines/docker
 load ../rig/engines/podman
 
@@ -68,10 +69,9 @@ assert_prints() {
 }
 
 # Sets CRI to the configuration that containerd's CRI plugin says it started with.
-start_containerd() {
-  start_daemon containerd containerd --config /etc/containerd/config.toml
-  wait_until 120 grep -q 'successfully booted' "$SANDBOX/containerd.log" || fail "$(<"$SANDBOX/containerd.log")"
-  in_sandbox ctr plugins ls | grep -E ' cri .* ok' || fail "$(<"$SANDBOX/containerd.log")"
+start_cri() {
+  start_containerd
+  ctr plugins ls | grep -E ' cri .* ok' || fail "$(<"$SANDBOX/containerd.log")"
   CRI=$(grep 'Start cri plugin with config' "$SANDBOX/containerd.log")
 }
 
@@ -82,7 +82,7 @@ count_in() { grep -o -- "$2" <<<"$1" | wc -l; }
   containerd config default | sed 's/SystemdCgroup = false/SystemdCgroup = true/' |
     write_in_sandbox /etc/containerd/config.toml
   configure containerd --set-as-default
-  start_containerd
+  start_cri
   assert_contains "$CRI" DefaultRuntimeName:accel {accel,amd,habana,nvidia,runc}':{Type:io.containerd.runc.v2'
   assert_equal "$(count_in "$CRI" 'BinaryName:/usr/local/bin/accel-container-runtime SystemdCgroup:true')" 4
 }
@@ -93,7 +93,7 @@ count_in() { grep -o -- "$2" <<<"$1" | wc -l; }
   write_in_sandbox /etc/containerd/conf.d/site.toml \
     <<<$'version = 2\n[plugins."io.containerd.grpc.v1.cri"]\nsandbox_image = "localhost/site"'
   configure containerd
-  start_containerd
+  start_cri
   assert_contains "$CRI" DefaultRuntimeName:runc SandboxImage:localhost/site {habana,runc}':{Type:io.containerd'
 }
 

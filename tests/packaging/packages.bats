@@ -43,6 +43,8 @@ register_everywhere() {
   local engine
   in_root sh -c 'mkdir -p /etc/docker /etc/apptainer && echo "{\"debug\": true}" >/etc/docker/daemon.json &&
     echo "allow setuid = no" >/etc/apptainer/apptainer.conf'
+  in_root sh -c 'mkdir -p "$0" && ln -s /usr/share/accel-container-toolkit/hooks.d/*.json "$0" && test -f "$0"/*' \
+    /usr/share/containers/oci/hooks.d
   for engine in docker containerd crio podman apptainer; do
     in_root accel-ctk configure "$engine" --set-as-default >/dev/null
   done

@@ -153,6 +153,15 @@ TEST_F(ConfigureCrio, OverridesAVendorsDropInOnlyWhenTold) {
             "/r");
 }
 
+TEST_F(ConfigureCrio, RemovalLeavesNoBackupWhereCrioWouldReadIt) {
+  const std::string by_hand =
+      "[crio.runtime.runtimes.accel]\nruntime_path = '/bin/accel-container-runtime'\n";
+  write("crio.conf.d/50-site.conf", "# Ours\n" + by_hand);
+  configure({.remove = true});
+  EXPECT_EQ(files(), (Files{{path("crio.conf.d/50-site.conf"), "# Ours\n"},
+                            {path("crio.conf.d.50-site.conf.accel-backup"), "# Ours\n" + by_hand}}));
+}
+
 struct ConfigurePodman : ConfigureTest {
   ConfigurePodman() : ConfigureTest(for_podman, "containers.conf") {}
 };
