@@ -26,6 +26,11 @@ Engine engine_named(const std::string& name) {
   throw Refusal("unknown engine \"{}\"; choose docker, containerd, crio, podman or apptainer", excerpt(name));
 }
 
+Options with_absolute_path(Options options) {
+  if (!options.config_file.empty()) options.config_file = std::filesystem::absolute(options.config_file);
+  return options;
+}
+
 VendorFiles vendor_files(const Proposal& proposal) {
   VendorFiles files;
   for (const std::string& program : proposal.replaced) {
@@ -84,20 +89,18 @@ void restart(const Strings& arguments, bool now) {
 
 }  // namespace
 
-void run(const Options& typed) {
-  const Engine engine = engine_named(typed.engine);
-  if (typed.remove && (typed.set_as_default || typed.replace)) {
+void run(const Options& options) {
+  const Engine engine = engine_named(options.engine);
+  if (options.remove && (options.set_as_default || options.replace)) {
     throw Refusal("--remove cannot be combined with --set-as-default or --replace");
   }
-  Options options = typed;
-  if (!typed.config_file.empty()) options.config_file = std::filesystem::absolute(typed.config_file);
   const std::string program =
       sibling_program(engine == for_apptainer ? "accel-container-hook" : kRuntimeProgram);
   if (!options.remove && !exists(program)) {
     throw Refusal("{} is missing; install it beside accel-ctk", program);
   }
 
-  Proposal proposal = engine(options, program);
+  Proposal proposal = engine(with_absolute_path(options), program);
   if (options.replace) import_vendor_settings(vendor_files(proposal), proposal);
 
   std::string differences = link_difference(proposal.hook_link, program, options.remove);
@@ -112,7 +115,7 @@ void run(const Options& typed) {
     fmt::print("Dry run: nothing was written.\n");
     return;
   }
-  std::fflush(stdout);  // The diff comes before an error, in a log too.
+  check(std::fflush(stdout), "print the diff");  // The diff comes before an error, in a log too.
   write_or_advise(proposal, program, options.remove);
   restart(proposal.restart, options.restart);
 }

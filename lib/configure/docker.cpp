@@ -15,8 +15,7 @@ JsonText read_json(const std::string& path) {
 
 // JSON has no comments to mark our edit with, so the backup says what each member held before.
 std::string unregistered(JsonText config, const std::string& path) {
-  const std::string current = config.text();
-  if (current.find(kRuntimeProgram) == std::string::npos) return current;
+  if (config.text().find(kRuntimeProgram) == std::string::npos) return config.text();
   const JsonText backup = read_json(backup_path(path));
   const auto restore = [&](const Strings& key) {
     if (const auto earlier = backup.find(key)) {
