@@ -17,11 +17,43 @@ std::string names_of(const Vendor& vendor, const Inventory& inventory, const Sel
   return join(names, ",");
 }
 
-bool asks_for_more(const Claim& claim, const Inventory& inventory, const Selection& allocated) {
+// A spec that gives a slice lists its parent's node too, which does not make the parent the container's.
+Selection without_parents(Selection selection, const Inventory& inventory) {
+  Strings sliced;
+  for (const std::size_t position : selection) {
+    if (inventory.devices[position].is_slice) sliced.push_back(inventory.devices[position].pci_address);
+  }
+  std::erase_if(selection, [&](std::size_t position) {
+    const Device& device = inventory.devices[position];
+    return !device.is_slice && contains(sliced, device.pci_address);
+  });
+  return selection;
+}
+
+// The request that counts, and the variables that it outranks but that are corrected with it.
+std::vector<Request> requests_to_check(const Claim& claim) {
+  if (!claim.request || claim.request->is_default) return {};
+  std::vector<Request> requests{*claim.request};
+  if (claim.allocation.rule != Allocation::Rule::binds) return requests;
+  const Vendor& vendor = claim.vendor;
+  for (const std::string_view name :
+       {vendor.devices_variable, vendor.modules_variable, vendor.pci_variable}) {
+    const std::string text = claim.container.env.value(name);
+    if (name.empty() || name == claim.request->source || text == vendor.request_mount_directory) continue;
+    const Selector::Kind kind = parse_selector(text, vendor.cdi_kind).kind;
+    if (kind != Selector::Kind::all && kind != Selector::Kind::items) continue;
+    requests.push_back(
+        {.source = std::string(name), .text = text, .names_modules = name == vendor.modules_variable});
+  }
+  return requests;
+}
+
+bool asks_for_more(const Vendor& vendor, const Request& request, const Inventory& inventory,
+                   const Selection& allocated) {
   if (allocated.empty()) return true;  // The host has not even been looked at.
   try {
     Strings ignored;
-    const Selection asked = select_requested(claim.vendor, *claim.request, inventory, ignored);
+    const Selection asked = select_requested(vendor, request, inventory, ignored);
     return !std::includes(allocated.begin(), allocated.end(), asked.begin(), asked.end());
   } catch (const Refusal&) {
     return true;  // It names something that is not even here.
@@ -29,26 +61,28 @@ bool asks_for_more(const Claim& claim, const Inventory& inventory, const Selecti
 }
 
 void warn_of_excess(const Claim& claim, const Inventory& inventory, const Selection& allocated, Plan& plan) {
-  if (!claim.request || claim.request->is_default || !asks_for_more(claim, inventory, allocated)) return;
   const bool binds = claim.allocation.rule == Allocation::Rule::binds;
   const std::string share = allocated.empty() ? "no device" : names_of(claim.vendor, inventory, allocated);
-  plan.warnings.push_back(fmt::format("{} {} to the container's allocation ({}): {}",
-                                      describe(*claim.request), binds ? "is narrowed" : "would be narrowed",
-                                      share, claim.allocation.why_binding));
+  for (const Request& request : requests_to_check(claim)) {
+    if (!asks_for_more(claim.vendor, request, inventory, allocated)) continue;
+    plan.warnings.push_back(fmt::format("{} {} narrowed to the container's allocation ({}): {}",
+                                        describe(request), binds ? "is" : "would be", share,
+                                        claim.allocation.why_binding));
+  }
 }
 
 // Only the device plugin may turn a switch on.
-Environment bind_switches(const Claim& claim, Plan& plan) {
+void check_switches(const Claim& claim, Plan& plan) {
+  const bool binds = claim.allocation.rule == Allocation::Rule::binds;
   for (const std::string_view name : claim.vendor.switch_variables) {
     const std::string asked = claim.container.env.value(name);
     const std::string allowed = claim.allocation.variables.value(name);
     if (asked.empty() || asked == allowed || asked == "disabled") continue;
     plan.warnings.push_back(
-        fmt::format("{}={} is ignored, because it is not part of the container's allocation: {}", name,
-                    excerpt(asked), claim.allocation.why_binding));
-    plan.set_variable({std::string(name), allowed, claim.allocation.origin, true});
+        fmt::format("{}={} {} ignored, because it is not part of the container's allocation: {}", name,
+                    excerpt(asked), binds ? "is" : "would be", claim.allocation.why_binding));
+    if (binds) plan.set_variable({std::string(name), allowed, claim.allocation.origin, true});
   }
-  return claim.allocation.variables;
 }
 
 void correct_variables(const Claim& claim, const Inventory& inventory, const Selection& granted, Plan& plan) {
@@ -93,7 +127,8 @@ Grant grant_devices(const Claim& claim, const Inventory& inventory, Plan& plan) 
   const Allocation& allocation = claim.allocation;
   const bool binds = allocation.rule == Allocation::Rule::binds;
   const bool request_counts = claim.request && !binds;
-  const Selection allocated = select_allocated(claim.vendor, allocation, inventory);
+  const Selection allocated =
+      without_parents(select_allocated(claim.vendor, allocation, inventory), inventory);
 
   Grant grant{.reason = request_counts ? describe(*claim.request) : allocation.origin};
   Selection granted = allocated;
@@ -113,7 +148,8 @@ Grant grant_devices(const Claim& claim, const Inventory& inventory, Plan& plan) 
     grant.shares.push_back(
         {inventory.devices[position], ports_for(allocation, allocated.contains(position))});
   }
-  grant.switches = binds ? bind_switches(claim, plan) : allocation.variables;
+  if (allocation.rule != Allocation::Rule::adds) check_switches(claim, plan);
+  grant.switches = allocation.variables;
   if (request_counts) append(grant.switches.entries, claim.request->switches.entries);
   grant.driver_capabilities =
       read_driver_capabilities(claim.vendor, claim.settings, claim.container.env, plan.warnings);

@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "oci/json.hpp"
-#include "scheduler/plugin_answer.hpp"
 
 // The record grows with the number of pods, and parsing all of it would take milliseconds at every start. A
 // quote inside a JSON string is always escaped, so a quoted key can be found by searching, and only the
@@ -44,9 +43,7 @@ KubeletRecord::Entry convert(const Json& json) {
       entry.ids.push_back(name.substr(0, name.find("::")));  // Time-sliced replicas end in ::N.
     }
   }
-  const PluginAnswer answer = parse_plugin_answer(text_at(json, "AllocResp"));
-  entry.node_paths = answer.node_paths;
-  entry.variables = answer.variables;
+  entry.answer = parse_plugin_answer(text_at(json, "AllocResp"));
   return entry;
 }
 

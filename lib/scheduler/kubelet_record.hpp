@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/container.hpp"
+#include "scheduler/plugin_answer.hpp"
 
 namespace accel {
 
@@ -14,8 +15,7 @@ struct KubeletRecord {
   struct Entry {
     std::string resource;
     Strings ids;
-    Strings node_paths;     // From the plugin's answer.
-    Environment variables;  // Likewise.
+    PluginAnswer answer;
   };
   Strings resources;  // Every one that is registered, or allocated to any pod.
   std::vector<Entry> entries;

@@ -14,6 +14,8 @@ std::string owner_mark(const Vendor& vendor) {
   return fmt::format("{}/{}-is-scheduled", kStateDirectory, vendor.name);
 }
 
+std::string tidy_path(const std::string& path) { return "/" + join(split(path, "/"), "/"); }
+
 std::string record_path(const Settings& settings) {
   return settings.kubelet_directory + "/device-plugins/kubelet_internal_checkpoint";
 }
@@ -38,6 +40,22 @@ Strings read_registry(const Settings& settings, const Container& container, cons
   Strings sockets;
   for (const std::string& root : roots) append(sockets, list_directory(root + "/plugins_registry"));
   return sockets;
+}
+
+void add_entry(const Vendor& vendor, const KubeletRecord::Entry& entry, Allocation& allocation) {
+  append(allocation.ids, entry.ids);
+  append(allocation.variables.entries, entry.answer.variables.entries);
+  // NVIDIA's network cards share its GPUs' resource prefix.
+  for (const std::string& path : entry.answer.node_paths) {
+    if (starts_with_any(path, vendor.node_prefixes)) allocation.node_paths.push_back(path);
+  }
+  // A plugin that asks by mounts names its IMEX channels that way too.
+  Strings channels;
+  for (const std::string& path : entry.answer.mount_points) {
+    if (parent_path(path) == fmt::format("{}/imex", vendor.request_mount_directory))
+      channels.push_back(file_name(path));
+  }
+  if (!channels.empty()) allocation.variables.add(vendor.request_mount_switch, join(channels, ","));
 }
 
 }  // namespace
@@ -80,13 +98,15 @@ std::string Kubelet::why_binding(const Vendor& vendor) const {
 // Each of these could take any device without our help, or the administrator has said so.
 bool Kubelet::is_trusted() const {
   if (container_.is_administrator() || contains(settings_.trusted_namespaces, pod_.name_space)) return true;
-  const std::string directory = settings_.kubelet_directory;
+  const std::string directory = tidy_path(settings_.kubelet_directory);
   Strings homes;
   for (const std::string& root : {directory, real_path(directory).value_or(directory)}) {
     append(homes, {root + "/device-plugins", root + "/pod-resources"});
   }
+  // Not just anything in there: some plugins keep files beside their socket and mount them into jobs.
   return has(container_.volumes, [&](const Volume& volume) {
-    return has(homes, [&](const std::string& home) { return is_at_or_below(volume.source, home); });
+    const std::string source = tidy_path(volume.source);
+    return contains(homes, file_name(source) == "kubelet.sock" ? parent_path(source) : source);
   });
 }
 
@@ -102,10 +122,7 @@ Allocation Kubelet::allocation(const Vendor& vendor) const {
   allocation.add_listed(container_.listed_nodes, vendor.node_prefixes);
   if (!record_) return allocation;
   for (const KubeletRecord::Entry& entry : record_->entries) {
-    if (!entry.resource.starts_with(vendor.resource_prefix)) continue;
-    append(allocation.ids, entry.ids);
-    append(allocation.node_paths, entry.node_paths);
-    append(allocation.variables.entries, entry.variables.entries);
+    if (entry.resource.starts_with(vendor.resource_prefix)) add_entry(vendor, entry, allocation);
   }
   return allocation;
 }

@@ -7,6 +7,8 @@ namespace {
 constexpr std::uint64_t kVariables = 1;
 constexpr std::uint64_t kVariableName = 1;
 constexpr std::uint64_t kVariableValue = 2;
+constexpr std::uint64_t kMounts = 2;
+constexpr std::uint64_t kMountContainerPath = 1;
 constexpr std::uint64_t kDevices = 3;
 constexpr std::uint64_t kDeviceHostPath = 2;
 
@@ -61,6 +63,8 @@ PluginAnswer parse_plugin_answer(std::string_view base64) {
     answer.variables.add(join(values_of(variable, kVariableName), ""),
                          join(values_of(variable, kVariableValue), ""));
   }
+  for (const std::string& mount : values_of(message, kMounts))
+    append(answer.mount_points, values_of(mount, kMountContainerPath));
   for (const std::string& device : values_of(message, kDevices))
     append(answer.node_paths, values_of(device, kDeviceHostPath));
   return answer;

@@ -10,6 +10,7 @@ namespace accel {
 // spec, and a privileged container's spec lists every node, so only this says what the plugin meant.
 struct PluginAnswer {
   Environment variables;
+  Strings mount_points;
   Strings node_paths;
 };
 
