@@ -83,6 +83,7 @@ Container read_container(const Spec& spec, const std::string& bundle) try {
     container.volumes.push_back({text_at(mount, "source"), destination_of(mount)});
   container.keeps_host_groups = !spec["annotations/run.oci.keep_original_groups"].is_null();
   container.pod = read_pod(spec);
+  if (container.pod && !container.huge_page_limit) container.huge_page_limit = read_pod_huge_page_limit(spec);
   container.shm = read_shared_memory(spec, container);
   container.root_is_writable = ::access(root_path(spec, bundle).c_str(), W_OK) == 0 || errno != EROFS;
   return container;

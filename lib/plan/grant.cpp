@@ -17,19 +17,6 @@ std::string names_of(const Vendor& vendor, const Inventory& inventory, const Sel
   return join(names, ",");
 }
 
-// A spec that gives a slice lists its parent's node too, which does not make the parent the container's.
-Selection without_parents(Selection selection, const Inventory& inventory) {
-  Strings sliced;
-  for (const std::size_t position : selection) {
-    if (inventory.devices[position].is_slice) sliced.push_back(inventory.devices[position].pci_address);
-  }
-  std::erase_if(selection, [&](std::size_t position) {
-    const Device& device = inventory.devices[position];
-    return !device.is_slice && contains(sliced, device.pci_address);
-  });
-  return selection;
-}
-
 // The request that counts, and the variables that it outranks but that are corrected with it.
 std::vector<Request> requests_to_check(const Claim& claim) {
   if (!claim.request || claim.request->is_default) return {};
@@ -127,8 +114,7 @@ Grant grant_devices(const Claim& claim, const Inventory& inventory, Plan& plan) 
   const Allocation& allocation = claim.allocation;
   const bool binds = allocation.rule == Allocation::Rule::binds;
   const bool request_counts = claim.request && !binds;
-  const Selection allocated =
-      without_parents(select_allocated(claim.vendor, allocation, inventory), inventory);
+  const Selection allocated = select_allocated(claim.vendor, allocation, inventory);
 
   Grant grant{.reason = request_counts ? describe(*claim.request) : allocation.origin};
   Selection granted = allocated;

@@ -143,6 +143,12 @@ Selection select_allocated(const Vendor& vendor, const Allocation& allocation, c
     return !device.nodes.empty() && (contains(allocation.node_numbers, device.nodes.front().number) ||
                                      contains(allocation.node_paths, device.nodes.front().path));
   });
+  // Other ids are serial numbers and the like, and their plugins name the nodes as well.
+  Strings ids = allocation.ids;
+  std::erase_if(ids, [&](const std::string& id) { return !starts_with_any(id, vendor.id_prefixes); });
+  Strings no_warnings;
+  const Request by_id{.source = allocation.origin, .text = join(ids, ",")};
+  if (!ids.empty()) allocated.merge(select_requested(vendor, by_id, inventory, no_warnings));
   // A slice's nodes include its GPU's, which must not make that the whole GPU.
   for (const std::size_t position : Selection(allocated)) {
     const Device& slice = inventory.devices[position];
@@ -151,12 +157,6 @@ Selection select_allocated(const Vendor& vendor, const Allocation& allocation, c
              inventory.devices[other].pci_address == slice.pci_address;
     });
   }
-  // Other ids are serial numbers and the like, and their plugins name the nodes as well.
-  Strings ids = allocation.ids;
-  std::erase_if(ids, [&](const std::string& id) { return !starts_with_any(id, vendor.id_prefixes); });
-  Strings no_warnings;
-  const Request by_id{.source = allocation.origin, .text = join(ids, ",")};
-  if (!ids.empty()) allocated.merge(select_requested(vendor, by_id, inventory, no_warnings));
 
   if (!allocation.node_paths.empty() && inventory.state == Inventory::State::unusable) {
     throw Refusal("{}: {}", allocation.origin, inventory.fault);
