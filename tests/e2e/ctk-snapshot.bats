@@ -9,7 +9,8 @@ teardown() { stop_sandbox; }
 UUID='[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}'
 MAC='([0-9a-f]{2}:){5}[0-9a-f]{2}'
 
-# All that the toolkit makes of the sandbox's host, refusals included.
+# All that the toolkit makes of the sandbox's host, refusals included. A snapshot leaves out gaudinet.json's
+# content on purpose.
 observe() {
   in_sandbox bash -c 'accel-ctk list --json
     for vendor in HABANA NVIDIA AMD; do
@@ -17,7 +18,7 @@ observe() {
         -e NVIDIA_MOFED=enabled
     done
     accel-ctk explain --json -e NVIDIA_VISIBLE_DEVICES=0:1
-    true' 2>&1
+    true' 2>&1 | sed -E 's/"content": ".*NIC_NET_CONFIG.*/"content": "{}\\n",/'
 }
 
 # Numbers the ids in their order of appearance, so that two texts are equal only if ids map one to one.

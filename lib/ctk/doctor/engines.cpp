@@ -16,9 +16,9 @@ using enum Finding::Status;
 using configure::Proposal;
 
 struct Engine {
-  const char* name;
-  const char* programs;  // Any of them shows that it is installed.
-  Proposal (*propose)(const configure::Options&, const std::string&);
+  const char* name = nullptr;
+  const char* programs = nullptr;  // Any of them shows that it is installed.
+  Proposal (*propose)(const configure::Options&, const std::string&) = nullptr;
   const char* our_program = configure::kRuntimeProgram;
 };
 constexpr std::array kEngines{
