@@ -27,6 +27,15 @@ void require_configure(const Strings& operands) {
   }
 }
 
+// There is no spec that would tell of volumes.
+void require_images_own_etc(const Root& root) {
+  if (root.find("/etc") && !root.find("/etc", Root::Reach::own_mount)) {
+    throw Refusal(
+        "/etc is bound from the host, so the driver cannot be entered in its linker cache; bind single files "
+        "instead");
+  }
+}
+
 void deliver_variables(const LiveContainer& container, Plan& plan) {
   const Strings missing = left_behind(plan, {.capabilities = true});
   if (missing.empty()) return;
@@ -119,6 +128,7 @@ void run_nvidia_cli(const Strings& arguments) {
 
   LiveContainer container(call.pid, call.root);
   if (container.namespaces().has_own_users()) plan.nodes_are_bound = true;
+  if (!plan.steps.stacks.empty()) require_images_own_etc(container.root());
   caller.complete(plan, container.own_dev().has_value());
   deliver_variables(container, plan);
   if (is_callers_own) borrow_callers_standard_error();

@@ -63,6 +63,14 @@ make_root() {
   assert_contains "$stderr" "this host has no NVIDIA device 8"
 }
 
+@test "a user's directory at /etc is refused, and left as it was" {
+  as_alice mkdir /scratch/etc
+  run_as_alice singularity exec --nv --nvccli --bind /scratch/etc:/etc "$IMAGE" true
+  assert_failure
+  assert_contains "$stderr" "/etc is bound from the host"
+  assert_equal "$(in_sandbox find /scratch/etc -mindepth 1 ! -name localtime)" "" # That one is Apptainer's.
+}
+
 @test "a --writable directory works again later, with the driver and without" {
   build_apptainer_image /scratch/writable --sandbox
   for _ in 1 2; do

@@ -34,13 +34,14 @@ TEST(NvidiaCli, TakesAUsersValueForAValue) {
 }
 
 TEST(NvidiaCli, SaysWhatIsWrong) {
-  const std::pair<const char*, const char*> cases[] = {{"", "only `configure"},
-                                                       {"info --csv", "only `configure"},
-                                                       {"configure", "absolute path"},
-                                                       {"configure rootfs", "absolute path"},
-                                                       {"configure --pid=x /r", "--pid needs a process id"},
-                                                       {"configure /r --device", "--device needs a value"},
-                                                       {"configure --new /r", "unknown option --new"}};
+  const std::vector<std::pair<const char*, const char*>> cases{
+      {"", "only `configure"},
+      {"info --csv", "only `configure"},
+      {"configure", "absolute path"},
+      {"configure rootfs", "absolute path"},
+      {"configure --pid=x /r", "--pid needs a process id"},
+      {"configure /r --device", "--device needs a value"},
+      {"configure --new /r", "unknown option --new"}};
   for (const auto& c : cases) {
     EXPECT_THAT([&] { parse(c.first); }, testing::ThrowsMessage<Refusal>(testing::HasSubstr(c.second)))
         << c.first;

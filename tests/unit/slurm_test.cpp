@@ -12,25 +12,27 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 TEST(GresConf, ListsTheFilesOfOneHostInSlurmsOrder) {
-  const struct {
+  struct Case {
     const char* name;
     const char* text;
     Files want;
-  } cases[] = {{"ranges and lists",
-                "Name=gpu File=/dev/n[2-3,0],/dev/n1",
-                {{"/dev/n2"}, {"/dev/n3"}, {"/dev/n0"}, {"/dev/n1"}}},
-               {"case, quotes, tabs and CRLF", "name=GPU\ttype=h100 FILE=\"/dev/n0\"\r\n", {{"/dev/n0"}}},
-               {"comments", "#Name=gpu File=/dev/n0\nName=gpu File=/dev/n1 # File=/dev/n2", {{"/dev/n1"}}},
-               {"a continued line", "Name=gpu \\\r\n  File=/dev/n0", {{"/dev/n0"}}},
-               {"other hosts",
-                "NodeName=a[1-9] Name=gpu File=/dev/x\nNodeName=b,a[01-09] Name=gpu File=/dev/y",
-                {{"/dev/y"}}},
-               {"other resources", "Name=mps Count=100 File=/dev/n0", {}},
-               {"several files for one",
-                "Name=gpu MultipleFiles=/dev/n0,/dev/c[1-2]",
-                {{"/dev/n0", "/dev/c1", "/dev/c2"}}},
-               {"detection", "AutoDetect=nvml", {}},
-               {"a range that is none", "Name=gpu File=/dev/n[3-1],/dev/n[x]", {}}};
+  };
+  const std::vector<Case> cases{
+      {"ranges and lists",
+       "Name=gpu File=/dev/n[2-3,0],/dev/n1",
+       {{"/dev/n2"}, {"/dev/n3"}, {"/dev/n0"}, {"/dev/n1"}}},
+      {"case, quotes, tabs and CRLF", "name=GPU\ttype=h100 FILE=\"/dev/n0\"\r\n", {{"/dev/n0"}}},
+      {"comments", "#Name=gpu File=/dev/n0\nName=gpu File=/dev/n1 # File=/dev/n2", {{"/dev/n1"}}},
+      {"a continued line", "Name=gpu \\\r\n  File=/dev/n0", {{"/dev/n0"}}},
+      {"other hosts",
+       "NodeName=a[1-9] Name=gpu File=/dev/x\nNodeName=b,a[01-09] Name=gpu File=/dev/y",
+       {{"/dev/y"}}},
+      {"other resources", "Name=mps Count=100 File=/dev/n0", {}},
+      {"several files for one",
+       "Name=gpu MultipleFiles=/dev/n0,/dev/c[1-2]",
+       {{"/dev/n0", "/dev/c1", "/dev/c2"}}},
+      {"detection", "AutoDetect=nvml", {}},
+      {"a range that is none", "Name=gpu File=/dev/n[3-1],/dev/n[x]", {}}};
   for (const auto& c : cases) EXPECT_EQ(parse_gres_files(c.text, "a07"), c.want) << c.name;
 }
 
