@@ -1,4 +1,4 @@
-// Edits the specs in tests/bundles, which real engines wrote.
+// Edits the specs in tests/e2e/specs, which real engines wrote.
 #include <random>
 
 #include "apply/spec_output.hpp"
@@ -12,7 +12,7 @@ namespace {
 
 using testing::HasSubstr;
 
-std::string bundles() { return ACCEL_SOURCE_DIR "/tests/bundles/"; }
+std::string bundles() { return ACCEL_SOURCE_DIR "/tests/e2e/specs/"; }
 
 Json original(const std::string& name) { return parse_json(read_file(bundles() + name), name); }
 

@@ -73,7 +73,7 @@ Paths through_cdi(const Inventory& inventory, const Strings& indices) {
   return paths;
 }
 
-// The live output needs a container: tests/e2e/faults.bats holds it to the same.
+// The live output needs a container: the crowd in tests/e2e/faults.bats holds it to the same.
 TEST(Properties, EveryOutputGrantsExactlyWhatWasNamed) {
   std::mt19937_64 random(2);  // NOLINT(cert-msc*): the same cases on every run
   for (int round = 0; round < 200; ++round) {
