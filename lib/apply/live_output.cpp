@@ -100,7 +100,7 @@ void mount_private_directory(const std::string& path, const LiveContainer& conta
   const Held tmpfs{path, new_tmpfs()};
   if (path == kPrivateDirectoryInDev) {
     attach(tmpfs, require_own_dev(container, path), below_dev(path));
-  } else if (container.root().find(path) && !container.root().find(path, Reach::no_symlinks)) {
+  } else if (link_target(file_name(path), container.root().directory().get())) {
     throw Refusal("the image has a link at {}, where the driver goes; remove it", path);
   } else {
     attach(tmpfs, container.root(), path);

@@ -4,7 +4,8 @@ namespace accel {
 
 std::string mount_point(const Stack& stack, const DriverFile& file) {
   const char* width = file.kind == DriverFile::Kind::library32 ? "32/" : "/";
-  return "host/" + stack.vendor + width + file_name(file.source);
+  const bool is_renamed = file.kind == DriverFile::Kind::data && !file.names.empty();
+  return "host/" + stack.vendor + width + (is_renamed ? file.names.front() : file_name(file.source));
 }
 
 std::vector<Mount> private_mounts(const Steps& steps) {

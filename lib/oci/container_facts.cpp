@@ -11,6 +11,20 @@
 namespace accel {
 namespace {
 
+// Checked first, so that no edit finds something else in place of a list.
+void require_shape(const Spec& spec) {
+  for (const char* path : {"process", "process/user", "process/capabilities", "hooks", "annotations", "linux",
+                           "linux/resources", "linux/seccomp"}) {
+    if (!spec[path].is_null() && !spec[path].is_object()) throw WrongType(path, "type must be object");
+  }
+  for (const char* path :
+       {"mounts", "process/rlimits", "process/user/additionalGids", "process/capabilities/effective",
+        "process/capabilities/permitted", "hooks/prestart", "hooks/createRuntime", "linux/devices",
+        "linux/resources/devices", "linux/seccomp/syscalls"}) {
+    if (!spec[path].is_null() && !spec[path].is_array()) throw WrongType(path, "type must be array");
+  }
+}
+
 std::vector<IdRange> read_ranges(const Json& mappings) {
   std::vector<IdRange> ranges;
   for (const Json& range : mappings) {
@@ -36,6 +50,7 @@ void read_seccomp(const Json& seccomp, Container& container) {
       !otherwise.empty() && otherwise != "SCMP_ACT_ALLOW" && otherwise != "SCMP_ACT_LOG";
   for (const Json& rule : at(seccomp, "syscalls")) {
     for (const Json& name : at(rule, "names")) {
+      if (!name.is_string()) throw WrongType("linux/seccomp/syscalls", "names must be strings");
       const auto& call = name.get_ref<const std::string&>();
       if (contains(kNumaSyscalls, call)) container.filtered_numa_syscalls.push_back(call);
     }
@@ -72,6 +87,7 @@ std::string root_path(const Spec& spec, const std::string& bundle) {
 }
 
 Container read_container(const Spec& spec, const std::string& bundle) try {
+  require_shape(spec);
   Container container;
   read_process(spec["process"], container);
   read_seccomp(spec["linux/seccomp"], container);

@@ -48,8 +48,8 @@ const Json& at(const Json& object, std::string_view path) {
   return slash == std::string_view::npos ? *member : at(*member, path.substr(slash + 1));
 }
 
-WrongType::WrongType(std::string_view path, const Json::exception& error)
-    : std::runtime_error(fmt::format("in the field {}, {}", path, reason_of(error))) {}
+WrongType::WrongType(std::string_view path, std::string_view cause)
+    : std::runtime_error(fmt::format("in the field {}, {}", path, cause)) {}
 
 std::string reason_of(const Json::exception& error) {
   const std::string_view message = error.what();

@@ -24,7 +24,7 @@ const Json& at(const Json& object, std::string_view path);
 std::string reason_of(const Json::exception& error);
 
 struct WrongType : std::runtime_error {
-  WrongType(std::string_view path, const Json::exception& error);
+  WrongType(std::string_view path, std::string_view cause);
 };
 
 // An absent value is an empty one.
@@ -33,7 +33,7 @@ Value value_at(const Json& object, std::string_view path) try {
   const Json& value = at(object, path);
   return value.is_null() ? Value{} : value.get<Value>();
 } catch (const Json::exception& error) {
-  throw WrongType(path, error);
+  throw WrongType(path, reason_of(error));
 }
 
 inline std::string text_at(const Json& object, std::string_view path) {

@@ -25,7 +25,8 @@ long configure(const Fd& context, unsigned command, const char* key = nullptr, c
 }  // namespace
 
 Fd clone_mount(const std::string& host_path) {
-  const unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC;
+  // Discovery has resolved the path, so a link there now was put there to mislead us.
+  const unsigned flags = OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_SYMLINK_NOFOLLOW;
   return Fd(check(::syscall(SYS_open_tree, AT_FDCWD, host_path.c_str(), flags), "bind", host_path));
 }
 

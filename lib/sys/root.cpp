@@ -4,6 +4,9 @@
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
+#include <array>
+
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 
@@ -48,7 +51,9 @@ Fd Root::resolve(const std::string& path, Reach reach) const {
 
 Fd Root::find(const std::string& path, Reach reach) const {
   Fd file = resolve(path, reach);
-  if (!file && errno != ENOENT && errno != ENOTDIR && errno != EXDEV && errno != ELOOP) {
+  // An image can bring any of these about with a link, and they all mean that the link leads nowhere.
+  constexpr std::array kNowhere{ENOENT, ENOTDIR, EXDEV, ELOOP, EACCES, ENAMETOOLONG};
+  if (!file && std::find(kNowhere.begin(), kNowhere.end(), errno) == kNowhere.end()) {
     check(-1, "resolve the container's", path);
   }
   return file;

@@ -4,7 +4,7 @@
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config nlohmann-json3-dev libtomlplusplus-dev libcli11-dev
   libfmt-dev libcap-dev libseccomp-dev libudev-dev libgtest-dev libgmock-dev)
-RIG_PACKAGES=(busybox-static iproute2 jq python3)
+RIG_PACKAGES=(busybox-static iproute2 jq python3 udev)
 
 # configure_project DIR [CMAKE_OPTION...]
 configure_project() {

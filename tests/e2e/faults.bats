@@ -77,7 +77,7 @@ kill_at_every_call() {
 @test "a hook that is killed leaves no container, and a retry works" {
   make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -- sh -c 'ldconfig -p | grep -c libm.so.6; probe load libcuda.so.1'
   # Only the hook makes these calls: binding, sealing, confining itself, and replacing the linker cache.
-  for call in move_mount:when=9 mount_setattr chroot renameat:when=3; do
+  for call in move_mount:when=9 mount_setattr chroot fchmod:when=3; do
     run in_sandbox strace -f -qq -o /dev/null -e "trace=${call%:*}" -e "inject=$call:signal=KILL" \
       accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
     assert_failure
@@ -91,7 +91,7 @@ kill_at_every_call() {
 @test "a driver or device that vanishes after planning stops the start, and a retry works" {
   start_sandbox --host mixed
   local library
-  library=$(in_sandbox sh -c 'echo /usr/lib/*/libcuda.so.580.95.05')
+  library=/usr/lib/$(cc -print-multiarch)/libcuda.so.580.95.05
   make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -e HABANA_VISIBLE_DEVICES=1 -- probe open /dev/accel/accel1
   write_in_sandbox /run/vanish/runc <<EOF
 #!/bin/sh

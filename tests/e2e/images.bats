@@ -38,6 +38,12 @@ add_library() {
   assert_output /.accel/bin/nvidia-smi 1 "$DRIVER"
 }
 
+@test "before Linux 5.12 the runtime binds the files, and they are still read-only" {
+  make_bundle "${GPU[@]}" -- sh -c 'probe load libcuda.so.1; touch /.accel/lib/libcuda.so.1 2>&1 | grep -o Read-only'
+  run --separate-stderr in_sandbox "$RIG_DIR/without-syscall" mount_setattr accel-container-runtime run --bundle "$BUNDLE" "$ID"
+  assert_output "$DRIVER" Read-only
+}
+
 @test "musl still finds the image's own libraries" {
   make_bundle --image musl "${GPU[@]}" -- probe load libown.so.1
   add_library /usr/local/lib/libown.so.1 image
@@ -76,8 +82,7 @@ add_library() {
     run_bundle
     assert_output "$own" "$DRIVER" 1
   done
-  # runc's mount points for the daemons' sockets are all that is left.
-  assert_equal "$(find "$BUNDLE/rootfs" -type f -empty ! -name socket)" ""
+  assert_equal "$(find "$BUNDLE/rootfs" -type f -empty)" ""
 
   jq '.process.args = ["sh", "-c", "probe load libown.so.1 && ldconfig && probe load libown.so.1"]' "$BUNDLE.original" >"$BUNDLE/config.json"
   run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null

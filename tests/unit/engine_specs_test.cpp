@@ -58,7 +58,10 @@ TEST(EngineSpecs, EachGetsItsNodesWithOneExactRuleEach) {
     EXPECT_TRUE(contains(spec["linux/devices"], node)) << name;
     EXPECT_TRUE(contains(spec["linux/resources/devices"], rule)) << name;
     EXPECT_EQ(spec["linux/devices"].size(), at(before, "linux/devices").size() + 3) << name;
-    EXPECT_EQ(spec["linux/resources/devices"].size(), at(before, "linux/resources/devices").size() + 3)
+    // docker-device.json already allows 240:0.
+    const std::size_t new_rules = name == "docker-device.json" ? 2 : 3;
+    EXPECT_EQ(spec["linux/resources/devices"].size(),
+              at(before, "linux/resources/devices").size() + new_rules)
         << name;
   }
 }
