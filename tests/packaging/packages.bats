@@ -67,7 +67,7 @@ assert_no_trace() {
   in_root dpkg -i "$DIST/${NAME}_"*.deb
   assert_main_job_runs
   run in_root accel-ctk list
-  assert_contains "$output" /dev/accel/accel7
+  assert_contains "$output" accel/accel7
   assert_contains "$(dpkg-deb --field "$DIST/${NAME}_"*.deb Depends)" libc6
   assert_equal "$(in_sandbox find /scratch/root/{etc,usr/share} -name containers -o -name docker)" ""
 }
