@@ -178,9 +178,7 @@ void import_vendor_settings(const VendorFiles& files, Proposal& proposal) {
 
   Change change{files.ours, read_config(files.ours), read_config(files.ours)};
   const Values ours = parse_toml(change.text, files.ours);
-  // Each goes to the top of its table, so the last goes first.
-  for (auto entry = imported.rbegin(); entry != imported.rend(); ++entry) {
-    const auto& [key, value] = *entry;
+  for (const auto& [key, value] : imported) {
     const auto own = ours.find(key);
     if (own == ours.end()) {
       change.text =

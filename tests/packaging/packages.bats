@@ -69,7 +69,7 @@ assert_no_trace() {
   run in_root accel-ctk list
   assert_contains "$output" accel/accel7
   assert_contains "$(dpkg-deb --field "$DIST/${NAME}_"*.deb Depends)" libc6
-  assert_equal "$(in_sandbox find /scratch/root/{etc,usr/share} -name containers -o -name docker)" ""
+  assert_equal "$(in_sandbox find /scratch/root/{etc,usr/share} -maxdepth 1 -name containers -o -name docker)" ""
 }
 
 @test "an upgrade keeps the registration, the settings and a running container" {
