@@ -54,7 +54,7 @@ Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings) {
   // The spec on disk is never edited without the journal that undoes it, wherever we are killed.
   if (bundle.was_edited && bundle.saved_journal != bundle.spec.journal())
     replace_file(bundle.spec_path, unedited);
-  save_plan(bundle.directory, plan, container.env, bundle.spec.journal());
+  save_plan(bundle.directory, plan, container.env, bundle.spec);
   replace_file(bundle.spec_path, to_text(bundle.spec.document()));
   grow_engine_shm(container, plan);
   return plan.warnings;

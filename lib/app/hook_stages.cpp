@@ -46,7 +46,8 @@ void filter_spec() {
   const Container container = read_container_and_hooks(spec, ".");
   Plan plan = make_plan(container, load_settings());
   require_current_cdi(container, plan);
-  if (!plan.empty()) edit_spec(plan, fmt::format("{}={}", kReplayFlag, serialize_steps(plan.steps)), spec);
+  if (!plan.empty())
+    edit_spec(plan, fmt::format("{}={}", kReplayFlag, serialize_hook_work(plan.steps, spec)), spec);
   write_all(STDOUT_FILENO, plan.empty() ? text : to_text(spec.document()), "the spec");
   grow_engine_shm(container, plan);
   report_warnings(kHookProgram, plan.warnings);
@@ -54,12 +55,11 @@ void filter_spec() {
 
 void replay_steps(const std::string& given) {
   const State state = read_state();
-  const Steps steps = given.empty() ? load_steps(state.bundle) : parse_steps(given.substr(1));
-  add_ports(steps.ports, LiveProcess(state.pid));
+  const auto [root, steps] =
+      parse_hook_work(given.empty() ? read_file(saved_plan_path(state.bundle)) : given.substr(1));
+  if (!steps.ports.empty()) add_ports(steps.ports, LiveProcess(state.pid));
   if (!steps.needs_root()) return;
-  const std::string spec_path = state.bundle + "/config.json";
-  LiveContainer container(state.pid,
-                          root_path(Spec(parse_json(read_file(spec_path), spec_path)), state.bundle));
+  LiveContainer container(state.pid, root.starts_with('/') ? root : state.bundle + "/" + root);
   run_root_steps(steps, container);
 }
 

@@ -19,7 +19,17 @@ NLOHMANN_JSON_SERIALIZE_ENUM(DriverFile::Kind, {{DriverFile::Kind::library, "lib
                                                 {DriverFile::Kind::dependency, "dependency"},
                                                 {DriverFile::Kind::tool, "tool"},
                                                 {DriverFile::Kind::data, "data"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DriverFile, kind, source, names, image_paths)
+
+// These two come by the dozen, and arrays take half the time of objects.
+void to_json(Json& to, const DriverFile& from) {
+  to = Json::array({from.kind, from.source, from.names, from.image_paths});
+}
+void from_json(const Json& from, DriverFile& to) {
+  to = {from.at(0), from.at(1), from.at(2).get<Strings>(), from.at(3).get<Strings>()};
+}
+void to_json(Json& to, const DeviceNumber& from) { to = Json::array({from.major, from.minor}); }
+void from_json(const Json& from, DeviceNumber& to) { to = {from.at(0), from.at(1)}; }
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForwardCompatibility, directory, library, note_section, host_version)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stack, vendor, files, rival_libraries, rival_directories,
                                    forward_compatibility)
@@ -35,30 +45,32 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reasoned<std::uint32_t>, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reasoned<std::uint64_t>, value)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProcessEdits, variables, capabilities, groups, memlock)
 
-void to_json(Json& to, const DeviceNumber& from) { to = Json::array({from.major, from.minor}); }
-void from_json(const Json& from, DeviceNumber& to) { to = {from.at(0), from.at(1)}; }
-
 namespace {
 
 constexpr int kVersion = 1;
+
+Json hook_work(const Steps& steps, const Spec& spec) {
+  Json work;
+  work["root"] = text_at(spec.document(), "root/path");
+  work["steps"] = steps;
+  return work;
+}
 
 }  // namespace
 
 std::string saved_plan_path(const std::string& bundle) { return bundle + "/accel-plan.json"; }
 
-void save_plan(const std::string& bundle, const Plan& plan, const Environment& original,
-               const Json& journal) {
+void save_plan(const std::string& bundle, const Plan& plan, const Environment& original, const Spec& edited) {
   Environment replaced;
   for (const Variable& variable : plan.process.variables) {
     if (const auto value = original.find(variable.name)) replaced.add(variable.name, *value);
   }
-  Json saved;
+  Json saved = hook_work(plan.steps, edited);
   saved["version"] = kVersion;
   saved["process"] = plan.process;
   saved["replaced"] = replaced.entries;
   saved["devices"] = plan.device_numbers();
-  saved["steps"] = plan.steps;
-  saved["journal"] = journal;
+  saved["journal"] = edited.journal();
   replace_file(saved_plan_path(bundle), to_text(saved));
 }
 
@@ -72,17 +84,17 @@ std::optional<SavedPlan> load_plan(const std::string& bundle) {
   return SavedPlan{.process = saved.at("process").get<ProcessEdits>(),
                    .replaced{saved.at("replaced").get<Strings>()},
                    .devices = saved.at("devices").get<std::vector<DeviceNumber>>(),
-                   .steps = saved.at("steps").get<Steps>(),
+
                    .journal = std::move(saved.at("journal"))};
 }
 
-Steps load_steps(const std::string& bundle) {
-  const std::string path = saved_plan_path(bundle);
-  return parse_json(read_file(path), path).at("steps").get<Steps>();
+std::string serialize_hook_work(const Steps& steps, const Spec& spec) {
+  return to_text(hook_work(steps, spec));
 }
 
-std::string serialize_steps(const Steps& steps) { return to_text(steps); }
-
-Steps parse_steps(std::string_view text) { return parse_json(text, "the hook's steps").get<Steps>(); }
+HookWork parse_hook_work(std::string_view text) {
+  const Json work = parse_json(text, "the hook's steps");
+  return {text_at(work, "root"), work.at("steps").get<Steps>()};
+}
 
 }  // namespace accel

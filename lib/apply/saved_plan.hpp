@@ -6,7 +6,7 @@
 
 #include "model/environment.hpp"
 #include "model/plan.hpp"
-#include "oci/json.hpp"
+#include "oci/spec.hpp"
 
 namespace accel {
 
@@ -16,17 +16,22 @@ struct SavedPlan {
   ProcessEdits process;
   Environment replaced;  // The engine's own values of the variables in `process`.
   std::vector<DeviceNumber> devices;
-  Steps steps;
   Json journal;  // Of the edits to config.json.
 };
 
 std::string saved_plan_path(const std::string& bundle);
-void save_plan(const std::string& bundle, const Plan& plan, const Environment& original, const Json& journal);
+void save_plan(const std::string& bundle, const Plan& plan, const Environment& original, const Spec& edited);
 std::optional<SavedPlan> load_plan(const std::string& bundle);
-Steps load_steps(const std::string& bundle);
 
-// Where there is no bundle yet, the steps travel as the hook's argument.
-std::string serialize_steps(const Steps& steps);
-Steps parse_steps(std::string_view text);
+// The hook's part of a saved plan.
+struct HookWork {
+  std::string root;  // The spec's `root.path`, which spares the hook parsing config.json.
+  Steps steps;
+};
+
+// Where there is no bundle yet, this text travels as the hook's argument.
+std::string serialize_hook_work(const Steps& steps, const Spec& spec);
+// From that text, or from a saved plan's.
+HookWork parse_hook_work(std::string_view text);
 
 }  // namespace accel

@@ -3,6 +3,7 @@
 #include "apply/image_facts.hpp"
 #include "apply/link_decision.hpp"
 #include "apply/loader_files.hpp"
+#include "apply/private_directory.hpp"
 #include "model/refusal.hpp"
 #include "sys/error.hpp"
 #include "sys/mount.hpp"
@@ -17,10 +18,6 @@ Fd find_private_directory(const Steps& steps, const Root& root) {
   Fd directory = root.find(steps.directory, Reach::no_symlinks);
   const bool is_ours = directory && tmpfs_bytes(directory) && !root.find(steps.directory, Reach::own_mount);
   return is_ours ? std::move(directory) : Fd();
-}
-
-void write_generated_files(const Steps& steps, const Root& directory) {
-  for (const GeneratedFile& file : steps.files) directory.write(generated_path(file), file.content);
 }
 
 // runc refuses to mount below /proc. A container without such a file has nothing to hide.
@@ -81,15 +78,15 @@ void run_root_steps(const Steps& steps, const HeldFiles& files, LiveContainer& c
   Fd mounted = find_private_directory(steps, root);
   if (!mounted)
     throw Refusal("the image has a link at {}, where the driver goes; remove it", steps.directory);
-  const Root writable(clone_mount(mounted));  // Ours alone, and still writable after the seal.
-  const Root directory(std::move(mounted));
-  for (const auto& [path, mount] : files)
-    attach_mount(mount, directory.make_mount_point(path, S_ISDIR(status(mount).st_mode)), path);
-  write_generated_files(steps, directory);
+  PrivateDirectory writable(clone_mount(mounted));  // Ours alone, and still writable after the seal.
+  PrivateDirectory sealed(std::move(mounted));
+  for (const auto& [path, mount] : files) sealed.attach(path, mount);
+  for (const GeneratedFile& file : steps.files) sealed.root().write(generated_path(file), file.content);
   // Before Linux 5.12 the runtime has bound the files read-only, and only our links stay writable.
-  if (steps.hook_binds_files || !files.empty())
-    limit_mount(directory.directory(), {.read_only = true}, steps.directory);
-  cover_kernel_files(steps, directory, root);
+  if (steps.hook_binds_files || !files.empty()) {
+    limit_mount(sealed.root().directory(), {.read_only = true}, steps.directory);
+  }
+  cover_kernel_files(steps, sealed.root(), root);
 
   confine_to(root.directory());
 
