@@ -16,5 +16,3 @@ if(ACCEL_STATIC)
 else()
   target_link_libraries(accel PUBLIC cap seccomp)
 endif()
-
-install(TARGETS accel-container-runtime accel-container-hook accel-ctk)

@@ -55,7 +55,8 @@ Paths through_spec(const Plan& plan) {
 
 Paths through_apptainer(const Plan& plan) {
   Paths paths;
-  for (const std::string& bind : split(apptainer_variables(plan, {}, true).value("APPTAINER_BIND"), ",")) {
+  for (const std::string& bind :
+       split(apptainer_variables(plan, {}, {.has_own_dev = true}).value("APPTAINER_BIND"), ",")) {
     paths.insert(split(bind, ":").front());
   }
   return paths;
