@@ -35,8 +35,8 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
 @test "cri-dockerd's pod, which has no annotations, gets its allocation" {
   allocate_card_3
   local log=$KUBELET/pods/1111/containers/main/0f3a
-  write_in_sandbox $log </dev/null
-  run_container --jq "$(cgroup /kubepods/pod1111/ab12) | $(bind $log /dev/termination-log)" \
+  write_in_sandbox "$log" </dev/null
+  run_container --jq "$(cgroup /kubepods/pod1111/ab12) | $(bind "$log" /dev/termination-log)" \
     -e HABANA_VISIBLE_DEVICES=all -- "${CARDS[@]}"
   assert_output accel3
 }
@@ -78,7 +78,7 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
 
 @test "the setting finds a kubelet that lives elsewhere" {
   allocate_card_3
-  in_sandbox mv -T $KUBELET /var/lib/moved
+  in_sandbox mv -T "$KUBELET" /var/lib/moved
   write_settings <<<'kubernetes.kubelet_directory = "/var/lib/moved/"'
   run_pod -- "${CARDS[@]}"
   assert_output accel3
@@ -88,7 +88,7 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
 
 @test "another vendor's plugin or driver does not bind" {
   write_record nvidia.com/gpu
-  in_sandbox touch $KUBELET/plugins_registry/gpu.amd.com-reg.sock
+  in_sandbox touch "$KUBELET"/plugins_registry/gpu.amd.com-reg.sock
   run_pod -e HABANA_VISIBLE_DEVICES=1 -- "${CARDS[@]}"
   assert_output accel1
 }
@@ -120,10 +120,10 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
 
 @test "kubelet's socket earns trust, but a plugin's file beside it does not" {
   write_record habana.ai/gaudi
-  in_sandbox touch $KUBELET/{pod-resources/kubelet.sock,device-plugins/licence}
-  run_pod --jq "$(bind $KUBELET/pod-resources/kubelet.sock)" -e HABANA_VISIBLE_DEVICES=1 -- "${CARDS[@]}"
+  in_sandbox touch "$KUBELET"/{pod-resources/kubelet.sock,device-plugins/licence}
+  run_pod --jq "$(bind "$KUBELET"/pod-resources/kubelet.sock)" -e HABANA_VISIBLE_DEVICES=1 -- "${CARDS[@]}"
   assert_output accel1
-  run_pod --jq "$(bind $KUBELET/device-plugins/licence)" -e HABANA_VISIBLE_DEVICES=1 -- "${CARDS[@]}"
+  run_pod --jq "$(bind "$KUBELET"/device-plugins/licence)" -e HABANA_VISIBLE_DEVICES=1 -- "${CARDS[@]}"
   assert_output ""
 }
 

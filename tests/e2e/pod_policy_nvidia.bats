@@ -4,7 +4,7 @@
 load helpers
 load pod_policy
 
-GPU=GPU-6513270e-269e-0d37-f2a7-4de452e6b438
+GPU='GPU-6513270e-269e-0d37-f2a7-4de452e6b438'
 SLICE=MIG-0fd630f1-f29d-0da9-953f-48f1a09f76b5
 OTHER_SLICE=MIG-0cb1e29c-658c-da14-95e6-0af593bd04cf
 CHANNELS=(sh -c 'echo $(ls /dev/nvidia-caps-imex-channels 2>/dev/null)')
@@ -31,7 +31,7 @@ teardown() { stop_sandbox; }
 }
 
 @test "a DRA driver's slice gets the driver and no more nodes" {
-  in_sandbox touch $KUBELET/plugins_registry/gpu.nvidia.com-reg.sock
+  in_sandbox touch "$KUBELET"/plugins_registry/gpu.nvidia.com-reg.sock
   run_pod --jq "$(node /dev/nvidia2) | $(node /dev/nvidia-caps/nvidia-cap291) | $(node /dev/nvidia-caps/nvidia-cap292)" \
     -e NVIDIA_VISIBLE_DEVICES=void \
     -- sh -c 'echo $NVIDIA_VISIBLE_DEVICES $(ls /dev/dri 2>/dev/null); probe load libcuda.so.1 | cut -d" " -f2'

@@ -162,6 +162,7 @@ in_pod() { kubectl exec "$1" --container main -- sh -c "$2"; }
 allocated() {
   local uid
   uid=$(kubectl get pod "$1" -o 'jsonpath={.metadata.uid}')
+  # shellcheck disable=SC2016
   in_sandbox jq -r --arg uid "$uid" --arg prefix "$2" '[.Data.PodDeviceEntries[] | select(.PodUID == $uid)
     | .DeviceIDs[][] | select(startswith($prefix)) | ltrimstr($prefix)] | sort | join(" ")' "$KUBELET_RECORD"
 }
