@@ -56,6 +56,16 @@ assert_card_alone() { assert_output "/dev/accel/accel1 ENXIO" "261:0 EPERM" "$@"
   assert_output "/dev/accel/accel1 ENXIO" sys_nice=0 7
 }
 
+@test "the card, the capability and /dev/shm survive update and restart" {
+  docker run -d --name lasting "${CARD[@]}" --memory=1g debian sleep 3600
+  docker update --memory=2g --memory-swap=-1 lasting
+  run docker exec lasting sh -c "$NEIGHBOURS; $HAS_SYS_NICE; $SHM_KIB"
+  assert_card_alone sys_nice=1 524288
+  docker restart -t 0 lasting
+  run docker exec lasting sh -c "$NEIGHBOURS; $HAS_SYS_NICE; $SHM_KIB"
+  assert_card_alone sys_nice=1 1048576
+}
+
 @test "pause and a terminal pass through" {
   docker run -dt --name paused "${CARD[@]}" debian sleep 3600
   docker pause paused
