@@ -24,8 +24,8 @@ Bundle open_bundle(const std::string& directory, const std::string& config_file)
   return bundle;
 }
 
-void edit_spec(const Plan& plan, const std::string& hook_argument, Spec& spec) {
-  remove_accelerator_hooks(spec);
+void edit_spec(const Plan& plan, const Settings& settings, const std::string& hook_argument, Spec& spec) {
+  remove_accelerator_hooks(settings, spec);
   apply_to_spec(plan, spec);
   if (plan.steps.empty()) return;
   const std::string hook = sibling_program(kHookProgram);
@@ -50,10 +50,11 @@ Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings) {
     return plan.warnings;
   }
   const std::string unedited = bundle.was_edited ? to_text(bundle.spec.document()) : "";
-  edit_spec(plan, std::string(kReplayFlag), bundle.spec);
+  edit_spec(plan, settings.settings, std::string(kReplayFlag), bundle.spec);
   // The spec on disk is never edited without the journal that undoes it, wherever we are killed.
-  if (bundle.was_edited && bundle.saved_journal != bundle.spec.journal())
+  if (bundle.was_edited && bundle.saved_journal != bundle.spec.journal()) {
     replace_file(bundle.spec_path, unedited);
+  }
   save_plan(bundle.directory, plan, container.env, bundle.spec);
   replace_file(bundle.spec_path, to_text(bundle.spec.document()));
   grow_engine_shm(container, plan);

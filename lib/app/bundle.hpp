@@ -22,7 +22,7 @@ Bundle open_bundle(const std::string& directory, const std::string& config_file 
 
 // Says a plan in a spec, taking over from any accelerator hook that it lists. `hook_argument` tells our hook
 // where to find the steps.
-void edit_spec(const Plan& plan, const std::string& hook_argument, Spec& spec);
+void edit_spec(const Plan& plan, const Settings& settings, const std::string& hook_argument, Spec& spec);
 
 // Grows a /dev/shm that the engine has mounted. It cannot be undone, so it comes after all that can fail.
 void grow_engine_shm(const Container& container, Plan& plan);

@@ -69,8 +69,9 @@ int hook_command(const std::string& program, const Strings& arguments) {
   borrow_standard_error_if_lost();
   return run_reporting_failure(kHookProgram, log_file_of_crun(), [&] {
     if (stage == "precreate") return filter_spec();
-    if (arguments.back().starts_with(kReplayFlag))
+    if (arguments.back().starts_with(kReplayFlag)) {
       return replay_steps(arguments.back().substr(kReplayFlag.size()));
+    }
     equip_alone(stage, arguments);
   });
 }

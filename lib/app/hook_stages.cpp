@@ -19,8 +19,9 @@ namespace {
 
 State read_state() {
   State state = parse_state(read_all(STDIN_FILENO, "the container's state"));
-  if (state.pid <= 0)
+  if (state.pid <= 0) {
     throw Refusal("the container's state has no pid; run this hook at prestart or createRuntime");
+  }
   // crun loses its working directory while it binds devices for a user namespace, and reports that as the
   // bundle. The container's first process, which it forked before, is still in the real one.
   if (state.bundle == "/") state.bundle = link_target(fmt::format("/proc/{}/cwd", state.pid)).value_or("/");
@@ -44,10 +45,13 @@ void filter_spec() {
   const std::string text = read_all(STDIN_FILENO, "the spec");
   Spec spec(parse_json(text, "the spec"));
   const Container container = read_container_and_hooks(spec, ".");
-  Plan plan = make_plan(container, load_settings());
+  const SettingsFile settings = load_settings();
+  Plan plan = make_plan(container, settings);
   require_current_cdi(container, plan);
-  if (!plan.empty())
-    edit_spec(plan, fmt::format("{}={}", kReplayFlag, serialize_hook_work(plan.steps, spec)), spec);
+  if (!plan.empty()) {
+    edit_spec(plan, settings.settings,
+              fmt::format("{}={}", kReplayFlag, serialize_hook_work(plan.steps, spec)), spec);
+  }
   write_all(STDOUT_FILENO, plan.empty() ? text : to_text(spec.document()), "the spec");
   grow_engine_shm(container, plan);
   report_warnings(kHookProgram, plan.warnings);
@@ -83,8 +87,9 @@ void equip_alone(const std::string& stage, const Strings& arguments) {
   // Runtimes that change the root first, Singularity and Apptainer, each know only one of the two stages.
   const bool follows_prestart = stage != "prestart" && !container.has_changed_root();
   if ((follows_prestart && lists_hook(bundle.spec, "prestart")) ||
-      !is_first_hook(bundle.spec, stage, arguments))
+      !is_first_hook(bundle.spec, stage, arguments)) {
     container.mute();
+  }
   for (const std::string& warning : plan.warnings) container.warn(warning);
   const bool edits_cgroup = settings.settings.hook_edits_cgroups && !is_rootless();
   apply_to_live_container(plan, edits_cgroup ? Cgroup::edit : Cgroup::leave, container);

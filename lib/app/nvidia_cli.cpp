@@ -96,8 +96,9 @@ NvidiaCliCall parse_nvidia_cli(const Strings& arguments) {
     } else if (contains(ignored_with_value, name)) {
       value();
     } else if (!contains(ignored, name)) {
-      if (!operands.empty() && operands.front() != "configure")
+      if (!operands.empty() && operands.front() != "configure") {
         break;  // The command is the better complaint.
+      }
       throw Refusal("unknown option {}", excerpt(word));
     }
   }

@@ -15,14 +15,22 @@
 namespace accel {
 namespace {
 
-Host read_host(const PlanningOptions& options) {
+Strings lacking_capabilities(const Settings& settings) {
+  Strings names;
+  for (const Vendor& vendor : vendors()) append(names, (settings.*vendor.settings).capabilities);
+  std::erase_if(names, can_pass_on);
+  return names;
+}
+
+Host read_host(const Settings& settings, const PlanningOptions& options) {
   struct sysinfo system {};
   check(::sysinfo(&system), "read the size of memory");
   return {.memory = std::uint64_t{system.totalram} * system.mem_unit,
           .memlock_ceiling = memlock_ceiling(),
           .has_openat2 = options.needs_no_hook || Root::is_supported(),
           .has_mount_setattr = can_limit_mounts(),
-          .is_rootless = is_rootless()};
+          .is_rootless = is_rootless(),
+          .lacking_capabilities = lacking_capabilities(settings)};
 }
 
 // Docker turns --gpus into NVIDIA's variable whatever the host has. Where that is only another vendor's
@@ -53,8 +61,9 @@ Allocation allocation_for(const Vendor& vendor, const Container& container,
                           const std::optional<Kubelet>& kubelet) {
   if (kubelet) return kubelet->allocation(vendor);
   Allocation allocation{.origin = "chosen through CDI"};
-  if (contains(container.cdi_vendors, vendor.name))
+  if (contains(container.cdi_vendors, vendor.name)) {
     allocation.add_listed(container.listed_nodes, vendor.node_prefixes);
+  }
   return allocation;
 }
 
@@ -97,13 +106,15 @@ Plan make_plan(const Container& original, const SettingsFile& file, const Planni
 
     is_concerned = true;
     file.require_valid();
-    if (plan_vendor({vendor, own, container, request, allocation}, settings, options, plan))
+    if (plan_vendor({vendor, own, container, request, allocation}, settings, options, plan)) {
       granted.push_back(&vendor);
+    }
   }
 
   if (is_concerned) append(plan.warnings, file.unknown_keys);
-  if (is_concerned || !plan.warnings.empty())
-    finish_plan(granted, container, read_host(options), settings, plan);
+  if (is_concerned || !plan.warnings.empty()) {
+    finish_plan(granted, container, read_host(settings, options), settings, plan);
+  }
   // A container that asks for nothing starts untouched even then, since we may be every container's runtime.
   append(plan.warnings, file.errors);
   return plan;

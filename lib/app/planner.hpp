@@ -16,6 +16,6 @@ struct PlanningOptions {
 
 // From a container's facts to its plan: request, allocation, discovery, grant, needs. Only the vendors that
 // are concerned are looked at. Throws if a request cannot be met in full.
-Plan make_plan(const Container& container, const SettingsFile& file, const PlanningOptions& options = {});
+Plan make_plan(const Container& original, const SettingsFile& file, const PlanningOptions& options = {});
 
 }  // namespace accel

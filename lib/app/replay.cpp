@@ -25,6 +25,12 @@ std::optional<std::string> find_bundle(const RuntimeCall& call, const std::strin
   return state ? std::optional(parse_state(*state).bundle) : std::nullopt;
 }
 
+// A pipe can be read only once, and is left to the runtime.
+bool is_replaceable(const std::string& path) {
+  const auto file = status(path);
+  return file && S_ISREG(file->st_mode) && real_path(path);
+}
+
 Json read_json(const std::string& path) { return parse_json(read_file(path), path); }
 
 void replace_standard_input(const std::string& text) {
@@ -37,6 +43,7 @@ void replace_standard_input(const std::string& text) {
 }  // namespace
 
 void replay_into_exec(const RuntimeCall& call, const std::string& runtime) {
+  if (!is_replaceable(call.process_file)) return;
   const auto bundle = find_bundle(call, runtime);
   auto saved = bundle ? load_plan(*bundle) : std::nullopt;
   if (!bundle || !saved) return;
@@ -59,10 +66,12 @@ void replay_into_exec(const RuntimeCall& call, const std::string& runtime) {
 
 // An in-place resize of a pod sends a list that denies everything. runc ignores it, but crun obeys.
 void replay_into_update(const RuntimeCall& call, const std::string& runtime) {
+  const bool on_standard_input = call.resources_file == "-";
+  if (!on_standard_input && !is_replaceable(call.resources_file)) return;
   const auto bundle = find_bundle(call, runtime);
   const auto saved = bundle ? load_plan(*bundle) : std::nullopt;
   if (!bundle || !saved) return;
-  const bool on_standard_input = call.resources_file == "-";
+
   std::string text =
       on_standard_input ? read_all(STDIN_FILENO, "the resources") : read_file(call.resources_file);
   Spec resources(parse_json(text, "the resources"));

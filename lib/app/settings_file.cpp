@@ -117,8 +117,9 @@ SettingsFile parse_settings(std::string_view text, const std::string& path) {
   if (const auto document = toml::parse(text, path)) {
     read_table(document.table(), "", path, setting_keys(file.settings), file);
   } else {
-    file.errors.push_back(fmt::format("{}:{}: not valid TOML: {}", path, document.error().source().begin.line,
-                                      document.error().description()));
+    file.errors.push_back(
+        fmt::format("{}:{}: not valid TOML: {}; any value but true, false and a plain number needs quotes",
+                    path, document.error().source().begin.line, document.error().description()));
     file.settings.runtimes = salvage_runtimes(text, path);
   }
   return file;

@@ -34,16 +34,6 @@ Strings arguments_of_accelerator_hooks(const Spec& spec) {
   return arguments;
 }
 
-std::vector<Node> character_devices(const Spec& spec) {
-  std::vector<Node> nodes;
-  for (const Json& node : spec["linux/devices"]) {
-    if (text_at(node, "type") != "c") continue;
-    nodes.push_back({text_at(node, "path"),
-                     {value_at<std::uint32_t>(node, "major"), value_at<std::uint32_t>(node, "minor")}});
-  }
-  return nodes;
-}
-
 // A node that is not in the plan may be the user's own `--device`.
 bool is_current(const Node& listed, const Plan& plan) {
   const auto hosts = status(listed.path);
@@ -96,8 +86,13 @@ bool is_first_hook(const Spec& spec, const std::string& stage, const Strings& ar
   return true;
 }
 
-void remove_accelerator_hooks(Spec& spec) {
-  for (const char* stage : kStages) spec.remove_if(stage, is_accelerator_hook);
+void remove_accelerator_hooks(const Settings& settings, Spec& spec) {
+  const auto is_our_job = [&](const Json& hook) {
+    return is_accelerator_hook(hook) && !has(vendors(), [&](const Vendor& vendor) {
+             return !(settings.*vendor.settings).enabled && contains(vendor.hook_names, program_of(hook));
+           });
+  };
+  for (const char* stage : kStages) spec.remove_if(stage, is_our_job);
 }
 
 }  // namespace accel

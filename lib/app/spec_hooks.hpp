@@ -5,6 +5,7 @@
 
 #include "model/container.hpp"
 #include "model/plan.hpp"
+#include "model/settings.hpp"
 #include "oci/spec.hpp"
 
 // The hooks in a spec that are ours, or a vendor's whose job we do.
@@ -27,6 +28,7 @@ bool lists_hook(const Spec& spec, const std::string& stage);
 // False if the stage starts with a hook of ours that has other arguments, as with several vendors' CDI files.
 bool is_first_hook(const Spec& spec, const std::string& stage, const Strings& arguments);
 
-void remove_accelerator_hooks(Spec& spec);
+// A vendor that the settings disable keeps its hook.
+void remove_accelerator_hooks(const Settings& settings, Spec& spec);
 
 }  // namespace accel

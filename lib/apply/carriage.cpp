@@ -5,8 +5,9 @@ namespace accel {
 Strings left_behind(const Plan& plan, Carriage carriage) {
   Strings missing;
   for (const Variable& variable : plan.process.variables) {
-    if (!carriage.variables && !variable.is_informative)
+    if (!variable.is_informative) {
       missing.push_back(variable.name + "=" + excerpt(variable.value));
+    }
   }
   for (const auto& capability : plan.process.capabilities) {
     if (!carriage.capabilities) missing.push_back(capability.value);

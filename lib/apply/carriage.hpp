@@ -4,9 +4,8 @@
 
 namespace accel {
 
-// What an output can deliver besides nodes and files. A spec can deliver everything.
+// For the outputs that cannot set variables: what else they cover besides nodes and files.
 struct Carriage {
-  bool variables = false;
   bool capabilities = false;
 };
 

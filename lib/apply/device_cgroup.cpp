@@ -40,8 +40,9 @@ void allow_devices(pid_t pid, const std::vector<DeviceNumber>& devices) {
   const std::string cgroup = cgroup_of(std::to_string(pid), unified);
   // A container without a cgroup of its own shares the engine's, which is not ours to widen.
   if (cgroup == cgroup_of("self", unified)) return;
-  if (contains(split(cgroup, "/"), ".."))
+  if (contains(split(cgroup, "/"), "..")) {
     throw Refusal("the container's cgroup is outside the hook's cgroup namespace");
+  }
 
   if (unified) {
     const std::string path = kCgroupRoot + cgroup;

@@ -17,7 +17,7 @@ using Program = std::vector<bpf_insn>;
 
 // The kernel rejects stray bytes anywhere in the union.
 bpf_attr blank_request() {
-  bpf_attr request;
+  bpf_attr request{};
   std::memset(&request, 0, sizeof request);
   return request;
 }

@@ -8,6 +8,9 @@
 namespace accel {
 namespace {
 
+// A chain of links can make one lookup take milliseconds, so an image must not choose how many there are.
+constexpr std::size_t kMostLookups = 128;
+
 // An empty file is a mount point that some runtime left behind in a committed image.
 bool is_occupied(const Root& root, const std::string& path) {
   const Fd file = root.find(path);
@@ -17,14 +20,17 @@ bool is_occupied(const Root& root, const std::string& path) {
 // The path of some library of the image whose name `matches`.
 std::optional<std::string> find_library(const Root& root, const LinkerCache& cache,
                                         const Strings& directories, const NameFilter& matches) {
+  Strings candidates;
   for (const CacheEntry& entry : cache.entries) {
-    if (entry.flags == kPlatform.cache_flags && matches(entry.name) && is_occupied(root, entry.path))
-      return entry.path;
+    if (entry.flags == kPlatform.cache_flags && matches(entry.name)) candidates.push_back(entry.path);
   }
   for (const std::string& directory : directories) {
     for (const std::string& name : root.list(directory, matches)) {
-      if (is_occupied(root, directory + "/" + name)) return directory + "/" + name;
+      candidates.push_back(directory + "/" + name);
     }
+  }
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (i == kMostLookups || is_occupied(root, candidates[i])) return candidates[i];
   }
   return std::nullopt;
 }
@@ -45,17 +51,18 @@ std::optional<Strings> read_branches(const Root& root, const std::string& librar
 
 std::optional<ImageFacts::NewerDriver> read_newer_driver(const Root& root,
                                                          const ForwardCompatibility& where) {
-  constexpr std::size_t kMostNames = 256;
   ImageFacts::NewerDriver driver;
   Strings versions;
   const auto is_library = [](std::string_view name) {
     return name.starts_with("lib") && name.find(".so") != std::string::npos;
   };
-  for (const std::string& name : root.list(where.directory, is_library)) {
+  const Strings names = root.list(where.directory, is_library);
+  if (names.size() > kMostLookups) return std::nullopt;
+  for (const std::string& name : names) {
     const Fd file = root.find(where.directory + "/" + name, Root::Reach::own_mount);
     if (!file || !S_ISREG(status(file).st_mode) || status(file).st_size == 0) continue;
     driver.names.push_back(name);
-    if (driver.names.size() > kMostNames) return std::nullopt;
+
     const std::string version = name.starts_with(where.library) ? name.substr(where.library.size()) : "";
     if (contains(version, '.')) versions.push_back(version);
   }
@@ -72,8 +79,9 @@ void read_optional_stack_facts(const Stack& stack, const LinkerCache& cache, con
   Strings directories = stack.rival_directories;
   append(directories, system);
   const auto is_rival = [&](std::string_view name) { return starts_with_any(name, stack.rival_libraries); };
-  if (const auto rival = find_library(root, cache, directories, is_rival))
+  if (const auto rival = find_library(root, cache, directories, is_rival)) {
     facts.rival_library[stack.vendor] = *rival;
+  }
 
   for (const DriverFile& file : stack.files) {
     if (file.kind != DriverFile::Kind::dependency) continue;

@@ -58,15 +58,17 @@ class Decision {
       links_.in_private_directory.push_back({path, mounted});
     } else {
       if (file.kind == Kind::dependency &&
-          has(file.names, [&](const auto& n) { return image_.libraries.contains(n); }))
+          has(file.names, [&](const auto& n) { return image_.libraries.contains(n); })) {
         return;
+      }
       const std::string directory = file.kind == Kind::library32 ? "lib32/" : "lib/";
       path = directory + file.names.front();
       // Where a newer driver has taken the SONAME, the other names must not lead to the older file.
       const bool is_outranked = linked_.contains(path);
       for (const std::string& name : file.names) {
-        if (!is_outranked || name != file_name(mounted))
+        if (!is_outranked || name != file_name(mounted)) {
           link_library(directory, name, is_outranked ? inside(path) : mounted);
+        }
       }
     }
     for (const std::string& candidate : candidate_paths(file)) {
@@ -93,8 +95,9 @@ class Decision {
 
 Strings candidate_paths(const DriverFile& file) {
   // /usr/local/bin comes first on the default PATH, so ours wins over a tool that the image has.
-  if (file.kind == Kind::tool)
+  if (file.kind == Kind::tool) {
     return {"/usr/bin/" + file.names.front(), "/usr/local/bin/" + file.names.front()};
+  }
   return file.image_paths;
 }
 

@@ -21,8 +21,9 @@ Root open_root(pid_t pid, const std::string& root_path) {
   // runc and crun call hooks before they change the root, and Singularity after.
   if (is_same_file(status(root), hosts)) root = Root(std::move(root)).find(root_path + "/.");
   if (!root) throw Refusal("the container's root, {}, is not a directory", excerpt(root_path));
-  if (is_same_file(status(root), hosts))
+  if (is_same_file(status(root), hosts)) {
     throw Refusal("the container's root is the host's, which we do not change");
+  }
   return Root(std::move(root));
 }
 

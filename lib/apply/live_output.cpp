@@ -45,6 +45,12 @@ std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveContain
   return numbers;
 }
 
+void grow_own_shm(std::uint64_t bytes, const LiveContainer& container) try {
+  grow_shm(container.root().find("/dev/shm", Reach::no_symlinks), bytes);
+} catch (const SystemError& error) {
+  container.warn(std::string(error.what()) + "; jobs that fill it will die of SIGBUS");
+}
+
 // Sources are taken hold of in the host's mount namespace, and attached in the container's.
 struct Held {
   std::string destination;
@@ -116,7 +122,7 @@ void apply_to_live_container(const Plan& plan, Cgroup cgroup, LiveContainer& con
 
   if (cgroup == Cgroup::edit) allow_devices(container.pid(), nodes_without_rule(plan, container));
   add_ports(steps.ports, container);
-  if (plan.shm_bytes) grow_shm(container.root().find("/dev/shm", Reach::no_symlinks), plan.shm_bytes->value);
+  if (plan.shm_bytes) grow_own_shm(plan.shm_bytes->value, container);
 
   const bool needs_files = steps.needs_root() && !steps_are_done(steps, container);
   const std::vector<Held> nodes = hold_nodes(plan, container);

@@ -26,8 +26,9 @@ std::string copy_of(const std::map<std::uint16_t, std::string>& attributes,
                     std::initializer_list<std::uint16_t> types) {
   std::string bytes;
   for (const std::uint16_t type : types) {
-    if (const auto found = attributes.find(type); found != attributes.end())
+    if (const auto found = attributes.find(type); found != attributes.end()) {
       bytes += attribute(type, found->second);
+    }
   }
   return bytes;
 }

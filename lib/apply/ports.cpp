@@ -59,12 +59,14 @@ class PortGiver {
       try {
         return host_.create_passthru_macvlan(port, name, network_);
       } catch (const SystemError& error) {
-        if (error.code == EBUSY)
+        if (error.code == EBUSY) {
           throw Refusal("the host has it in a bond or a bridge; take it out, or use host networking");
+        }
         if (error.code != EINVAL && error.code != EADDRINUSE) throw;
         if (!patience_) patience_ = Clock::now() + std::chrono::seconds(2);
-        if (Clock::now() > *patience_)
+        if (Clock::now() > *patience_) {
           throw Refusal("another container holds it; stop that one, or use host networking");
+        }
         std::this_thread::sleep_for(std::chrono::milliseconds(20));
       }
     }

@@ -20,8 +20,7 @@ void PrivateDirectory::attach(const std::string& path, const Fd& mount) {
   check(S_ISDIR(status(mount).st_mode) ? ::mkdirat(parent, name.c_str(), 0755)
                                        : ::mknodat(parent, name.c_str(), S_IFREG | 0644, 0),
         "make a mount point for", path);
-  attach_mount(
-      mount, Fd(check(::openat(parent, name.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC), "open", path)), path);
+  attach_mount_in(mount, parent, name);
 }
 
 void PrivateDirectory::link(const std::string& path, const std::string& target) {

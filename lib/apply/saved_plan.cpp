@@ -78,9 +78,10 @@ std::optional<SavedPlan> load_plan(const std::string& bundle) {
   const std::string path = saved_plan_path(bundle);
   const auto text = read_if_present(path);
   if (!text) return std::nullopt;
-  Json saved = parse_json(*text, path);
-  if (at(saved, "version") != kVersion)
+  Json saved = parse_json(*text, path + ", which an earlier start saved and you may remove,");
+  if (at(saved, "version") != kVersion) {
     throw Refusal("{} is from a later version of this toolkit; remove it", path);
+  }
   return SavedPlan{.process = saved.at("process").get<ProcessEdits>(),
                    .replaced{saved.at("replaced").get<Strings>()},
                    .devices = saved.at("devices").get<std::vector<DeviceNumber>>(),

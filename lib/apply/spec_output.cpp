@@ -6,6 +6,7 @@
 #include "model/environment.hpp"
 #include "model/refusal.hpp"
 #include "oci/shm_mount.hpp"
+#include "sys/privilege.hpp"
 
 namespace accel {
 namespace {
@@ -133,8 +134,9 @@ void apply_to_process(const ProcessEdits& edits, const std::string& prefix, Spec
     if (spec[prefix + "capabilities/bounding"].empty()) break;
     // As `docker run --cap-add` does it: never inheritable or ambient, so only root gains anything.
     for (const char* set : {"bounding", "effective", "permitted"}) {
-      if (is_root || set == std::string_view("bounding"))
+      if (is_root || set == std::string_view("bounding")) {
         spec.add_once(prefix + "capabilities/" + set, capability.value);
+      }
     }
   }
   const auto is_memlock = [](const Json& limit) { return text_at(limit, "type") == "RLIMIT_MEMLOCK"; };
@@ -146,7 +148,8 @@ void apply_to_process(const ProcessEdits& edits, const std::string& prefix, Spec
 
 void apply_to_spec(const Plan& plan, Spec& spec) {
   // A rootless runtime cannot set rules, and its engine writes none.
-  const bool takes_rules = !plan.nodes_are_bound || !spec["linux/resources/devices"].empty();
+  const bool takes_rules =
+      !(plan.nodes_are_bound && is_rootless()) || !spec["linux/resources/devices"].empty();
   add_nodes(plan, spec);
   if (takes_rules) allow_devices_in("linux/resources/devices", plan.device_numbers(), spec);
   add_mounts(plan, spec);

@@ -58,8 +58,9 @@ bool steps_are_done(const Steps& steps, const LiveContainer& container) {
 HeldFiles hold_driver_files(const Steps& steps) {
   HeldFiles files;
   for (const Stack& stack : steps.stacks) {
-    for (const DriverFile& file : stack.files)
+    for (const DriverFile& file : stack.files) {
       files.emplace_back(mount_point(stack, file), clone_mount(file.source));
+    }
   }
   return files;
 }
@@ -76,8 +77,9 @@ void run_root_steps(const Steps& steps, const HeldFiles& files, LiveContainer& c
 
   // With privilege, and without reading any file of the image.
   Fd mounted = find_private_directory(steps, root);
-  if (!mounted)
+  if (!mounted) {
     throw Refusal("the image has a link at {}, where the driver goes; remove it", steps.directory);
+  }
   PrivateDirectory writable(clone_mount(mounted));  // Ours alone, and still writable after the seal.
   PrivateDirectory sealed(std::move(mounted));
   for (const auto& [path, mount] : files) sealed.attach(path, mount);

@@ -113,8 +113,9 @@ std::vector<Change> TomlEngine::unregistered() const {
     // Tools that rewrite these files drop our comments, and an engine does not start without its default.
     Change& change = changes.emplace_back(restoration(layer));
     for (const char* name : kRuntimeNames) {
-      if (is_gone(name))
+      if (is_gone(name)) {
         change.text = rewrite_below(change.text, layer.table + Key{"runtimes", name}, nothing);
+      }
     }
     if (is_gone(string_at(values_in(layer, change.text), {default_key}))) {
       change.text = rewrite_below(change.text, layer.table + Key{default_key}, nothing);

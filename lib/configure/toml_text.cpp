@@ -137,8 +137,9 @@ Values parse_toml(const std::string& text, const std::string& path) {
     const auto [key, node] = pending.back();
     pending.pop_back();
     if (const auto* table = node->as_table()) {
-      for (const auto& [name, child] : *table)
+      for (const auto& [name, child] : *table) {
         pending.emplace_back(key + Key{std::string(name.str())}, &child);
+      }
     } else {
       values[key] = {literal_of(*node), strings_of(*node),
                      fmt::format("{}:{}", path, node->source().begin.line)};

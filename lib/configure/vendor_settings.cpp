@@ -16,8 +16,9 @@ class Import {
   // Whether the file sets `key` to `wanted`.
   bool says(const Key& key, bool wanted) {
     if (!take(key)) return false;
-    if (last_.literal != "true" && last_.literal != "false")
+    if (last_.literal != "true" && last_.literal != "false") {
       refuse_type(key, "true or false, without quotes");
+    }
     return (last_.literal == "true") == wanted;
   }
 

@@ -25,8 +25,9 @@ Container read_subject(const ExplainOptions& options) {
     container = read_container_and_hooks(bundle.spec, bundle.directory);
   }
   for (const std::string& variable : options.variables) {
-    if (!contains(variable, '='))
+    if (!contains(variable, '=')) {
       throw Refusal("-e {} has no value; write it as VAR=VALUE", excerpt(variable));
+    }
     container.env.entries.push_back(variable);
   }
   return container;

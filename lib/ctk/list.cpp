@@ -86,10 +86,12 @@ std::string below_dev(const std::vector<Node>& nodes) {
 std::vector<Strings> without_empty_columns(const std::vector<Strings>& rows) {
   std::vector<Strings> kept(rows.size());
   for (std::size_t column = 0; column < rows.front().size(); ++column) {
-    if (std::all_of(rows.begin() + 1, rows.end(), [&](const Strings& row) { return row[column].empty(); }))
+    if (std::all_of(rows.begin() + 1, rows.end(), [&](const Strings& row) { return row[column].empty(); })) {
       continue;
-    for (std::size_t i = 0; i < rows.size(); ++i)
+    }
+    for (std::size_t i = 0; i < rows.size(); ++i) {
       kept[i].push_back(rows[i][column].empty() ? "-" : rows[i][column]);
+    }
   }
   return kept;
 }
@@ -106,8 +108,9 @@ std::string device_table(const Survey& survey) {
                     device.pci_address, numa(card), device.module_id, device.partition,
                     below_dev(device.nodes), device.fault.substr(0, device.fault.find(';'))});
   }
-  for (const PciAccelerator& card : survey.unserved())
+  for (const PciAccelerator& card : survey.unserved()) {
     rows.push_back({"", model_of(card), "", card.address, numa(card), "", "", "", card.cause()});
+  }
   if (rows.size() == 1) return {};
   const std::string text = table(without_empty_columns(rows), "  ");
   return styled(text.substr(0, text.find('\n')), Style::faint) + text.substr(text.find('\n'));
@@ -119,11 +122,13 @@ std::string vendor_text(const Survey& survey) {
   if (!inventory.driver_version.empty()) text += ", driver " + printable(inventory.driver_version);
   if (!survey.is_enabled) text += fmt::format(", turned off by the setting {}.enabled", survey.vendor->name);
   text += "\n" + device_table(survey);
-  if (!inventory.control_nodes.empty())
+  if (!inventory.control_nodes.empty()) {
     text += "  Shared nodes: " + join(paths_of(inventory.control_nodes), " ") + "\n";
+  }
   if (!inventory.fault.empty()) text += paragraph(styled("  fault: ", Style::bad), 9, inventory.fault);
-  for (const std::string& warning : inventory.warnings)
+  for (const std::string& warning : inventory.warnings) {
     text += paragraph(styled("  warning: ", Style::warning), 11, warning);
+  }
   return text;
 }
 

@@ -33,8 +33,9 @@ std::string library_path() {
   if (version.empty()) throw Refusal("NVIDIA's kernel module is not loaded");
   const DriverRoot root(load_settings().settings.nvidia.driver_root);
   for (const std::string& directory : nvidia::find_library_directories(root, version)) {
-    if (std::string path = fmt::format("{}/libnvidia-ml.so.{}", directory, version); exists(path))
+    if (std::string path = fmt::format("{}/libnvidia-ml.so.{}", directory, version); exists(path)) {
       return path;
+    }
   }
   throw Refusal("the host has no libnvidia-ml.so.{}", version);
 }
@@ -43,8 +44,9 @@ class Nvml {
  public:
   Nvml() : library_(::dlopen(library_path().c_str(), RTLD_LAZY | RTLD_LOCAL)) {
     if (library_ == nullptr) throw Refusal("cannot load NVML: {}", ::dlerror());
-    if (const int code = call("nvmlInit_v2"); code != 0)
+    if (const int code = call("nvmlInit_v2"); code != 0) {
       throw Refusal("NVML does not start (error {}); try nvidia-smi", code);
+    }
   }
   Nvml(const Nvml&) = delete;
   Nvml& operator=(const Nvml&) = delete;
@@ -59,8 +61,9 @@ class Nvml {
     unsigned count = 0;
     call("nvmlDeviceGetCount_v2", &count);
     for (unsigned index = 0; index < count; ++index) {
-      if (Handle gpu = nullptr; call("nvmlDeviceGetHandleByIndex_v2", index, &gpu) == 0)
+      if (Handle gpu = nullptr; call("nvmlDeviceGetHandleByIndex_v2", index, &gpu) == 0) {
         report.gpus.push_back(describe(gpu));
+      }
     }
     return report;
   }
@@ -85,8 +88,9 @@ class Nvml {
     if (PciInfo pci{}; call("nvmlDeviceGetPciInfo_v3", device, &pci) == 0) {
       gpu.pci_address = canonical_pci_address(pci.address.data()).value_or("");
     }
-    if (unsigned brand = 0; call("nvmlDeviceGetBrand", device, &brand) == 0)
+    if (unsigned brand = 0; call("nvmlDeviceGetBrand", device, &brand) == 0) {
       gpu.brand = kNvmlBrands.at(brand < kNvmlBrands.size() ? brand : 0);
+    }
     if (int major = 0, minor = 0; call("nvmlDeviceGetCudaComputeCapability", device, &major, &minor) == 0) {
       gpu.compute_capability = fmt::format("{}.{}", major, minor);
     }

@@ -79,16 +79,18 @@ std::vector<PciAccelerator> pci_accelerators() {
   const auto database = owned(udev_hwdb_new(context.get()), udev_hwdb_unref);  // Null without udev's package.
   const auto bus = owned(udev_enumerate_new(context.get()), udev_enumerate_unref);
   udev_enumerate_add_match_subsystem(bus.get(), "pci");
-  if (const int result = udev_enumerate_scan_devices(bus.get()); result < 0)
+  if (const int result = udev_enumerate_scan_devices(bus.get()); result < 0) {
     throw SystemError("list the PCI bus", -result);
+  }
 
   std::vector<PciAccelerator> found;
   for (udev_list_entry* entry = udev_enumerate_get_list_entry(bus.get()); entry != nullptr;
        entry = udev_list_entry_get_next(entry)) {
     const auto device = owned(udev_device_new_from_syspath(context.get(), udev_list_entry_get_name(entry)),
                               udev_device_unref);
-    if (auto accelerator = device ? describe(device.get(), database.get()) : std::nullopt)
+    if (auto accelerator = device ? describe(device.get(), database.get()) : std::nullopt) {
       found.push_back(std::move(*accelerator));
+    }
   }
   std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.address < b.address; });
   return found;

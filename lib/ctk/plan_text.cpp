@@ -52,11 +52,13 @@ Section driver_section(const Stack& stack, const Steps& steps) {
   Section section{fmt::format("{} driver files", vendor_named(stack.vendor).title),
                   Section::Folding::first_few, "read-only in " + steps.directory};
   if (!stack.rival_libraries.empty()) section.remark += ", unless the image has its own";
-  if (const auto& newer = stack.forward_compatibility)
+  if (const auto& newer = stack.forward_compatibility) {
     section.remark += fmt::format("; a newer driver in {} may win", newer->directory);
+  }
   for (const DriverFile& file : stack.files) {
-    const std::string name = file_name(file.source);
-    section.entries.push_back({name.substr(0, name.find(".so")), file.source, file.reason});
+    const std::string name = file_name(mount_point(stack, file));
+    section.entries.push_back(
+        {name.ends_with(".socket") ? name : name.substr(0, name.find(".so")), file.source, file.reason});
   }
   // Short names first, since those are the ones that people look for: nvidia-smi, libcuda.
   std::stable_sort(section.entries.begin(), section.entries.end(), [](const Entry& a, const Entry& b) {
@@ -90,15 +92,17 @@ Section files_section(const Steps& steps) {
 
 Section links_section(const Steps& steps) {
   Section section{"Links", Section::Folding::first_few};
-  for (const Symlink& link : steps.device_links)
+  for (const Symlink& link : steps.device_links) {
     section.entries.push_back({link.path, link.path + " -> " + link.target, link.reason});
+  }
   return section;
 }
 
 Section ports_section(const Steps& steps) {
   Section section{"Network ports", Section::Folding::numbers};
-  for (const Port& port : steps.ports)
+  for (const Port& port : steps.ports) {
     section.entries.push_back({port.name, port.name, port.is_required ? "required" : "if free", port.reason});
+  }
   return section;
 }
 
@@ -176,8 +180,9 @@ std::vector<Row> rows_of(const Section& section, bool is_full) {
       if (!entry.owner.empty() && !contains(owners, entry.owner)) owners.push_back(entry.owner);
     }
     const std::size_t first = rows.size();
-    for (const std::string& line : fold(names, section.folding))
+    for (const std::string& line : fold(names, section.folding)) {
       rows.push_back({line, rows.size() == first ? with_owners(owners, reason) : ""});
+    }
   }
   return rows;
 }
@@ -196,8 +201,9 @@ std::size_t column_width(const std::vector<Section>& sections, bool is_full) {
 
 std::string section_text(const Section& section, std::size_t width, bool is_full) {
   std::string text = styled(section.title, Style::heading);
-  if (section.folding != Section::Folding::none && section.entries.size() > 1)
+  if (section.folding != Section::Folding::none && section.entries.size() > 1) {
     text += fmt::format(" ({})", section.entries.size());
+  }
   text += (section.remark.empty() ? "" : ": " + section.remark) + "\n";
   for (const Row& row : rows_of(section, is_full)) {
     const std::string lead = fmt::format("  {:{}}  ", printable(row.text), width);
@@ -214,8 +220,9 @@ std::string plan_text(const Plan& plan, bool is_full) {
   const std::size_t width = column_width(sections, is_full);
   std::string text = sections.empty() ? "The container gets nothing, and would start unchanged.\n" : "";
   for (const Section& section : sections) text += section_text(section, width, is_full);
-  for (const std::string& warning : plan.warnings)
+  for (const std::string& warning : plan.warnings) {
     text += paragraph(styled("warning: ", Style::warning), 9, warning);
+  }
   return text;
 }
 

@@ -32,8 +32,9 @@ void print(const std::string& text) { write_all(STDOUT_FILENO, text, "the output
 std::string paragraph(const std::string& lead, std::size_t indent, const std::string& text, Style style) {
   constexpr std::size_t kNarrowest = 16;
   winsize window{};
-  if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col < indent + kNarrowest)
+  if (::ioctl(STDOUT_FILENO, TIOCGWINSZ, &window) != 0 || window.ws_col < indent + kNarrowest) {
     return lead + styled(printable(text), style) + "\n";
+  }
   const Strings lines = fill_lines(split(printable(text), " "), window.ws_col - indent);
   return lead + styled(join(lines, "\n" + std::string(indent, ' ')), style) + "\n";
 }

@@ -62,8 +62,9 @@ class Reader {
       strings_ = file_.substr(std::min((end + 7) / 8 * 8, file_.size()));
       if (!strings_.starts_with(kMagic)) {
         strings_ = file_.substr(end);
-        for (std::uint64_t at = 16; at < end; at += sizeof(OldEntry))
+        for (std::uint64_t at = 16; at < end; at += sizeof(OldEntry)) {
           add({*plain_at<OldEntry>(file_, at), 0, 0});
+        }
         return std::move(cache_);
       }
     }
@@ -72,10 +73,12 @@ class Reader {
     const std::uint64_t end = sizeof(Header) + std::uint64_t{header->count} * sizeof(Entry);
     if (end > strings_.size()) return {};
     cache_.entries.reserve(header->count);
-    for (std::uint64_t at = sizeof(Header); at < end; at += sizeof(Entry))
+    for (std::uint64_t at = sizeof(Header); at < end; at += sizeof(Entry)) {
       add(*plain_at<Entry>(strings_, at));
-    if (header->extension != 0 && word_at(header->extension) == kExtensionMagic)
+    }
+    if (header->extension != 0 && word_at(header->extension) == kExtensionMagic) {
       read_hwcaps(header->extension);
+    }
     return std::move(cache_);
   }
 

@@ -78,6 +78,7 @@ struct Host {
   bool has_openat2 = true;
   bool has_mount_setattr = true;
   bool is_rootless = false;
+  Strings lacking_capabilities;  // Those of the settings' that the runtime does not have to give.
 };
 
 }  // namespace accel

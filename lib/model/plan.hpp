@@ -19,7 +19,7 @@ struct Variable {
 
 template <typename Value>
 struct Reasoned {
-  Value value;
+  Value value{};
   std::string reason;
 };
 

@@ -45,6 +45,8 @@ std::optional<Size> parse_size(std::string_view text) {
     return Size{*share, true};
   }
   const double bytes = number * static_cast<double>(unit_bytes(unit).value_or(0));
+  // A bare 8 is far more likely to mean gigabytes than bytes.
+  if (unit.empty() && bytes < 0x1p20) return std::nullopt;
   if (bytes < 1 || bytes >= 0x1p63) return std::nullopt;
   return Size{static_cast<std::uint64_t>(bytes), false};
 }

@@ -27,8 +27,9 @@ std::vector<Mount> flat_mounts(const Stack& stack, const FlatLayout& layout) {
       case DriverFile::Kind::dependency:
         for (const std::string& name : file.names) {
           // Nothing loads a library by its file name unless that is also its SONAME.
-          if (name == file.names.front() || name != file_name(file.source))
+          if (name == file.names.front() || name != file_name(file.source)) {
             add(layout.libraries + "/" + name);
+          }
         }
         break;
       case DriverFile::Kind::tool: add(layout.tools + "/" + file.names.front()); break;

@@ -9,8 +9,7 @@
 
 namespace accel {
 
-// The tmpfs that holds what we bring. Its host/ has the mounts, and lib/, lib32/ and bin/ link to those in
-// use.
+// The tmpfs that holds what we bring. docs/architecture.md shows its layout.
 inline constexpr std::string_view kPrivateDirectory = "/.accel";
 // Where it goes when no mount point can be made in the root.
 inline constexpr std::string_view kPrivateDirectoryInDev = "/dev/.accel";
@@ -99,7 +98,7 @@ std::string mount_point(const Stack& stack, const DriverFile& file);
 // The mounts that the hook links to.
 std::vector<Mount> private_mounts(const Steps& steps);
 
-// For when no hook runs: each library and tool mounted under its first name, and data where it is looked for.
+// For when no hook runs: libraries and tools mounted under their names, and data where it is looked for.
 struct FlatLayout {
   std::string libraries;
   std::string tools;

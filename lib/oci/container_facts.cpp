@@ -58,28 +58,33 @@ void read_seccomp(const Json& seccomp, Container& container) {
 }
 
 void read_limits(const Json& resources, Container& container) {
-  if (const auto limit = value_at<std::int64_t>(resources, "memory/limit"); limit > 0)
+  if (const auto limit = value_at<std::int64_t>(resources, "memory/limit"); limit > 0) {
     container.memory_limit = limit;
+  }
   for (const Json& pages : at(resources, "hugepageLimits")) {
-    if (text_at(pages, "pageSize") == "2MB")
+    if (text_at(pages, "pageSize") == "2MB") {
       container.huge_page_limit = value_at<std::uint64_t>(pages, "limit");
+    }
   }
 }
 
-std::vector<Node> read_listed_nodes(const Spec& spec) {
-  const bool is_privileged = has(spec["linux/resources/devices"], [](const Json& rule) {
+bool allows_every_device(const Spec& spec) {
+  return has(spec["linux/resources/devices"], [](const Json& rule) {
     return value_at<bool>(rule, "allow") && at(rule, "major").is_null() && text_at(rule, "access") != "m";
   });
+}
+
+}  // namespace
+
+std::vector<Node> character_devices(const Spec& spec) {
   std::vector<Node> nodes;
   for (const Json& node : spec["linux/devices"]) {
-    if (is_privileged || text_at(node, "type") != "c") continue;
+    if (text_at(node, "type") != "c") continue;
     nodes.push_back({text_at(node, "path"),
                      {value_at<std::uint32_t>(node, "major"), value_at<std::uint32_t>(node, "minor")}});
   }
   return nodes;
 }
-
-}  // namespace
 
 std::string root_path(const Spec& spec, const std::string& bundle) {
   const std::string path = text_at(spec.document(), "root/path");
@@ -94,9 +99,12 @@ Container read_container(const Spec& spec, const std::string& bundle) try {
   read_limits(spec["linux/resources"], container);
   container.uid_ranges = read_ranges(spec["linux/uidMappings"]);
   container.gid_ranges = read_ranges(spec["linux/gidMappings"]);
-  container.listed_nodes = read_listed_nodes(spec);
-  for (const Json& mount : spec["mounts"])
+  if (std::vector<Node> nodes = character_devices(spec); !allows_every_device(spec)) {
+    container.listed_nodes = std::move(nodes);
+  }
+  for (const Json& mount : spec["mounts"]) {
     container.volumes.push_back({text_at(mount, "source"), destination_of(mount)});
+  }
   container.keeps_host_groups = !spec["annotations/run.oci.keep_original_groups"].is_null();
   container.pod = read_pod(spec);
   if (container.pod && !container.huge_page_limit) container.huge_page_limit = read_pod_huge_page_limit(spec);

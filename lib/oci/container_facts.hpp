@@ -7,6 +7,8 @@
 
 namespace accel {
 
+std::vector<Node> character_devices(const Spec& spec);
+
 // The host's path of the container's root. `bundle` is absolute.
 std::string root_path(const Spec& spec, const std::string& bundle);
 

@@ -39,8 +39,9 @@ Pod read_unannotated_pod(const Spec& spec, const std::string& cgroup) {
   Pod pod{.uid = uid_in(cgroup)};
   for (const Json& mount : spec["mounts"]) {
     const std::string directory = parent_path(text_at(mount, "source"));
-    if (parent_path(directory).ends_with("/pods/" + pod.uid + "/containers"))
+    if (parent_path(directory).ends_with("/pods/" + pod.uid + "/containers")) {
       pod.container_name = file_name(directory);
+    }
   }
   return pod;
 }
@@ -74,8 +75,9 @@ std::optional<Pod> read_pod(const Spec& spec) {
   // Podman sets the type too, for pods of its own that no kubelet knows.
   const bool has_crio_names =
       !annotation(kCrio.type).empty() && (is_crio_cgroup || !annotation(kCrio.uid).empty());
-  if (!has_containerd_names && !has_crio_names)
+  if (!has_containerd_names && !has_crio_names) {
     return in_pod_cgroup ? std::optional(read_unannotated_pod(spec, cgroup)) : std::nullopt;
+  }
 
   const AnnotationNames& names =
       has_crio_names && (is_crio_cgroup || !has_containerd_names) ? kCrio : kContainerd;

@@ -30,6 +30,12 @@ std::string long_name(const std::string& name) {
   return name == "f" ? "config" : name;
 }
 
+// crun also takes file:PATH, journald:NAME and syslog:NAME.
+std::string log_file_of(const std::string& log) {
+  if (log.starts_with("journald:") || log.starts_with("syslog:")) return {};
+  return log.starts_with("file:") ? log.substr(log.find(':') + 1) : log;
+}
+
 class Words {
  public:
   explicit Words(const Strings& arguments) : arguments_(arguments) {}
@@ -47,7 +53,7 @@ class Words {
       const std::string flag = word.substr(word[1] == '-' ? 2 : 1);
       const std::string typed = flag.substr(0, flag.find('='));
       const std::string name = long_name(typed);
-      if (word.starts_with("-b/") || word.starts_with("-b.")) {
+      if (word.starts_with("-b") && name != "bundle" && name != "blkio-weight") {
         flags["bundle"] = word.substr(2);  // crun's getopt needs no space.
       } else if (typed.size() < flag.size()) {
         flags[name] = flag.substr(typed.size() + 1);
@@ -74,21 +80,30 @@ RuntimeCall parse_runtime_call(const Strings& arguments) {
   Words words(arguments);
   Flags globals;
   const std::string verb = words.next_operand(kGlobalFlags, globals).value_or("");
-  call.log_file = globals["log"];
+  call.log_file = log_file_of(globals["log"]);
 
   const bool starts = verb == "create" || verb == "run" || verb == "restore";
   if (!starts && verb != "exec" && verb != "update") return call;
   call.global_arguments.assign(arguments.begin(),
                                arguments.begin() + static_cast<long>(words.position()) - 1);
 
-  const std::string_view valued = starts ? kStartFlags : verb == "exec" ? kExecFlags : kUpdateFlags;
+  // Newer versions of runc take global flags after the verb too.
+  const std::string valued = std::string(kGlobalFlags)
+                                 .append(starts           ? kStartFlags
+                                         : verb == "exec" ? kExecFlags
+                                                          : kUpdateFlags);
   Flags flags;
   call.container_id = words.next_operand(valued, flags).value_or("");
   // Flags may follow the id too, except that what follows exec's id is the command.
   const bool has_second_id = verb != "exec" && words.next_operand(valued, flags);
+  for (const char* name : {"root", "rootless"}) {
+    if (flags.contains(name)) call.global_arguments.push_back("--" + std::string(name) + "=" + flags[name]);
+  }
   flags.merge(globals);
-  if (call.container_id.empty() || has_second_id || flags.contains("help") || flags.contains("version"))
+  call.log_file = log_file_of(flags["log"]);
+  if (call.container_id.empty() || has_second_id || flags.contains("help") || flags.contains("version")) {
     return call;
+  }
 
   if (!flags["bundle"].empty()) call.bundle = flags["bundle"];
   if (!flags["config"].empty()) call.config_file = flags["config"];

@@ -24,7 +24,7 @@ class Spec {
   void replace(const std::string& list, std::size_t index, Json element);
   void remove_if(const std::string& list, const std::function<bool(const Json&)>& predicate);
 
-  // Whether an earlier journal's edits are still here. People may have changed variables since.
+  // Whether an earlier journal's edits are still here. People may have changed some since.
   [[nodiscard]] bool bears(const Json& journal) const;
   void undo(const Json& journal);
 

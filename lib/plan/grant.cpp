@@ -120,8 +120,9 @@ Grant grant_devices(const Claim& claim, const Inventory& inventory, Plan& plan) 
   Selection granted = allocated;
   if (request_counts) granted.merge(select_requested(claim.vendor, *claim.request, inventory, plan.warnings));
   if (allocation.rule != Allocation::Rule::adds) warn_of_excess(claim, inventory, allocated, plan);
-  if (binds || (claim.request && claim.request->may_be_count))
+  if (binds || (claim.request && claim.request->may_be_count)) {
     correct_variables(claim, inventory, granted, plan);
+  }
 
   const bool asks_for_driver_alone =
       request_counts &&

@@ -59,8 +59,9 @@ void plan_placement(const Container& container, const Host& host, Plan& plan) {
   steps.hook_binds_files = host.has_mount_setattr;
   if (!container.root_is_writable) {
     // No mount point can be made for them.
-    for (const Mount& mount : plan.mounts)
+    for (const Mount& mount : plan.mounts) {
       plan.warnings.push_back(obstacle + ", so " + mount.destination + " is left out");
+    }
     plan.mounts.clear();
   }
 
@@ -81,8 +82,9 @@ void plan_placement(const Container& container, const Host& host, Plan& plan) {
                             ", so driver libraries are found only through LD_LIBRARY_PATH, which ssh and "
                             "sudo drop, and the driver's configuration files are left out");
   } else {
-    for (const GeneratedFile& file : steps.files)
+    for (const GeneratedFile& file : steps.files) {
       plan.warnings.push_back(obstacle + ", so " + file.path + " is left out");
+    }
   }
   if (!host.has_openat2) do_without_hook(plan);
 }

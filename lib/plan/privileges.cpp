@@ -22,6 +22,14 @@ void plan_privileges(const std::vector<const Vendor*>& vendors, const Container&
     for (const std::string& name : (settings.*vendor->settings).capabilities) {
       if (contains(held, name)) continue;
       held.push_back(name);
+      // A new user namespace starts with every capability.
+      if (container.uid_ranges.empty() && contains(host.lacking_capabilities, name)) {
+        plan.warnings.push_back(
+            fmt::format("{} is left out, because the runtime itself lacks it; give it to the engine, or "
+                        "change the setting {}.capabilities",
+                        name, vendor->name));
+        continue;
+      }
       plan.process.capabilities.push_back({name, fmt::format("the setting {}.capabilities", vendor->name)});
     }
   }

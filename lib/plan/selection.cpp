@@ -51,8 +51,9 @@ class Chooser {
     if (first && last && (dash != std::string::npos || item.size() <= kLongestIndex)) {
       if (*first > *last) throw Refusal("{}: the range {} runs backwards", describe(request_), excerpt(item));
       // The first absent number ends this, so a huge range costs nothing.
-      for (std::uint64_t number = *first; number <= *last; ++number)
+      for (std::uint64_t number = *first; number <= *last; ++number) {
         take(numbered(number), std::to_string(number));
+      }
     } else if (const auto address = canonical_pci_address(item)) {
       take(devices_where(inventory_,
                          [&](const Device& d) { return d.pci_address == *address && !d.is_slice; }),
@@ -81,8 +82,9 @@ class Chooser {
       Strings known;
       for (const Device& device : inventory_.devices) known.push_back(number_of(device));
       Strings hints{known.empty() ? "it has none" : "it has " + excerpt(join(known, ","))};
-      if (contains(known, ""))
+      if (contains(known, "")) {
         hints = {fmt::format("its driver reports no module ids, so ask with {}", vendor_.devices_variable)};
+      }
       append(hints, inventory_.warnings);
       throw Refusal("{}: this host has no {} ({}); choose from `accel-ctk list`", describe(request_), name,
                     join(hints, "; "));
@@ -128,8 +130,9 @@ Selection select_requested(const Vendor& vendor, const Request& request, const I
     warnings.push_back(inventory.fault);
     return {};
   }
-  if (selector.kind == Selector::Kind::items)
+  if (selector.kind == Selector::Kind::items) {
     return Chooser(vendor, request, inventory).choose(selector.items);
+  }
   if (selector.kind != Selector::Kind::all) return {};
   if (inventory.state == Inventory::State::no_hardware && !request.is_default) {
     warnings.push_back(fmt::format("{}: this host has no {} device, so the container gets none",

@@ -45,8 +45,9 @@ void plan_shared_memory(const Container& container, const Host& host, const Sett
   if (bytes <= container.shm.bytes) return;
 
   std::string reason = asked ? request : "the setting shm.size";
-  if (!asked && settings.shm_size.is_percentage)
+  if (!asked && settings.shm_size.is_percentage) {
     reason = fmt::format("{}% of {}", settings.shm_size.amount, whose);
+  }
   if (wanted > ceiling) reason = "the most that " + limit + " allows";
   plan.shm_bytes = {bytes, reason};
 }

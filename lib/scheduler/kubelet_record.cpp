@@ -57,8 +57,9 @@ std::optional<KubeletRecord> parse_kubelet_record(std::string_view text, const P
   const std::string_view entries = text.substr(0, text.size() - registered->size());
   for (auto rest = after_key(entries, "\"ResourceName\""); rest;
        rest = after_key(*rest, "\"ResourceName\"")) {
-    if (!contains(record.resources, leading_string(*rest)))
+    if (!contains(record.resources, leading_string(*rest))) {
       record.resources.emplace_back(leading_string(*rest));
+    }
   }
   for (auto rest = after_key(entries, "\"PodUID\""); rest; rest = after_key(*rest, "\"PodUID\"")) {
     if (leading_string(*rest) != pod.uid) continue;

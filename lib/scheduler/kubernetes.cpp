@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 
@@ -31,11 +33,10 @@ std::optional<KubeletRecord> read_record(const Settings& settings, const Pod& po
 // kubelet's --root-dir moves the registry, but not device-plugins/. The pod's own files show where it went,
 // and a forged answer could only take devices away.
 Strings read_registry(const Settings& settings, const Container& container, const Pod& pod) {
-  Strings roots{settings.kubelet_directory};
+  std::set<std::string> roots{settings.kubelet_directory};
   for (const Volume& volume : container.volumes) {
     const std::size_t end = volume.source.find("/pods/" + pod.uid + "/");
-    const std::string root = volume.source.substr(0, end);
-    if (end != std::string::npos && !contains(roots, root)) roots.push_back(root);
+    if (end != std::string::npos) roots.insert(volume.source.substr(0, end));
   }
   Strings sockets;
   for (const std::string& root : roots) append(sockets, list_directory(root + "/plugins_registry"));
@@ -52,8 +53,9 @@ void add_entry(const Vendor& vendor, const KubeletRecord::Entry& entry, Allocati
   // A plugin that asks by mounts names its IMEX channels that way too.
   Strings channels;
   for (const std::string& path : entry.answer.mount_points) {
-    if (parent_path(path) == fmt::format("{}/imex", vendor.request_mount_directory))
+    if (parent_path(path) == fmt::format("{}/imex", vendor.request_mount_directory)) {
       channels.push_back(file_name(path));
+    }
   }
   if (!channels.empty()) allocation.variables.add(vendor.request_mount_switch, join(channels, ","));
 }

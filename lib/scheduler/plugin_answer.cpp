@@ -63,10 +63,12 @@ PluginAnswer parse_plugin_answer(std::string_view base64) {
     answer.variables.add(join(values_of(variable, kVariableName), ""),
                          join(values_of(variable, kVariableValue), ""));
   }
-  for (const std::string& mount : values_of(message, kMounts))
+  for (const std::string& mount : values_of(message, kMounts)) {
     append(answer.mount_points, values_of(mount, kMountContainerPath));
-  for (const std::string& device : values_of(message, kDevices))
+  }
+  for (const std::string& device : values_of(message, kDevices)) {
     append(answer.node_paths, values_of(device, kDeviceHostPath));
+  }
   return answer;
 }
 

@@ -4,14 +4,16 @@
 
 #include <array>
 
+#include "model/refusal.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
 namespace {
 
-constexpr std::size_t kMostNames = 65536;
-
-void expand_name(const std::string& name, Strings& names) {
+// Brackets multiply, so every attempt at a name is paid for from one allowance per file.
+void expand_name(const std::string& name, Strings& names, std::size_t& allowance) {
+  if (name.size() >= allowance) throw Refusal("gres.conf lists too many names; the limit is 4 MiB of them");
+  allowance -= name.size() + 1;
   const std::size_t open = name.find('[');
   const std::size_t close = name.find(']', open);
   if (close == std::string::npos) {
@@ -21,16 +23,15 @@ void expand_name(const std::string& name, Strings& names) {
   for (const std::string& range : split(name.substr(open + 1, close - open - 1), ",")) {
     const std::string first = range.substr(0, range.find('-'));
     const std::uint64_t last = parse_number<std::uint32_t>(range.substr(range.find('-') + 1)).value_or(0);
-    for (std::uint64_t n = parse_number(first).value_or(last + 1); n <= last && names.size() < kMostNames;
-         ++n) {
+    for (std::uint64_t n = parse_number(first).value_or(last + 1); n <= last; ++n) {
       expand_name(fmt::format("{}{:0{}}{}", name.substr(0, open), n, first.size(), name.substr(close + 1)),
-                  names);
+                  names, allowance);
     }
   }
 }
 
 // Slurm's list syntax: "/dev/nvidia[0-3,6],/dev/nvidia7".
-Strings expand_list(const std::string& list) {
+Strings expand_list(const std::string& list, std::size_t& allowance) {
   Strings names;
   std::string name;
   bool in_brackets = false;
@@ -39,7 +40,7 @@ Strings expand_list(const std::string& list) {
     if (c != ',' || in_brackets) {
       name += c;
     } else if (!name.empty()) {
-      expand_name(std::exchange(name, ""), names);
+      expand_name(std::exchange(name, ""), names, allowance);
     }
   }
   return names;
@@ -92,6 +93,7 @@ Strings granted_positions(const Environment& caller) {
 
 std::vector<Strings> parse_gres_files(std::string_view text, const std::string& host) {
   std::vector<Strings> gpus;
+  std::size_t allowance = std::size_t{4} << 20U;
   for (const std::string& line : logical_lines(text)) {
     Environment keys;
     for (const std::string& word : split(line, " \t")) {
@@ -99,9 +101,11 @@ std::vector<Strings> parse_gres_files(std::string_view text, const std::string& 
       keys.add(lower(word.substr(0, equals)), join(split(word.substr(equals + 1), "\""), ""));
     }
     const auto hosts = keys.find("nodename");
-    if (lower(keys.value("name")) != "gpu" || (hosts && !contains(expand_list(*hosts), host))) continue;
-    for (const std::string& file : expand_list(keys.value("file"))) gpus.push_back({file});
-    if (const auto files = keys.find("multiplefiles")) gpus.push_back(expand_list(*files));
+    if (lower(keys.value("name")) != "gpu" || (hosts && !contains(expand_list(*hosts, allowance), host))) {
+      continue;
+    }
+    for (const std::string& file : expand_list(keys.value("file"), allowance)) gpus.push_back({file});
+    if (const auto files = keys.find("multiplefiles")) gpus.push_back(expand_list(*files, allowance));
   }
   return gpus;
 }
@@ -145,8 +149,9 @@ Environment indices_among_granted(const Environment& caller) {
   for (const char* name : kIndexVariables) {
     Strings indices = split(caller.value(name), ",");
     // The user has put something else there, such as UUIDs.
-    if (indices.empty() || has(indices, [&](const auto& index) { return !contains(granted, index); }))
+    if (indices.empty() || has(indices, [&](const auto& index) { return !contains(granted, index); })) {
       continue;
+    }
     for (std::string& index : indices) {
       const auto is_before = [&](const auto& other) { return parse_number(other) < parse_number(index); };
       index = std::to_string(std::count_if(granted.begin(), granted.end(), is_before));

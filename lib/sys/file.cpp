@@ -154,7 +154,10 @@ void write_line(int descriptor, const std::string& text) {
 void replace_file(const std::string& path, std::string_view content, mode_t mode) {
   const auto old = status(path);
   // A link stays a link: the file that it names is replaced.
-  const std::string file = old && link_target(path) ? real_path(path).value_or(path) : path;
+  const std::string file = old && link_target(path) ? real_path(path).value_or("") : path;
+  if (old && (!S_ISREG(old->st_mode) || file.empty())) {
+    throw std::runtime_error("cannot replace " + path + ", which is not a regular file");
+  }
   const std::size_t name = file.rfind('/') + 1;
   try {
     replace_file_in(open_file(file.substr(0, name) + ".", O_PATH | O_DIRECTORY), file.substr(name), content,

@@ -50,6 +50,11 @@ void attach_mount(const Fd& mount, const Fd& target, const std::string& name) {
   check(::syscall(SYS_move_mount, mount.get(), "", target.get(), "", flags), "mount", name);
 }
 
+void attach_mount_in(const Fd& mount, int directory, const std::string& name) {
+  check(::syscall(SYS_move_mount, mount.get(), "", directory, name.c_str(), MOVE_MOUNT_F_EMPTY_PATH), "mount",
+        name);
+}
+
 bool can_limit_mounts() {
   // A kernel that has the call rejects the size.
   return ::syscall(SYS_mount_setattr, -1, "", 0, nullptr, 0) < 0 && errno == EINVAL;

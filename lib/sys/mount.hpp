@@ -20,6 +20,8 @@ Fd clone_mount(const Fd& file);
 Fd new_tmpfs();
 
 void attach_mount(const Fd& mount, const Fd& target, const std::string& name);
+// On the entry `name` of a directory, without following it.
+void attach_mount_in(const Fd& mount, int directory, const std::string& name);
 // mount_setattr came with Linux 5.12.
 bool can_limit_mounts();
 // Adds nosuid, nodev and `limits` to a mount and all below it.

@@ -54,8 +54,9 @@ void forbid_exec_and_network() {
 }  // namespace
 
 bool is_rootless() {
-  const std::string ranges = read_attribute("/proc/self/uid_map");
-  return ::geteuid() != 0 || !(ranges.empty() || ranges.ends_with(" 4294967295"));
+  constexpr ino_t kInitialUserNamespace = 0xeffffffd;  // Fixed by the kernel.
+  const auto own = status("/proc/self/ns/user");
+  return ::geteuid() != 0 || (own && own->st_ino != kInitialUserNamespace);
 }
 
 std::uint64_t memlock_ceiling() {
@@ -66,6 +67,11 @@ std::uint64_t memlock_ceiling() {
   if (::setrlimit(RLIMIT_MEMLOCK, &unlimited) != 0) return current.rlim_max;
   check(::setrlimit(RLIMIT_MEMLOCK, &current), "restore RLIMIT_MEMLOCK");
   return RLIM_INFINITY;
+}
+
+bool can_pass_on(const std::string& capability) {
+  cap_value_t value = 0;
+  return cap_from_name(capability.c_str(), &value) == 0 && cap_get_bound(value) == 1;
 }
 
 std::string canonical_capability(const std::string& name) {

@@ -15,6 +15,9 @@ bool is_rootless();
 // The highest RLIMIT_MEMLOCK that this process, and so the runtime that it becomes, may set.
 std::uint64_t memlock_ceiling();
 
+// Whether it is in our bounding set, without which the runtime cannot give it to a container.
+bool can_pass_on(const std::string& capability);
+
 // "CAP_SYS_NICE" from that or from "sys_nice". Empty if there is no such capability.
 std::string canonical_capability(const std::string& name);
 

@@ -13,7 +13,10 @@
 namespace accel {
 namespace {
 
-std::string parent_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + "."; }
+std::string parent_of(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  return path.substr(0, slash == std::string::npos ? 0 : slash);
+}
 std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 // Held from the first Root on, because the host's /proc is out of reach once we are in the container.
@@ -82,22 +85,17 @@ std::vector<std::string> Root::list(const std::string& path, const NameFilter& w
 }
 
 Fd Root::make_directories(const std::string& path) const {
-  if (Fd directory = resolve(path + "/.", Reach::own_mount)) return directory;
-  Fd directory = resolve(".", Reach::own_mount);
-  for (std::size_t end = 0; end != std::string::npos;) {
-    end = path.find('/', end + 1);
-    const std::string prefix = path.substr(0, end);
-    const std::string inside = prefix + "/.";
-    Fd next = resolve(inside, Reach::own_mount);
-    if (!next && errno == ENOENT) {
-      if (::mkdirat(directory.get(), name_of(prefix).c_str(), 0755) != 0 && errno != EEXIST) {
-        check(-1, "create the container's", prefix);
-      }
-      next = resolve(inside, Reach::own_mount);
+  const std::string inside = path + "/.";
+  Fd directory = resolve(inside, Reach::own_mount);
+  if (!directory && errno == ENOENT && !path.empty()) {
+    const Fd parent = make_directories(parent_of(path));
+    const std::string name = name_of(path);
+    if (::mkdirat(parent.get(), name.c_str(), 0755) != 0 && errno != EEXIST) {
+      check(-1, "create the container's", path);
     }
-    check(next.get(), "write in the container's", prefix);
-    directory = std::move(next);
+    directory = resolve(inside, Reach::own_mount);
   }
+  check(directory.get(), "write in the container's", path);
   return directory;
 }
 

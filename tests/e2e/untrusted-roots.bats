@@ -120,6 +120,14 @@ assert_stopped() {
   done
 }
 
+@test "thousands of links that pose as a newer driver are not looked up" {
+  prepare hook
+  mkdir -p "$ROOT/usr/local/cuda/compat"
+  ln -s /nowhere/lib{1..2000}.so "$ROOT/usr/local/cuda/compat"
+  in_sandbox strace -f -qq -o "$BUNDLE/trace" -e trace=openat2 runc run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_equal "$(grep -c cuda/compat "$BUNDLE/trace")" 1
+}
+
 @test "a corrupt cache is replaced, and a huge one is refused" {
   for route in "${ROUTES[@]}"; do
     prepare "$route"

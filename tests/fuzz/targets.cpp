@@ -56,9 +56,10 @@ void command_line(std::string_view input) {
   const Strings words = split(input, "\n");
   const RuntimeCall call = parse_runtime_call(words);
   if (call.action == RuntimeCall::Action::pass_through) return;
-  const std::string& verb = words.at(call.global_arguments.size());
-  require(contains(Strings{"create", "run", "restore", "exec", "update"}, verb) &&
-          contains(words, call.container_id));
+  const auto is_verb = [](const std::string& word) {
+    return contains(Strings{"create", "run", "restore", "exec", "update"}, word);
+  };
+  require(has(words, is_verb) && contains(words, call.container_id));
 }
 
 void linker_cache(std::string_view input) try {
@@ -85,11 +86,13 @@ void kernel_text(std::string_view input) {
   if (const auto address = canonical_pci_address(input)) require(canonical_pci_address(*address) == address);
 }
 
-void scheduler(std::string_view input) {
+void scheduler(std::string_view input) try {
   const auto record = parse_kubelet_record(input, {.uid = "pod", .container_name = "job"});
   if (record && !record->entries.empty()) require(input.find("pod") != std::string_view::npos);
   parse_plugin_answer(input);
   parse_gres_files(input, "node1");
+} catch (const Refusal&) {
+  return;  // Too many names.
 }
 
 }  // namespace

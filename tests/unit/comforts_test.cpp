@@ -28,7 +28,7 @@ TEST(Size, EverySpellingIsAPowerOf1024) {
   EXPECT_EQ(parse_size("1.5g"), Size{1536 * kMiB});
   EXPECT_EQ(parse_size("50 %"), (Size{50, true}));
   for (const char* text :
-       {"", "g", "0", "-1g", "8x", "1,5g", "8g8", "1.2.3g", "101%", "0%", "99999999999t", "nan"}) {
+       {"", "g", "0", "8", "-1g", "8x", "1,5g", "8g8", "1.2.3g", "101%", "0%", "99999999999t", "nan"}) {
     EXPECT_EQ(parse_size(text), std::nullopt) << text;
   }
 }

@@ -14,12 +14,15 @@ TEST(RuntimeCall, FindsTheBundleInEverySpelling) {
        {"create --bundle /b id", "create --bundle=/b id", "create -bundle /b id", "run -b /b id",
         "run -b=/b id", "run -b/b id", "restore --image-path x --b /b id", "create id --bundle /b",
         "--root create --debug --log=l create --pid-file -b -b /b --no-pivot id", "run -d -b /b -- id",
-        "create -b /other --bundle /b id", "create --bundle /other -b /b id"}) {
+        "create --root /x -b /b id", "create -b /other --bundle /b id", "create --bundle /other -b /b id"}) {
     const RuntimeCall call = parse(line);
     EXPECT_EQ(call.action, Action::start) << line;
     EXPECT_EQ(call.bundle, "/b") << line;
     EXPECT_EQ(call.container_id, "id") << line;
   }
+  EXPECT_EQ(parse("run -bname id").bundle, "name");
+  EXPECT_EQ(parse("--log=file:/l run id").log_file, "/l");
+  EXPECT_EQ(parse("--log=journald:x run id").log_file, "");
   EXPECT_EQ(parse("create create").bundle, ".");
   EXPECT_EQ(parse("create create").container_id, "create");
 }

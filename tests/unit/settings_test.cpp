@@ -30,12 +30,12 @@ TEST(Settings, TheCommentedCopyShowsEveryKeyWithItsDefault) {
 
 TEST(Settings, TakesFilesAsPeopleSaveThem) {
   const SettingsFile file = parse(
-      "\xef\xbb\xbf[shm]\r\nsize = '8Gi'\r\nmaximum = 1024\r\n[gaudi]\r\n"
+      "\xef\xbb\xbf[shm]\r\nsize = '8Gi'\r\nmaximum = 1073741824\r\n[gaudi]\r\n"
       "capabilities = ['sys_nice', 'Cap_Ipc_Lock']\r\ndriver_root = '/run/driver/'\r\n"
       "[kubernetes]\r\npolicy = 'Warn'");
   EXPECT_THAT(file.errors, IsEmpty());
   EXPECT_EQ(file.settings.shm_size, Size{std::uint64_t{8} << 30U});
-  EXPECT_EQ(file.settings.shm_maximum, Size{1024});
+  EXPECT_EQ(file.settings.shm_maximum, Size{1073741824});
   EXPECT_THAT(file.settings.gaudi.capabilities, ElementsAre("CAP_SYS_NICE", "CAP_IPC_LOCK"));
   EXPECT_EQ(file.settings.gaudi.driver_root, "/run/driver");
   EXPECT_EQ(file.settings.kubernetes_policy, "warn");
@@ -63,7 +63,7 @@ TEST(Settings, AWrongValueNamesItsLineAndWhatIsAllowed) {
            {"[gaudi]\ncapabilities = 'CAP_SYS_NICE'", "a list in []"},
            {"[amd]\ndriver_root = 'opt'", "an absolute path"},
            {"\nruntimes = []", "at least one"},
-           {"[shm]\nsize = 8g", "not valid TOML"}}) {
+           {"[shm]\nsize = 8g", "needs quotes"}}) {
     EXPECT_THAT(parse(text).errors,
                 ElementsAre(testing::AllOf(HasSubstr("config.toml:2"), HasSubstr(allowed))));
   }

@@ -66,6 +66,11 @@ TEST(Caller, CountsItsOwnDevicesFirstAndKeepsSlicesWithTheirGpu) {
   EXPECT_THAT(warnings, ElementsAre());
 }
 
+TEST(GresConf, BracketsThatMultiplyAreRefused) {
+  EXPECT_THAT([] { parse_gres_files("Name=gpu File=/a[0-4294967295][x]", "node"); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("the limit is 4 MiB")));
+}
+
 TEST(Caller, IsToldOfDevicesThatItsGroupsCannotOpen) {
   Inventory inventory{.devices{device("0", Access::denied_by_mode), device("1", Access::allowed)}};
   Strings warnings;

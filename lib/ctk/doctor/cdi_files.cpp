@@ -30,8 +30,9 @@ Strings rival_files(const Vendor& vendor) {
     for (const std::string& name : list_directory(std::string(directory))) {
       const std::string path = fmt::format("{}/{}", directory, name);
       const bool is_read = name.ends_with(".json") || name.ends_with(".yaml");
-      if (is_read && name != cdi_file_name(vendor) && is_of_kind(read_attribute(path), vendor.cdi_kind))
+      if (is_read && name != cdi_file_name(vendor) && is_of_kind(read_attribute(path), vendor.cdi_kind)) {
         paths.push_back(path);
+      }
     }
   }
   return paths;
@@ -71,8 +72,9 @@ Findings check_cdi(const HostFacts& host) {
       for (const std::string& rival : rival_files(vendor)) findings.push_back(conflict(ours, rival, vendor));
     }
   }
-  if (findings.empty())
+  if (findings.empty()) {
     findings.push_back({ok, "no files of ours; only `--device VENDOR/CLASS=NAME` needs them"});
+  }
   return findings;
 }
 

@@ -32,8 +32,9 @@ Findings unserved_cards(const Survey& survey) {
 Findings driver_of(const Survey& survey) {
   const Inventory& inventory = survey.inventory;
   const std::string_view title = survey.vendor->title;
-  if (!survey.is_enabled)
+  if (!survey.is_enabled) {
     return {{ok, fmt::format("{}: turned off by the setting {}.enabled", title, survey.vendor->name)}};
+  }
   Findings findings = unserved_cards(survey);
   if (survey.is_ready()) {
     const std::string version =
@@ -45,9 +46,10 @@ Findings driver_of(const Survey& survey) {
     findings.push_back(Finding::from(fault, inventory.fault, "check dmesg"));
   }
   // A container starts without nvidia-uvm, but nothing in it can compute.
-  for (const std::string& text : inventory.warnings)
+  for (const std::string& text : inventory.warnings) {
     findings.push_back(
         Finding::from(text.find("nvidia-uvm") == std::string::npos ? warning : fault, text, "check dmesg"));
+  }
   return findings;
 }
 
@@ -83,8 +85,10 @@ Finding libraries_of(const Survey& survey, const Settings& settings) {
   } catch (const Refusal& refusal) {
     return Finding::from(fault, refusal.what(), "reinstall the driver");
   }
-  if (const std::string failure = vendor.name == "nvidia" ? nvidia::ask_nvml().failure : ""; !failure.empty())
+  if (const std::string failure = vendor.name == "nvidia" ? nvidia::ask_nvml().failure : "";
+      !failure.empty()) {
     return Finding::from(warning, failure, "reinstall the driver, and try nvidia-smi");
+  }
   return {ok,
           fmt::format("{}: they match the kernel module, {}", vendor.title, survey.inventory.driver_version)};
 }

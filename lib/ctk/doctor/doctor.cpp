@@ -86,9 +86,10 @@ std::string as_text(const std::vector<Result>& results) {
     const std::string lead = styled(fmt::format("{:{}}", look.word, kStatusWidth), look.style) +
                              fmt::format("{:{}}", check, kIndent - kStatusWidth);
     text += paragraph(lead, kIndent, finding.message);
-    if (!finding.remedy.empty())
+    if (!finding.remedy.empty()) {
       text += paragraph(styled(fmt::format("{:>{}}", "remedy: ", kIndent), Style::heading), kIndent,
                         finding.remedy);
+    }
   }
   return text + fmt::format("\n{}, {}.\n", counted(count(results, fault), "fault"),
                             counted(count(results, warning), "warning"));

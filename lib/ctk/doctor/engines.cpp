@@ -44,8 +44,9 @@ bool changes_a_file(const Proposal& proposal) {
 
 // A program of ours that the engine is told to run, and that is not there. Empty if there is none.
 std::string vanished_program(const Proposal& proposal) {
-  if (const auto target = link_target(proposal.hook_link); target && !exists(proposal.hook_link))
+  if (const auto target = link_target(proposal.hook_link); target && !exists(proposal.hook_link)) {
     return *target;
+  }
   for (const configure::Change& change : proposal.changes) {
     for (const std::string& word : split(configure::read_config(change.path), "\"'")) {
       if (word.starts_with('/') && configure::is_our_runtime(word) && !exists(word)) return word;
@@ -64,21 +65,27 @@ Findings registration_with(const Engine& engine) {
   };
   const bool is_registered = changes_a_file(engine.propose({.remove = true}, program));
   // Docker brings a containerd of its own, which needs no registration.
-  if (name == "containerd" && !is_registered && is_installed("dockerd") && !is_installed("kubelet k3s rke2"))
+  if (name == "containerd" && !is_registered && is_installed("dockerd") &&
+      !is_installed("kubelet k3s rke2")) {
     return {};
-  if (name == "podman" && !is_registered && exists("/etc/containers/oci/hooks.d/accel-container-hook.json"))
+  }
+  if (name == "podman" && !is_registered && exists("/etc/containers/oci/hooks.d/accel-container-hook.json")) {
     return {{ok, "podman: runs the hook from hooks.d"}};
+  }
 
   const Proposal wanted = engine.propose({.replace = true}, program);
-  if (!wanted.replaced.empty())
+  if (!wanted.replaced.empty()) {
     return {{warning, fmt::format("{}: {} holds a vendor's runtime name", name, wanted.replaced[0]),
              command(wanted)}};
+  }
   if (!is_registered) return {{warning, name + ": the toolkit is not registered", command(wanted)}};
-  if (!changes_a_file(wanted) && (wanted.hook_link.empty() || link_target(wanted.hook_link) == program))
+  if (!changes_a_file(wanted) && (wanted.hook_link.empty() || link_target(wanted.hook_link) == program)) {
     return {{ok, name + ": registered"}};
-  if (const std::string gone = vanished_program(wanted); !gone.empty())
+  }
+  if (const std::string gone = vanished_program(wanted); !gone.empty()) {
     return {
         {fault, fmt::format("{}: registered with {}, which does not exist", name, gone), command(wanted)}};
+  }
   return {{warning, name + ": registered, but not as this installation would do it", command(wanted)}};
 }
 

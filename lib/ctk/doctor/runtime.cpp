@@ -27,8 +27,9 @@ Strings nodes_without_char_link(const HostFacts& host) {
   Strings paths;
   for (const Survey& survey : host.in_use()) {
     for (const Node& node : survey.nodes()) {
-      if (!exists(fmt::format("/dev/char/{}:{}", node.number.major, node.number.minor)))
+      if (!exists(fmt::format("/dev/char/{}:{}", node.number.major, node.number.minor))) {
         paths.push_back(node.path);
+      }
     }
   }
   return paths;
@@ -39,9 +40,10 @@ Strings nodes_without_char_link(const HostFacts& host) {
 Findings check_runtime(const HostFacts& host) {
   Findings findings;
   for (const char* name : {"accel-container-runtime", "accel-container-hook"}) {
-    if (const std::string path = sibling_program(name); !exists(path))
+    if (const std::string path = sibling_program(name); !exists(path)) {
       findings.push_back(
           {fault, path + " is missing", "reinstall the toolkit, whose programs sit side by side"});
+    }
   }
   try {
     const std::string path = find_low_level_runtime(host.file.settings.runtimes);
@@ -72,8 +74,9 @@ Findings check_daemon_reload(const HostFacts& host) {
   const auto systemd = parse_number(version_words("systemctl")[1]);
   const bool systemd_forgets = systemd && *systemd < 240;
   const Strings unlinked = nodes_without_char_link(host);
-  if (unlinked.empty() || (!runc_forgets && !systemd_forgets))
+  if (unlinked.empty() || (!runc_forgets && !systemd_forgets)) {
     return {{ok, "containers keep their devices when systemd reloads"}};
+  }
 
   const std::string links = "link each node as /dev/char/MAJOR:MINOR at every boot";
   return {{warning,

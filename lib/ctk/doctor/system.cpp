@@ -11,10 +11,12 @@ using enum Finding::Status;
 Findings check_settings(const HostFacts& host) {
   const std::string path(kSettingsPath);
   Findings findings;
-  for (const std::string& error : host.file.errors)
+  for (const std::string& error : host.file.errors) {
     findings.push_back({fault, error, "correct the file; until then no container gets a device"});
-  for (const std::string& unknown : host.file.unknown_keys)
+  }
+  for (const std::string& unknown : host.file.unknown_keys) {
     findings.push_back({warning, unknown, "correct or delete that line, which has no effect"});
+  }
   if (!findings.empty()) return findings;
   return {{ok, exists(path) ? path + " is valid" : "the defaults, as there is no " + path}};
 }
@@ -57,8 +59,9 @@ Findings check_memlock(const HostFacts& host) {
 Findings check_selinux(const HostFacts& /*host*/) {
   if (read_attribute("/sys/fs/selinux/enforce") != "1") return {{ok, "not enforcing"}};
   // The current value, then the pending one.
-  if (read_attribute("/sys/fs/selinux/booleans/container_use_devices").starts_with('1'))
+  if (read_attribute("/sys/fs/selinux/booleans/container_use_devices").starts_with('1')) {
     return {{ok, "enforcing, with container_use_devices on"}};
+  }
   return {
       {warning,
        "enforcing without container_use_devices, so a confined container may not open the host's nodes",

@@ -46,8 +46,9 @@ void record_ports(const std::string& device, Recorder& recorder) {
 
 void record_pci_devices(Recorder& recorder) {
   for (const std::string& device : matches_of("/sys/bus/pci/devices/*")) {
-    if (accelerator_kind(read_attribute(device + "/vendor"), read_attribute(device + "/class")) == nullptr)
+    if (accelerator_kind(read_attribute(device + "/vendor"), read_attribute(device + "/class")) == nullptr) {
       continue;
+    }
     recorder.add_matches(device +
                          "/{vendor,device,class,numa_node,uevent,subsystem,driver,drm/*,infiniband_verbs/*,"
                          "current_compute_partition,current_memory_partition}");
@@ -93,8 +94,9 @@ std::string nvml_answers(const nvidia::NvmlReport& report) {
 
 void record_nvidia_gpus(Recorder& recorder) {
   if (!exists(nvidia::kProcDirectory)) return;
-  for (const std::string& path : matches_of(information_file("*")))
+  for (const std::string& path : matches_of(information_file("*"))) {
     recorder.add_text(path, known_lines(read_attribute(path)));
+  }
   recorder.add("/proc/devices");
   recorder.add_text("/run/rig/nvml", nvml_answers(nvidia::ask_nvml()));
 }

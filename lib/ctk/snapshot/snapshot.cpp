@@ -37,11 +37,13 @@ std::string without_comments(const std::string& toml) {
 }
 
 void record_configuration(const Settings& settings, Recorder& recorder) {
-  if (const std::string path(kSettingsPath); exists(path))
+  if (const std::string path(kSettingsPath); exists(path)) {
     recorder.add_text(path, without_comments(read_attribute(path)) + "\n");
+  }
   // It maps the site's network, and planning asks only whether it is empty.
-  if (!trim(read_attribute(settings.gaudi_network_file)).empty())
+  if (!trim(read_attribute(settings.gaudi_network_file)).empty()) {
     recorder.add_text(settings.gaudi_network_file, "{}\n");
+  }
 }
 
 // The key that gives an entry's kind comes first, for the reader.
@@ -85,8 +87,9 @@ void snapshot(const std::string& output_file) {
   const std::string text = serialize(recorder);
   if (output_file.empty() || output_file == "-") return print(text);
   // Renaming over /dev/stdout or a pipe would destroy it.
-  if (const auto old = status(output_file); old && !S_ISREG(old->st_mode))
+  if (const auto old = status(output_file); old && !S_ISREG(old->st_mode)) {
     return write_all(open_file(output_file, O_WRONLY).get(), text, output_file);
+  }
   replace_file(output_file, text);
 }
 

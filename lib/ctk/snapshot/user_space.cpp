@@ -44,8 +44,9 @@ bool is_distribution_library(const DriverFile& file) {
 // A plan has each file's real path. The links that led there are found by the file's names.
 void record_file(const DriverFile& file, const std::string& root, Strings directories, Recorder& recorder) {
   recorder.add(file.source, kNameOnly, root);
-  if (file.kind == DriverFile::Kind::tool)
+  if (file.kind == DriverFile::Kind::tool) {
     directories = {"/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/nvidia/bin", "/opt/rocm/bin"};
+  }
   Strings paths = file.image_paths;
   for (const std::string& name : file.names) {
     for (const std::string& directory : directories) paths.push_back(fmt::format("{}/{}", directory, name));
