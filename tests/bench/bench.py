@@ -14,9 +14,9 @@ RIG = Path(__file__).resolve().parents[1] / "rig"
 WORK = Path("/run/bench")
 OURS = "/usr/local/bin/accel-container-runtime"
 RUNC = shutil.which("runc")
-ROUNDS = int(os.environ.get("ROUNDS", "100"))
+ROUNDS = int(os.environ.get("ROUNDS", "200"))
 # With this PATH, any wrapper finds a runc that only exits, and so is measured alone.
-WRAPPER_ALONE = {"PATH": f"{WORK}/idle"}
+WRAPPER_ALONE = {**os.environ, "PATH": f"{WORK}/idle:{os.environ['PATH']}"}
 
 
 def run(*command):

@@ -1,5 +1,5 @@
 # Crowds, kills, vanishing devices and input past the limits.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2030,SC2031
 
 load helpers
 
@@ -21,7 +21,8 @@ teardown() { stop_sandbox; }
   before=$(in_sandbox sh -c "$state")
   while read -r spec; do
     mkdir "$crowd/$n"
-    echo "$spec" >"$crowd/$((n++))/config.json"
+    echo "$spec" >"$crowd/$n/config.json"
+    n=$((n + 1))
   done <"$crowd/specs"
 
   in_sandbox bash -c 'for n in {0..199}; do

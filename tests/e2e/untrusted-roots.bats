@@ -60,7 +60,7 @@ assert_stopped() {
   for route in "${ROUTES[@]}"; do
     for target in "$OUTSIDE" etc; do
       prepare "$route"
-      rm -r "$ROOT/etc"
+      rm -r "${ROOT:?}/etc"
       ln -s "$target" "$ROOT/etc"
       launch
       assert_stopped "/etc/ld.so.cache"

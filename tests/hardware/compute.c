@@ -46,8 +46,8 @@ static void square_on_nvidia(uint32_t* results, size_t size) {
   CALL("cuModuleLoadData", (void**, const void*), &module, kSquares);
   CALL("cuModuleGetFunction", (void**, void*, const char*), &kernel, module, "squares");
   CALL("cuMemAlloc_v2", (uint64_t*, size_t), &memory, size);
-  CALL("cuLaunchKernel", (void*, int, int, int, int, int, int, int, void*, void**, void**), kernel, 1, 1, 1, kCount,
-       1, 1, 0, NULL, arguments, NULL);
+  CALL("cuLaunchKernel", (void*, int, int, int, int, int, int, int, void*, void**, void**), kernel, 1, 1, 1,
+       kCount, 1, 1, 0, NULL, arguments, NULL);
   CALL("cuMemcpyDtoH_v2", (void*, uint64_t, size_t), results, memory, size);
 }
 
