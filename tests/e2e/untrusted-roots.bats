@@ -162,7 +162,7 @@ while ctypes.CDLL(None).renameat2(-100, sys.argv[1].encode(), -100, sys.argv[2].
     in_sandbox strace -ff -qq -y -o "$BUNDLE/trace" -e trace=chroot,capset,seccomp,read,pread64 \
       "$PROGRAM" run --bundle "$BUNDLE" "$ID" </dev/null
     # The hook is the one process that calls chroot.
-    run sed -En 's/^(chroot|capset).*/\1/p; s/^seccomp.*len=.*/seccomp/p; s/^p?read(64)?\([0-9]+<([^>]*rootfs)?\/(etc|usr)\/ld.*/read/p' \
+    run sed -En 's/^(chroot|capset).*/\1/p; s/^seccomp.*len=.*/seccomp/p; s/^p?read(64)?\([0-9]+<[^>]*\/rootfs\/.*/read/p' \
       "$(grep -l '^chroot' "$BUNDLE"/trace.*)"
     assert_equal "$(uniq <<<"$output" | xargs)" "chroot capset seccomp read"
   done
