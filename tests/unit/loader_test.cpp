@@ -48,8 +48,7 @@ TEST(LinkerCache, DigitsSortAsNumbersAndTheEarlierEntryWins) {
   const Strings order{"libq10.so.1", "libq2.so.1",  "libqa.so.1", "libqZ.so.1", "libq.so.10",
                       "libq.so.9",   "libq.so.1.1", "libq.so.1",  "libq.so"};
   LinkerCache cache;
-  for (auto name = order.rbegin(); name != order.rend(); ++name)
-    cache.entries.push_back({3, *name, "/first"});
+  for (const std::string& name : order) cache.entries.insert(cache.entries.begin(), {3, name, "/first"});
   EXPECT_EQ(column(parse_cache(serialize_cache(cache)), &CacheEntry::name), order);
   cache.entries.push_back({3, "libq.so", "/second"});
   EXPECT_EQ(parse_cache(serialize_cache(cache)).entries.back().path, "/second");
