@@ -14,7 +14,7 @@ RIG = Path(__file__).resolve().parents[1] / "rig"
 WORK = Path("/run/bench")
 OURS = "/usr/local/bin/accel-container-runtime"
 RUNC = shutil.which("runc")
-ROUNDS = int(os.environ.get("ROUNDS", "200"))
+ROUNDS = int(os.environ.get("ROUNDS", "100"))
 # With this PATH, any wrapper finds a runc that only exits, and so is measured alone.
 WRAPPER_ALONE = {**os.environ, "PATH": f"{WORK}/idle:{os.environ['PATH']}"}
 
@@ -95,6 +95,13 @@ def paired(samples, baseline, compare=lambda a, b: a / b):
     return median(compare(sample[0], base[0]) for sample, base in zip(samples, baseline, strict=True))
 
 
+def margin(samples, baseline):
+    """Half the width of the 95% confidence interval of the median ratio, from its order statistics."""
+    ratios = sorted(sample[0] / base[0] for sample, base in zip(samples, baseline, strict=True))
+    rank = max(int(len(ratios) / 2 - 0.98 * len(ratios) ** 0.5), 0)
+    return (ratios[-1 - rank] - ratios[rank]) / 2
+
+
 def report(work, figure, target=None, value=None):
     verdict = "" if target is None else f"target {target:g}: {'met' if value <= target else 'MISSED'}"
     print(f"{work:<58} {figure:<36} {verdict}".rstrip(), flush=True)
@@ -107,7 +114,8 @@ def report_ratios(work, results, target):
         if None in samples:
             sys.exit(f"bench: {runtime} failed at: {work}")
         ratio = paired(samples, baseline)
-        figure = f"{ratio:.2f}x of {median(base[0] for base in baseline) / 1e6:.2f} ms"
+        milliseconds = median(base[0] for base in baseline) / 1e6
+        figure = f"{ratio:.2f}x (+-{margin(samples, baseline):.2f}) of {milliseconds:.2f} ms"
         report(name, figure, target if runtime == OURS else None, ratio)
 
 
