@@ -20,6 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 include(cmake/flags.cmake)
+include(cmake/function_order.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(hook)

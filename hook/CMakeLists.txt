@@ -11,6 +11,8 @@ if(ACCEL_STATIC)
   # keeps its random addresses.
   target_link_options(accel-container-runtime PRIVATE -static)
   target_link_options(accel-container-hook PRIVATE -static-pie)
+  order_functions(accel-container-runtime)
+  order_functions(accel-container-hook)
   # The cluster installer copies it to nodes whose libstdc++ may be older.
   target_link_options(accel-ctk PRIVATE -static-libstdc++)
 else()

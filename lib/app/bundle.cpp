@@ -33,11 +33,9 @@ void edit_spec(const Plan& plan, const Settings& settings, const std::string& ho
   spec.add("hooks/createRuntime", hook_entry(hook, hook_argument));
 }
 
-void grow_engine_shm(const Container& container, Plan& plan) try {
+void grow_engine_shm(const Container& container, Plan& plan) {
   if (!plan.shm_bytes || container.shm.kind != SharedMemory::Kind::engine_bind) return;
-  grow_shm(open_engine_shm(container.shm.source), plan.shm_bytes->value);
-} catch (const SystemError& error) {
-  plan.warnings.push_back(std::string(error.what()) + "; jobs that fill it will die of SIGBUS");
+  append(plan.warnings, grow_shm(open_engine_shm(container.shm.source), plan.shm_bytes->value));
 }
 
 Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings) {

@@ -11,6 +11,7 @@
 #include "sys/mount.hpp"
 #include "sys/privilege.hpp"
 #include "sys/root.hpp"
+#include "vendors/common/hardware.hpp"
 
 namespace accel {
 namespace {
@@ -76,7 +77,10 @@ bool plan_vendor(const Claim& claim, const Settings& settings, const PlanningOpt
         join(claim.allocation.ids, ",") + "," + (claim.request ? claim.request->text : "");
     inventory = claim.vendor.discover(settings, mentioned, Names::from_files);
   }
-  if (options.restrict_inventory) options.restrict_inventory(claim.vendor, inventory, plan.warnings);
+  if (options.restrict_inventory) {
+    read_access(inventory);
+    options.restrict_inventory(claim.vendor, inventory, plan.warnings);
+  }
   const Grant grant = grant_devices(claim, inventory, plan);
   if (grant.gives_driver) claim.vendor.add_needs({settings, claim.container, inventory, grant}, plan);
   return !grant.shares.empty();
@@ -113,7 +117,9 @@ Plan make_plan(const Container& original, const SettingsFile& file, const Planni
 
   if (is_concerned) append(plan.warnings, file.unknown_keys);
   if (is_concerned || !plan.warnings.empty()) {
-    finish_plan(granted, container, read_host(settings, options), settings, plan);
+    const Host host = read_host(settings, options);
+    if (host.is_rootless) read_access(plan.nodes);
+    finish_plan(granted, container, host, settings, plan);
   }
   // A container that asks for nothing starts untouched even then, since we may be every container's runtime.
   append(plan.warnings, file.errors);

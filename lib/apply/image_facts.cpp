@@ -22,7 +22,7 @@ std::optional<std::string> find_library(const Root& root, const LinkerCache& cac
                                         const Strings& directories, const NameFilter& matches) {
   Strings candidates;
   for (const CacheEntry& entry : cache.entries) {
-    if (entry.flags == kPlatform.cache_flags && matches(entry.name)) candidates.push_back(entry.path);
+    if (entry.flags == kPlatform.cache_flags && matches(entry.name)) candidates.emplace_back(entry.path);
   }
   for (const std::string& directory : directories) {
     for (const std::string& name : root.list(directory, matches)) {
@@ -110,7 +110,11 @@ ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const 
     }
     for (const DriverFile& file : stack.files) {
       for (const std::string& path : candidate_paths(file)) {
-        if (is_occupied(root, path)) facts.occupied.insert(path);
+        if (is_occupied(root, path)) {
+          facts.occupied.insert(path);
+        } else if (file.kind == DriverFile::Kind::tool) {
+          break;
+        }
       }
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apply/link_decision.hpp"
+#include "loader/cache.hpp"
 #include "sys/root.hpp"
 
 // All reading of an image's files for the linking step. It runs only after the hook has confined itself.

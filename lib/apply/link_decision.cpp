@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "loader/platform.hpp"
-
 namespace accel {
 namespace {
 
@@ -53,8 +51,10 @@ class Decision {
 
   void link_file(const DriverFile& file, const std::string& mounted) {
     std::string path;
-    if (file.kind == Kind::tool || file.kind == Kind::data) {
-      path = file.kind == Kind::tool ? "bin/" + file.names.front() : "share/" + file_name(mounted);
+    if (file.kind == Kind::data) {
+      path = "share/" + file_name(mounted);
+    } else if (file.kind == Kind::tool) {
+      path = "bin/" + file.names.front();
       links_.in_private_directory.push_back({path, mounted});
     } else {
       if (file.kind == Kind::dependency &&
@@ -81,8 +81,7 @@ class Decision {
   void link_library(const std::string& directory, const std::string& name, const std::string& target) {
     if (!linked_.insert(directory + name).second) return;
     links_.in_private_directory.push_back({directory + name, target});
-    links_.cache_entries.push_back(
-        {directory == "lib/" ? kPlatform.cache_flags : kCacheFlags32, name, inside(directory + name)});
+    links_.libraries.push_back({inside(directory + name), directory != "lib/"});
   }
 
   const Steps& steps_;

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "loader/cache.hpp"
 #include "model/steps.hpp"
 
 // The second pure decision: which of the mounted files an image gets to see, and where.
@@ -24,10 +23,16 @@ struct ImageFacts {
   std::set<std::string> occupied;                    // Those of the paths that we might link that it uses.
 };
 
+// A link that the linker cache must list under its file name.
+struct LinkedLibrary {
+  std::string path;
+  bool is_32_bit = false;
+};
+
 struct Links {
   std::vector<Symlink> in_private_directory;  // Relative to it.
   std::vector<Symlink> in_image;
-  std::vector<CacheEntry> cache_entries;
+  std::vector<LinkedLibrary> libraries;
   Strings warnings;
 };
 

@@ -16,8 +16,6 @@ namespace {
 
 using Reach = Root::Reach;
 
-constexpr mode_t kAnyUser = 0666;
-
 dev_t number_of(const Node& node) { return makedev(node.number.major, node.number.minor); }
 
 bool is_node(const Fd& file, const Node& node) {
@@ -45,10 +43,9 @@ std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveContain
   return numbers;
 }
 
-void grow_own_shm(std::uint64_t bytes, const LiveContainer& container) try {
-  grow_shm(container.root().find("/dev/shm", Reach::no_symlinks), bytes);
-} catch (const SystemError& error) {
-  container.warn(std::string(error.what()) + "; jobs that fill it will die of SIGBUS");
+void grow_own_shm(std::uint64_t bytes, const LiveContainer& container) {
+  const Fd shm = container.root().find("/dev/shm", Reach::no_symlinks);
+  for (const std::string& warning : grow_shm(shm, bytes)) container.warn(warning);
 }
 
 // Sources are taken hold of in the host's mount namespace, and attached in the container's.
@@ -107,7 +104,7 @@ void mount_private_directory(const std::string& path, const LiveContainer& conta
   if (path == kPrivateDirectoryInDev) {
     attach(tmpfs, require_own_dev(container, path), below_dev(path));
   } else if (link_target(file_name(path), container.root().directory().get())) {
-    throw Refusal("the image has a link at {}, where the driver goes; remove it", path);
+    refuse_link_at(path);
   } else {
     attach(tmpfs, container.root(), path);
   }

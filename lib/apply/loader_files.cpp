@@ -19,13 +19,18 @@ bool is_ours(std::string_view path) {
   return is_at_or_below(path, kPrivateDirectory) || is_at_or_below(path, kPrivateDirectoryInDev);
 }
 
-void write_cache(const std::vector<CacheEntry>& ours, const LinkerCache& images, const Root& root) {
-  LinkerCache merged{ours, images.hwcaps};
+void write_cache(const std::vector<LinkedLibrary>& ours, const LinkerCache& images, const Root& root) {
+  LinkerCache merged{.hwcaps = images.hwcaps};
   merged.entries.reserve(ours.size() + images.entries.size());
+  for (const LinkedLibrary& library : ours) {
+    const std::string_view path = library.path;
+    merged.entries.push_back(
+        {library.is_32_bit ? kCacheFlags32 : kPlatform.cache_flags, path.substr(path.rfind('/') + 1), path});
+  }
   for (const CacheEntry& entry : images.entries) {
     if (!is_ours(entry.path)) merged.entries.push_back(entry);
   }
-  root.write("/etc/ld.so.cache", serialize_cache(merged));
+  root.write("/etc/ld.so.cache", serialize_cache(std::move(merged)));
 }
 
 // ldconfig ranks directories in the order in which it meets them.
@@ -55,14 +60,14 @@ void write_musl_path(const std::string& directory, const Root& root) {
 
 }  // namespace
 
-void tell_loaders(const std::string& private_directory, const std::vector<CacheEntry>& ours,
+void tell_loaders(const std::string& private_directory, const std::vector<LinkedLibrary>& ours,
                   const LinkerCache& images, const LiveContainer& container) {
   const Root& root = container.root();
   write_cache(ours, images, root);
   write_musl_path(private_directory + "/lib", root);
 
   std::string directories = private_directory + "/lib\n";
-  if (has(ours, [](const CacheEntry& entry) { return entry.flags == kCacheFlags32; })) {
+  if (has(ours, [](const LinkedLibrary& library) { return library.is_32_bit; })) {
     directories += private_directory + "/lib32\n";
   }
   try {

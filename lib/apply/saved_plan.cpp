@@ -85,7 +85,6 @@ std::optional<SavedPlan> load_plan(const std::string& bundle) {
   return SavedPlan{.process = saved.at("process").get<ProcessEdits>(),
                    .replaced{saved.at("replaced").get<Strings>()},
                    .devices = saved.at("devices").get<std::vector<DeviceNumber>>(),
-
                    .journal = std::move(saved.at("journal"))};
 }
 

@@ -11,8 +11,6 @@
 namespace accel {
 namespace {
 
-constexpr int kAnyUser = 0666;
-
 // Built member by member: nlohmann's braces make a temporary array of every pair, and these come by the
 // hundred.
 Json character_device(DeviceNumber number) {

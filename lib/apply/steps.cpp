@@ -3,7 +3,7 @@
 #include "apply/image_facts.hpp"
 #include "apply/link_decision.hpp"
 #include "apply/loader_files.hpp"
-#include "apply/private_directory.hpp"
+#include "apply/tree_writer.hpp"
 #include "model/refusal.hpp"
 #include "sys/error.hpp"
 #include "sys/mount.hpp"
@@ -31,9 +31,10 @@ void cover_kernel_files(const Steps& steps, const Root& directory, const Root& r
 
 // Programs that need one of these say so themselves, and most containers need none.
 void link_if_possible(const std::vector<Symlink>& links, const Root& root, const LiveContainer& container) {
+  TreeWriter writer(root);
   for (const Symlink& link : links) {
     try {
-      root.link(link.path, link.target);
+      writer.link(link.path, link.target);
     } catch (const SystemError& error) {
       const bool is_on_volume = error.code == EXDEV || error.code == EBUSY;
       if (!is_on_volume) container.warn(error.what());
@@ -53,6 +54,10 @@ void link_devices(const Steps& steps, const LiveContainer& container) {
 bool steps_are_done(const Steps& steps, const LiveContainer& container) {
   const Fd directory = find_private_directory(steps, container.root());
   return directory && is_read_only(directory);
+}
+
+void refuse_link_at(const std::string& private_directory) {
+  throw Refusal("the image has a link at {}, where the driver goes; remove it", private_directory);
 }
 
 HeldFiles hold_driver_files(const Steps& steps) {
@@ -77,29 +82,28 @@ void run_root_steps(const Steps& steps, const HeldFiles& files, LiveContainer& c
 
   // With privilege, and without reading any file of the image.
   Fd mounted = find_private_directory(steps, root);
-  if (!mounted) {
-    throw Refusal("the image has a link at {}, where the driver goes; remove it", steps.directory);
-  }
-  PrivateDirectory writable(clone_mount(mounted));  // Ours alone, and still writable after the seal.
-  PrivateDirectory sealed(std::move(mounted));
-  for (const auto& [path, mount] : files) sealed.attach(path, mount);
-  for (const GeneratedFile& file : steps.files) sealed.root().write(generated_path(file), file.content);
+  if (!mounted) refuse_link_at(steps.directory);
+  const Root writable(clone_mount(mounted));  // Ours alone, and still writable after the seal.
+  const Root sealed(std::move(mounted));
+  for (TreeWriter writer(sealed); const auto& [path, mount] : files) writer.attach(path, mount);
+  for (const GeneratedFile& file : steps.files) sealed.write(generated_path(file), file.content);
   // Before Linux 5.12 the runtime has bound the files read-only, and only our links stay writable.
   if (steps.hook_binds_files || !files.empty()) {
-    limit_mount(sealed.root().directory(), {.read_only = true}, steps.directory);
+    limit_mount(sealed.directory(), {.read_only = true}, steps.directory);
   }
-  cover_kernel_files(steps, sealed.root(), root);
+  cover_kernel_files(steps, sealed, root);
 
   confine_to(root.directory());
 
   const LinkerCache cache = steps.stacks.empty() ? LinkerCache{} : read_image_cache(root);
   const Links links = decide_links(steps, read_image_facts(steps, cache, root));
   for (const std::string& warning : links.warnings) container.warn(warning);
-  for (const Symlink& link : links.in_private_directory) writable.link(link.path, link.target);
+  for (TreeWriter writer(writable); const Symlink& link : links.in_private_directory)
+    writer.link(link.path, link.target);
   link_devices(steps, container);
   if (!steps.may_write_root) return;
   link_if_possible(links.in_image, root, container);
-  if (!links.cache_entries.empty()) tell_loaders(steps.directory, links.cache_entries, cache, container);
+  if (!links.libraries.empty()) tell_loaders(steps.directory, links.libraries, cache, container);
 }
 
 }  // namespace accel

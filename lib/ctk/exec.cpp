@@ -29,9 +29,7 @@ Container container_for(const ApptainerCommand& command, const Environment& env)
 
 void warn_of_what_is_lost(const ApptainerCommand& command, Plan& plan) {
   for (const Stack& stack : plan.steps.stacks) {
-    if (stack.rival_libraries.empty() || (command.asked_for_rocm && stack.vendor == "amd")) continue;
-    plan.warnings.push_back(
-        fmt::format("the host's {} libraries will outrank any that the image has", stack.vendor));
+    if (!command.asked_for_rocm || stack.vendor != "amd") append(plan.warnings, flat_mount_warnings(stack));
   }
   append(plan.warnings, lost_in_apptainer(plan, command.run));
 }

@@ -1,6 +1,7 @@
 #include "ctk/survey.hpp"
 
 #include "app/vendors.hpp"
+#include "vendors/common/hardware.hpp"
 
 namespace accel::ctk {
 
@@ -27,6 +28,7 @@ std::vector<Survey> survey_host(const Settings& settings, Names names) {
   std::vector<Survey> surveys;
   for (const Vendor& vendor : vendors()) {
     Survey survey{&vendor, (settings.*vendor.settings).enabled, vendor.discover(settings, "", names), bus};
+    read_access(survey.inventory);
     std::erase_if(survey.on_bus, [&](const PciAccelerator& card) { return card.kind.vendor != vendor.name; });
     if (survey.inventory.state != Inventory::State::no_hardware) surveys.push_back(std::move(survey));
   }

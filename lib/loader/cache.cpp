@@ -88,17 +88,17 @@ class Reader {
   }
 
   // Entries can share one string, so a small file could otherwise spell out gigabytes.
-  std::string string(std::uint32_t offset) {
+  std::string_view string(std::uint32_t offset) {
     const auto text = string_at(strings_, offset);
     spelt_ += text ? text->size() : 4096;
     if (spelt_ > 2 * kLargestFile) throw Refusal("the linker cache is too large; the limit is 16 MiB");
-    return std::string(text.value_or(""));
+    return text.value_or("");
   }
 
   void add(const Entry& entry) {
-    CacheEntry parsed{entry.common.flags, string(entry.common.name), string(entry.common.path),
-                      entry.os_version, entry.hwcap};
-    if (!parsed.name.empty() && !parsed.path.empty()) cache_.entries.push_back(std::move(parsed));
+    const CacheEntry parsed{entry.common.flags, string(entry.common.name), string(entry.common.path),
+                            entry.os_version, entry.hwcap};
+    if (!parsed.name.empty() && !parsed.path.empty()) cache_.entries.push_back(parsed);
   }
 
   void read_hwcaps(std::uint64_t extension) {
@@ -122,82 +122,97 @@ class Reader {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-std::string_view take_number(const char*& text) {
-  while (*text == '0') ++text;
-  const char* start = text;
-  while (is_digit(*text)) ++text;
-  return {start, text};
+char first_of(std::string_view text) { return text.empty() ? '\0' : text.front(); }
+
+std::string_view take_number(std::string_view& text) {
+  while (text.starts_with('0')) text.remove_prefix(1);
+  const std::string_view digits(text.begin(), std::find_if_not(text.begin(), text.end(), is_digit));
+  text.remove_prefix(digits.size());
+  return digits;
 }
 
-// The order that the loader's binary search assumes: digits compare as numbers, and beat other characters.
-bool sorts_after(const char* left, const char* right) {
+// The order that the loader's binary search assumes: descending, where digits compare as numbers and beat
+// other characters.
+bool comes_before(const CacheEntry& one, const CacheEntry& other) {
+  std::string_view left = one.name;
+  std::string_view right = other.name;
   while (true) {
-    if (is_digit(*left) && is_digit(*right)) {
+    const char l = first_of(left);
+    const char r = first_of(right);
+    if (is_digit(l) && is_digit(r)) {
       const std::string_view a = take_number(left);
       const std::string_view b = take_number(right);
       if (a != b) return a.size() != b.size() ? a.size() > b.size() : a > b;
-    } else if (is_digit(*left) || is_digit(*right)) {
-      return is_digit(*left);
-    } else if (*left != *right || *left == '\0') {
-      return *left > *right;
+    } else if (is_digit(l) || is_digit(r)) {
+      return is_digit(l);
+    } else if (l != r || l == '\0') {
+      return l > r;
     } else {
-      ++left;
-      ++right;
+      left.remove_prefix(1);
+      right.remove_prefix(1);
     }
   }
 }
 
+// The long tail, which is the image's own cache, is usually in order already.
+void sort_for_loader(std::vector<CacheEntry>& entries) {
+  const auto comes_after = [](const CacheEntry& a, const CacheEntry& b) { return comes_before(b, a); };
+  const auto tail = std::is_sorted_until(entries.rbegin(), entries.rend(), comes_after).base();
+  std::stable_sort(entries.begin(), tail, comes_before);
+  std::inplace_merge(entries.begin(), tail, entries.end(), comes_before);
+}
+
 template <typename Plain>
-void put(std::string& bytes, const Plain& value) {
-  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+std::string_view bytes_of(const Plain& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
 }  // namespace
 
-LinkerCache parse_cache(std::string_view bytes) { return Reader(bytes).read(); }
+LinkerCache parse_cache(std::string bytes) {
+  const auto file = std::make_shared<const std::string>(std::move(bytes));
+  LinkerCache cache = Reader(*file).read();
+  cache.file = file;
+  return cache;
+}
 
-std::string serialize_cache(const LinkerCache& cache) {
-  std::vector<const CacheEntry*> sorted;
-  sorted.reserve(cache.entries.size());
-  for (const CacheEntry& entry : cache.entries) sorted.push_back(&entry);
-  std::stable_sort(sorted.begin(), sorted.end(), [](const CacheEntry* a, const CacheEntry* b) {
-    return sorts_after(a->name.c_str(), b->name.c_str());
-  });
-
-  const std::size_t strings_start = sizeof(Header) + sorted.size() * sizeof(Entry);
-  std::string strings;
-  const auto next_offset = [&] { return static_cast<std::uint32_t>(strings_start + strings.size()); };
-  const auto store = [&](const std::string& text) {
-    const std::uint32_t offset = next_offset();
-    strings.append(text).push_back('\0');
+std::string serialize_cache(LinkerCache cache) {
+  sort_for_loader(cache.entries);
+  constexpr std::size_t kUsualPath = 64;
+  const std::size_t strings_start = sizeof(Header) + cache.entries.size() * sizeof(Entry);
+  std::string bytes;
+  bytes.reserve(strings_start + cache.entries.size() * kUsualPath);
+  bytes.resize(strings_start);
+  const auto end = [&] { return static_cast<std::uint32_t>(bytes.size()); };
+  const auto store = [&](std::string_view text) {
+    const std::uint32_t offset = end();
+    bytes.append(text).push_back('\0');
     return offset;
   };
 
-  std::string table;
-  for (const CacheEntry* entry : sorted) {
-    const std::uint32_t path = store(entry->path);
-    const auto tail = static_cast<std::uint32_t>(path + entry->path.size() - entry->name.size());
-    const std::uint32_t name = entry->path.ends_with(entry->name) ? tail : store(entry->name);
-    put(table, Entry{{entry->flags, name, path}, entry->os_version, entry->hwcap});
-  }
-
-  Header header{.count = static_cast<std::uint32_t>(sorted.size()), .byte_order = kLittleEndian};
+  Header header{.byte_order = kLittleEndian};
   kMagic.copy(header.magic.data(), header.magic.size());
-  std::string extension;
-  if (!cache.hwcaps.empty()) {
-    std::string names;
-    for (const std::string& name : cache.hwcaps) put(names, store(name));
-    strings.resize((strings.size() + 3) / 4 * 4);
-    header.extension = next_offset();
-    put(extension, std::array<std::uint32_t, 2>{kExtensionMagic, 1});
-    put(extension, Section{kHwcapsTag, 0, header.extension + 24, static_cast<std::uint32_t>(names.size())});
-    extension += names;
+  for (const CacheEntry& entry : cache.entries) {
+    const std::uint32_t path = store(entry.path);
+    const auto tail = static_cast<std::uint32_t>(path + entry.path.size() - entry.name.size());
+    const std::uint32_t name = entry.path.ends_with(entry.name) ? tail : store(entry.name);
+    bytes.replace(sizeof(Header) + header.count++ * sizeof(Entry), sizeof(Entry),
+                  bytes_of(Entry{{entry.flags, name, path}, entry.os_version, entry.hwcap}));
   }
-  header.string_bytes = static_cast<std::uint32_t>(strings.size());
 
-  std::string bytes;
-  put(bytes, header);
-  return bytes.append(table).append(strings).append(extension);
+  std::string names;
+  for (const std::string_view name : cache.hwcaps) names += bytes_of(store(name));
+  bytes.resize((bytes.size() + 3) / 4 * 4);
+  header.string_bytes = static_cast<std::uint32_t>(bytes.size() - strings_start);
+  if (!names.empty()) {
+    header.extension = end();
+    bytes += bytes_of(std::array<std::uint32_t, 2>{kExtensionMagic, 1});
+    bytes +=
+        bytes_of(Section{kHwcapsTag, 0, header.extension + 24, static_cast<std::uint32_t>(names.size())});
+    bytes += names;
+  }
+  bytes.replace(0, sizeof header, bytes_of(header));
+  return bytes;
 }
 
 }  // namespace accel

@@ -21,6 +21,7 @@ struct Pod {
   std::string container_name;
   std::string sandbox_id;
   bool is_sandbox = false;
+  bool chose_shm_size = false;  // Only CRI-O offers that.
 };
 
 struct SharedMemory {

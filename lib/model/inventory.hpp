@@ -18,6 +18,9 @@ struct DeviceNumber {
 // Whether this process could open a node.
 enum class Access { allowed, denied_by_cgroup, denied_by_mode };
 
+// The mode of a container's own nodes.
+inline constexpr std::uint32_t kAnyUser = 0666;
+
 // A character device.
 struct Node {
   std::string path;  // In the container. Drivers match nodes to sysfs by name, so it is the host's name.
@@ -26,8 +29,8 @@ struct Node {
   std::uint32_t host_mode = 0;
   std::uint32_t host_uid = 0;
   std::uint32_t host_gid = 0;
-  Access access = Access::allowed;
-  bool is_extra = false;  // The device computes without it.
+  Access access = Access::allowed;  // Until read_access has asked.
+  bool is_extra = false;            // The device computes without it.
   std::string reason;
 };
 

@@ -3,9 +3,12 @@
 namespace accel {
 
 std::string mount_point(const Stack& stack, const DriverFile& file) {
+  // Nothing searches share/, so data needs no link that depends on the image.
+  if (file.kind == DriverFile::Kind::data) {
+    return "share/" + (file.names.empty() ? file_name(file.source) : file.names.front());
+  }
   const char* width = file.kind == DriverFile::Kind::library32 ? "32/" : "/";
-  const bool is_renamed = file.kind == DriverFile::Kind::data && !file.names.empty();
-  return "host/" + stack.vendor + width + (is_renamed ? file.names.front() : file_name(file.source));
+  return "host/" + stack.vendor + width + file_name(file.source);
 }
 
 std::vector<Mount> private_mounts(const Steps& steps) {
@@ -40,6 +43,11 @@ std::vector<Mount> flat_mounts(const Stack& stack, const FlatLayout& layout) {
     }
   }
   return mounts;
+}
+
+Strings flat_mount_warnings(const Stack& stack) {
+  if (stack.rival_libraries.empty()) return {};
+  return {"the host's " + stack.vendor + " libraries will outrank any that the image has"};
 }
 
 }  // namespace accel

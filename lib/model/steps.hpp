@@ -105,5 +105,7 @@ struct FlatLayout {
   bool with_data = false;
 };
 std::vector<Mount> flat_mounts(const Stack& stack, const FlatLayout& layout);
+// The warning, if any, for mounting a stack so without a look at the image.
+Strings flat_mount_warnings(const Stack& stack);
 
 }  // namespace accel

@@ -10,13 +10,14 @@ constexpr int kDeepest = 128;
 // Checked first, because copying, comparing and printing a value all recurse.
 bool is_too_deep(std::string_view text) {
   int depth = 0;
-  bool in_string = false;
   for (std::size_t i = 0; i < text.size() && depth <= kDeepest; ++i) {
     const char c = text[i];
-    if (c == '"') in_string = !in_string;
-    if (in_string && c == '\\') ++i;
-    if (!in_string && (c == '[' || c == '{')) ++depth;
-    if (!in_string && (c == ']' || c == '}')) --depth;
+    if (c == '[' || c == '{') ++depth;
+    if (c == ']' || c == '}') --depth;
+    if (c != '"') continue;
+    while (++i < text.size() && text[i] != '"') {
+      if (text[i] == '\\') ++i;
+    }
   }
   return depth > kDeepest;
 }

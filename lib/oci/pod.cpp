@@ -82,11 +82,14 @@ std::optional<Pod> read_pod(const Spec& spec) {
   const AnnotationNames& names =
       has_crio_names && (is_crio_cgroup || !has_containerd_names) ? kCrio : kContainerd;
   const std::string uid = annotation(names.uid);  // Early releases of containerd 1.6 leave it out.
+  const bool chose_shm_size = &names == &kCrio && !(annotation("shm-size.crio.io").empty() &&
+                                                    annotation("io.kubernetes.cri-o.ShmSize").empty());
   return Pod{.name_space = annotation(names.name_space),
              .uid = uid.empty() ? uid_in(cgroup) : uid,
              .container_name = annotation(names.container_name),
              .sandbox_id = annotation(names.sandbox_id),
-             .is_sandbox = annotation(names.type) == "sandbox"};
+             .is_sandbox = annotation(names.type) == "sandbox",
+             .chose_shm_size = chose_shm_size};
 }
 
 std::optional<std::uint64_t> read_pod_huge_page_limit(const Spec& spec) {

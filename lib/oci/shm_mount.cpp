@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "model/size.hpp"
+#include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/mount.hpp"
 
@@ -74,12 +75,13 @@ Fd open_engine_shm(const std::string& source) {
   return Fd(::open(source.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
 }
 
-bool grow_shm(const Fd& shm, std::uint64_t bytes) {
+Strings grow_shm(const Fd& shm, std::uint64_t bytes) try {
   // A size of 0 is a tmpfs without a limit.
   const std::uint64_t current = private_tmpfs_bytes(shm).value_or(0);
-  if (current == 0 || current >= bytes) return false;
-  resize_tmpfs(shm, bytes, "/dev/shm");
-  return true;
+  if (current != 0 && current < bytes) resize_tmpfs(shm, bytes, "/dev/shm");
+  return {};
+} catch (const SystemError& error) {
+  return {std::string(error.what()) + "; jobs that fill it will die of SIGBUS"};
 }
 
 }  // namespace accel

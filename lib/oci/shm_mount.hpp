@@ -22,7 +22,7 @@ SharedMemory read_shared_memory(const Spec& spec, const Container& container);
 // Empty if there is no directory at that very path.
 Fd open_engine_shm(const std::string& source);
 
-// Does nothing unless `shm` is a smaller tmpfs that is not the host's own. Says whether it grew.
-bool grow_shm(const Fd& shm, std::uint64_t bytes);
+// Does nothing unless `shm` is a smaller tmpfs that is not the host's own. A failure comes back as a warning.
+[[nodiscard]] Strings grow_shm(const Fd& shm, std::uint64_t bytes);
 
 }  // namespace accel

@@ -28,9 +28,7 @@ void do_without_hook(Plan& plan) {
   Steps& steps = plan.steps;
   for (const Stack& stack : steps.stacks) {
     append(plan.mounts, flat_mounts(stack, {steps.directory + "/lib", steps.directory + "/bin"}));
-    if (stack.rival_libraries.empty()) continue;
-    plan.warnings.push_back(
-        fmt::format("the host's {} libraries will outrank any that the image has", stack.vendor));
+    append(plan.warnings, flat_mount_warnings(stack));
   }
   steps.stacks.clear();
   steps.files.clear();

@@ -11,8 +11,9 @@ bool is_engine_default(const Container& container) {
   constexpr std::uint64_t kDocker = 65536 * std::uint64_t{1024};
   constexpr std::uint64_t kPodman = 64000 * std::uint64_t{1024};
   const SharedMemory& shm = container.shm;
-  // Nobody can choose the size of a pod's, so any other size is what we gave a sibling container.
-  if (shm.kind == SharedMemory::Kind::engine_bind && container.pod) return true;
+  // Unless the pod chose it, any other size is what we gave a sibling container.
+  if (shm.kind == SharedMemory::Kind::engine_bind && container.pod && !container.pod->chose_shm_size)
+    return true;
   return shm.kind != SharedMemory::Kind::foreign && (shm.bytes == kDocker || shm.bytes == kPodman);
 }
 

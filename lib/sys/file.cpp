@@ -125,18 +125,17 @@ bool is_same_file(const struct stat& left, const struct stat& right) {
 }
 
 std::optional<std::string> real_path(const std::string& path) {
-  std::array<char, PATH_MAX> resolved{};
+  std::array<char, PATH_MAX> resolved;  // NOLINT(*-member-init): filled by realpath
   if (::realpath(path.c_str(), resolved.data()) == nullptr) return std::nullopt;
   return resolved.data();
 }
 
 std::optional<std::string> link_target(const std::string& path, int directory) {
-  std::array<char, PATH_MAX> target{};
-  if (::readlinkat(directory < 0 ? AT_FDCWD : directory, path.c_str(), target.data(), target.size() - 1) <
-      0) {
-    return std::nullopt;
-  }
-  return target.data();
+  std::array<char, PATH_MAX> target;  // NOLINT(*-member-init): filled by readlinkat
+  const ssize_t size =
+      ::readlinkat(directory < 0 ? AT_FDCWD : directory, path.c_str(), target.data(), target.size());
+  if (size < 0) return std::nullopt;
+  return std::string(target.data(), size);
 }
 
 void write_all(int descriptor, std::string_view content, std::string_view name) {

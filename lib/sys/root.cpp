@@ -119,12 +119,4 @@ void Root::write(const std::string& path, std::string_view content) const {
   }
 }
 
-void Root::link(const std::string& path, const std::string& target) const {
-  try {
-    replace_symlink_in(make_directories(parent_of(path)), name_of(path), target);
-  } catch (const SystemError& error) {
-    throw SystemError("link the container's " + path, error.code);
-  }
-}
-
 }  // namespace accel

@@ -38,7 +38,6 @@ class Root {
   [[nodiscard]] Fd make_directories(const std::string& path) const;
   [[nodiscard]] Fd make_mount_point(const std::string& path, bool is_directory) const;
   void write(const std::string& path, std::string_view content) const;
-  void link(const std::string& path, const std::string& target) const;
 
  private:
   [[nodiscard]] Fd resolve(const std::string& path, Reach reach) const;

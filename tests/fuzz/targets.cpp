@@ -63,7 +63,7 @@ void command_line(std::string_view input) {
 }
 
 void linker_cache(std::string_view input) try {
-  const LinkerCache first = parse_cache(input);
+  const LinkerCache first = parse_cache(std::string(input));
   const LinkerCache second = parse_cache(serialize_cache(first));
   require(second.hwcaps == first.hwcaps && second.entries.size() == first.entries.size());
   require(parse_cache(serialize_cache(second)) == second);

@@ -16,9 +16,9 @@ using testing::IsEmpty;
 
 std::string seed(const std::string& name) { return ACCEL_SOURCE_DIR "/tests/fuzz/seeds/" + name; }
 
-Strings column(const LinkerCache& cache, std::string CacheEntry::*field) {
+Strings column(const LinkerCache& cache, std::string_view CacheEntry::*field) {
   Strings values;
-  for (const CacheEntry& entry : cache.entries) values.push_back(entry.*field);
+  for (const CacheEntry& entry : cache.entries) values.emplace_back(entry.*field);
   return values;
 }
 

@@ -27,7 +27,7 @@ Json with_access(Json entry, const struct stat& file) {
 
 Json describe_node(const Node& node, const struct stat& file) {
   Json entry{{"node", node.path}, {"major", node.number.major}, {"minor", node.number.minor}};
-  if (node.access == Access::denied_by_cgroup) entry["note"] = "the caller's cgroup denied this node";
+  if (access_to(node) == Access::denied_by_cgroup) entry["note"] = "the caller's cgroup denied this node";
   return with_access(entry, file);
 }
 
