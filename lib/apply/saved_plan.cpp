@@ -22,12 +22,12 @@ NLOHMANN_JSON_SERIALIZE_ENUM(DriverFile::Kind, {{DriverFile::Kind::library, "lib
 
 // These two come by the dozen, and arrays take half the time of objects.
 void to_json(Json& to, const DriverFile& from) {
-  to = Json::array({from.kind, from.source, from.names, from.image_paths});
+  to = std::tie(from.kind, from.source, from.names, from.image_paths);
 }
 void from_json(const Json& from, DriverFile& to) {
   to = {from.at(0), from.at(1), from.at(2).get<Strings>(), from.at(3).get<Strings>()};
 }
-void to_json(Json& to, const DeviceNumber& from) { to = Json::array({from.major, from.minor}); }
+void to_json(Json& to, const DeviceNumber& from) { to = std::array{from.major, from.minor}; }
 void from_json(const Json& from, DeviceNumber& to) { to = {from.at(0), from.at(1)}; }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ForwardCompatibility, directory, library, note_section, host_version)

@@ -11,14 +11,12 @@
 namespace accel {
 namespace {
 
-// Built member by member: nlohmann's braces make a temporary array of every pair, and these come by the
-// hundred.
-Json character_device(DeviceNumber number) {
-  Json device;
-  device["type"] = "c";
-  device["major"] = number.major;
-  device["minor"] = number.minor;
-  return device;
+// nlohmann's braces make a temporary array of every pair, and nodes and rules come by the hundred. Names in
+// alphabetical order are the fastest.
+Json object_of(std::initializer_list<std::pair<const char*, Json>> members) {
+  Json::object_t object;
+  for (const auto& [name, value] : members) object.emplace_hint(object.end(), name, value);
+  return object;
 }
 
 Json bind_mount(const std::string& source, const std::string& destination, const Strings& options) {
@@ -47,11 +45,13 @@ void add_nodes(const Plan& plan, Spec& spec) {
     } else if (const auto found = listed.find(node.path); found != listed.end()) {
       open_listed_node(node, found->second, spec);
     } else {
-      Json& device = devices.emplace_back(character_device(node.number));
-      device["path"] = node.path;
-      device["fileMode"] = kAnyUser;
-      device["uid"] = 0;
-      device["gid"] = 0;
+      devices.push_back(object_of({{"fileMode", kAnyUser},
+                                   {"gid", 0},
+                                   {"major", node.number.major},
+                                   {"minor", node.number.minor},
+                                   {"path", node.path},
+                                   {"type", "c"},
+                                   {"uid", 0}}));
     }
   }
   spec.add_all("linux/devices", std::move(devices));
@@ -116,9 +116,11 @@ void allow_devices_in(const std::string& list, const std::vector<DeviceNumber>& 
   Json::array_t rules;
   for (const DeviceNumber& device : devices) {
     if (!allowed.insert(device).second) continue;
-    Json& rule = rules.emplace_back(character_device(device));
-    rule["allow"] = true;
-    rule["access"] = "rwm";
+    rules.push_back(object_of({{"access", "rwm"},
+                               {"allow", true},
+                               {"major", device.major},
+                               {"minor", device.minor},
+                               {"type", "c"}}));
   }
   spec.add_all(list, std::move(rules));
 }

@@ -49,7 +49,7 @@ struct Allocation {
 struct Grant {
   enum class Ports { none, if_free, required };
   struct Share {
-    Device device;
+    const Device& device;  // The inventory's.
     Ports ports = Ports::if_free;
   };
   std::string reason;

@@ -68,10 +68,20 @@ void read_limits(const Json& resources, Container& container) {
   }
 }
 
+// Rules apply in order. An unset type or number means all, and so does the -1 that Docker writes.
 bool allows_every_device(const Spec& spec) {
-  return has(spec["linux/resources/devices"], [](const Json& rule) {
-    return value_at<bool>(rule, "allow") && at(rule, "major").is_null() && text_at(rule, "access") != "m";
-  });
+  bool allows = false;
+  for (const Json& rule : spec["linux/resources/devices"]) {
+    const Json& major = at(rule, "major");
+    if ((major.is_null() || major == -1) && text_at(rule, "type") != "b" && text_at(rule, "access") != "m") {
+      allows = value_at<bool>(rule, "allow");
+    }
+  }
+  return allows;
+}
+
+std::string below(const std::string& bundle, const std::string& path) {
+  return path.starts_with('/') ? path : bundle + "/" + path;
 }
 
 }  // namespace
@@ -79,7 +89,7 @@ bool allows_every_device(const Spec& spec) {
 std::vector<Node> character_devices(const Spec& spec) {
   std::vector<Node> nodes;
   for (const Json& node : spec["linux/devices"]) {
-    if (text_at(node, "type") != "c") continue;
+    if (const std::string type = text_at(node, "type"); type != "c" && type != "u") continue;
     nodes.push_back({text_at(node, "path"),
                      {value_at<std::uint32_t>(node, "major"), value_at<std::uint32_t>(node, "minor")}});
   }
@@ -87,8 +97,7 @@ std::vector<Node> character_devices(const Spec& spec) {
 }
 
 std::string root_path(const Spec& spec, const std::string& bundle) {
-  const std::string path = text_at(spec.document(), "root/path");
-  return path.starts_with('/') ? path : bundle + "/" + path;
+  return below(bundle, text_at(spec.document(), "root/path"));
 }
 
 Container read_container(const Spec& spec, const std::string& bundle) try {
@@ -103,7 +112,8 @@ Container read_container(const Spec& spec, const std::string& bundle) try {
     container.listed_nodes = std::move(nodes);
   }
   for (const Json& mount : spec["mounts"]) {
-    container.volumes.push_back({text_at(mount, "source"), destination_of(mount)});
+    const std::string source = text_at(mount, "source");
+    container.volumes.push_back({is_bind(mount) ? below(bundle, source) : source, destination_of(mount)});
   }
   container.keeps_host_groups = !spec["annotations/run.oci.keep_original_groups"].is_null();
   container.pod = read_pod(spec);

@@ -23,7 +23,7 @@ std::string owner_id(const std::string& source) {
 bool is_made_for(const Container& container, const std::string& source) {
   constexpr std::size_t kIdLength = 64;
   const std::string id = owner_id(source);
-  if (id.size() != kIdLength) return false;
+  if (id.size() != kIdLength || !source.starts_with('/')) return false;
   if (container.pod && !container.pod->sandbox_id.empty()) return id == container.pod->sandbox_id;
   // Engines keep a container's other files, such as its hostname, under the same id.
   return has(container.volumes, [&](const Volume& volume) {
@@ -40,7 +40,23 @@ std::optional<std::uint64_t> private_tmpfs_bytes(const Fd& shm) {
 }  // namespace
 
 std::string destination_of(const Json& mount) {
-  return "/" + join(split(text_at(mount, "destination"), "/"), "/");
+  std::string path;
+  for (const std::string& part : split(text_at(mount, "destination"), "/")) {
+    if (part == "..") {
+      path.resize(path.empty() ? 0 : path.rfind('/'));
+    } else if (part != ".") {
+      path.append("/").append(part);
+    }
+  }
+  return path.empty() ? "/" : path;
+}
+
+bool is_bind(const Json& mount) {
+  const auto is_bind_word = [](const Json& word) {
+    return word.is_string() &&
+           (word.get_ref<const std::string&>() == "bind" || word.get_ref<const std::string&>() == "rbind");
+  };
+  return is_bind_word(at(mount, "type")) || has(at(mount, "options"), is_bind_word);
 }
 
 std::optional<std::size_t> find_shm_mount(const Spec& spec) {
@@ -58,7 +74,7 @@ SharedMemory read_shared_memory(const Spec& spec, const Container& container) {
   if (!position) return {};
   const Json& mount = spec["mounts"][*position];
   const auto options = value_at<Strings>(mount, "options");
-  if (text_at(mount, "type") == "tmpfs" && !contains(options, "bind") && !contains(options, "rbind")) {
+  if (text_at(mount, "type") == "tmpfs" && !is_bind(mount)) {
     SharedMemory shm{SharedMemory::Kind::own_tmpfs};
     for (const std::string& option : options) {
       if (option.starts_with("size=")) shm.bytes = parse_size(option.substr(5)).value_or(Size{}).bytes_of(0);

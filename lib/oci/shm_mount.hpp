@@ -10,8 +10,9 @@
 // Finding out whose /dev/shm a container has, and growing one that is already mounted.
 namespace accel {
 
-// With repeated and trailing slashes removed.
+// Absolute, and without ".", ".." or extra slashes, as the runtime takes it.
 std::string destination_of(const Json& mount);
+bool is_bind(const Json& mount);
 
 // The position of the mount that ends up on top.
 std::optional<std::size_t> find_shm_mount(const Spec& spec);

@@ -96,10 +96,9 @@ Grant::Ports ports_for(const Allocation& allocation, bool is_allocated) {
 
 void add_nodes(const Claim& claim, const Inventory& inventory, const Grant& grant, Plan& plan) {
   for (const Grant::Share& share : grant.shares) {
-    for (Node node : share.device.nodes) {
-      if (!claim.settings.device_nodes && !node.is_extra) continue;
-      node.reason = fmt::format("{} {}: {}", claim.vendor.title, share.device.index, grant.reason);
-      plan.nodes.push_back(std::move(node));
+    const std::string reason = fmt::format("{} {}: {}", claim.vendor.title, share.device.index, grant.reason);
+    for (const Node& node : share.device.nodes) {
+      if (claim.settings.device_nodes || node.is_extra) plan.nodes.emplace_back(node).reason = reason;
     }
   }
   for (Node node : inventory.control_nodes) {

@@ -62,6 +62,7 @@ void plan_node_access(const Container& container, const Host& host, Plan& plan) 
   plan.nodes_are_bound = host.is_rootless || container.binds_host_nodes || !container.uid_ranges.empty();
   std::set<std::string> seen;
   std::vector<Node> kept;
+  kept.reserve(plan.nodes.size());
   Strings closed;
   for (Node& node : plan.nodes) {
     if (!seen.insert(node.path).second) continue;

@@ -78,6 +78,13 @@ TEST(SharedMemory, APodsGrowsToItsLargestContainersWish) {
   EXPECT_EQ(shm_of(scene, "8g"), 8 * kGiB);
 }
 
+TEST(SharedMemory, ASizeThatAPodChoseStays) {
+  Scene scene;
+  scene.container.pod = Pod{.chose_shm_size = true};
+  scene.container.shm = {SharedMemory::Kind::engine_bind, "/shm", kGiB};
+  EXPECT_EQ(shm_of(scene), 0);
+}
+
 TEST(Privileges, AHardenedContainerGetsNone) {
   for (const Strings& bounding : {Strings{}, Strings{"CAP_NET_BIND_SERVICE"}}) {
     Scene scene;

@@ -49,6 +49,17 @@ TEST(ReadPod, BelievesOnlyTheEngineThatMadeTheCgroup) {
   }
 }
 
+TEST(ReadPod, OnlyCrioLetsAPodChooseItsShmSize) {
+  const auto chose = [](const Json& annotations) {
+    return read_pod(Spec(Json{{"annotations", annotations}})).value_or(Pod{}).chose_shm_size;
+  };
+  EXPECT_FALSE(chose(crio_names("own")));
+  for (const char* name : {"shm-size.crio.io", "io.kubernetes.cri-o.ShmSize"}) {
+    EXPECT_TRUE(chose(both(crio_names("own"), {{name, "1Gi"}}))) << name;
+    EXPECT_FALSE(chose(both(containerd_names("own"), {{name, "1Gi"}}))) << name;
+  }
+}
+
 TEST(ReadPod, OtherEnginesContainersAreNoPods) {
   EXPECT_EQ(identity("/docker/ab12", nullptr), "no pod");
   EXPECT_EQ(identity("/libpod_parent/libpod-ab12", {{"io.kubernetes.cri-o.ContainerType", "container"}}),
