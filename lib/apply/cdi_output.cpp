@@ -17,7 +17,7 @@ Json node_list(const std::vector<Node>& nodes) {
                                          {"type", "c"},
                                          {"major", node.number.major},
                                          {"minor", node.number.minor},
-                                         {"fileMode", 0666},
+                                         {"fileMode", kAnyUser},
                                          {"permissions", "rwm"}});
     if (!node.host_path.empty() && node.host_path != node.path) entry["hostPath"] = node.host_path;
   }
