@@ -46,17 +46,16 @@ class Decision {
         link_library("lib/", name, compatibility->directory + "/" + name);
       }
     }
-    for (const DriverFile& file : stack.files) link_file(file, inside(mount_point(stack, file)));
+    for (const DriverFile& file : stack.files) link_file(file, mount_point(stack, file));
   }
 
-  void link_file(const DriverFile& file, const std::string& mounted) {
-    std::string path;
-    if (file.kind == Kind::data) {
-      path = "share/" + file_name(mounted);
-    } else if (file.kind == Kind::tool) {
+  void link_file(const DriverFile& file, const std::string& point) {
+    const std::string mounted = inside(point);
+    std::string path = point;  // Data is used where it is mounted.
+    if (file.kind == Kind::tool) {
       path = "bin/" + file.names.front();
       links_.in_private_directory.push_back({path, mounted});
-    } else {
+    } else if (file.kind != Kind::data) {
       if (file.kind == Kind::dependency &&
           has(file.names, [&](const auto& n) { return image_.libraries.contains(n); })) {
         return;
