@@ -4,6 +4,7 @@
 #include "app/spec_hooks.hpp"
 #include "apply/saved_plan.hpp"
 #include "apply/spec_output.hpp"
+#include "oci/container_facts.hpp"
 #include "oci/shm_mount.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
@@ -14,7 +15,7 @@ namespace accel {
 Bundle open_bundle(const std::string& directory, const std::string& config_file) {
   const auto absolute = real_path(directory);
   if (!absolute) check(-1, "open the bundle", directory);
-  const std::string path = config_file.starts_with('/') ? config_file : *absolute + "/" + config_file;
+  const std::string path = from_bundle(*absolute, config_file);
   Bundle bundle{*absolute, path, Spec(parse_json(read_file(path), path))};
   if (const auto saved = load_plan(bundle.directory)) {
     bundle.saved_journal = saved->journal;

@@ -63,7 +63,7 @@ void replay_steps(const std::string& given) {
       parse_hook_work(given.empty() ? read_file(saved_plan_path(state.bundle)) : given.substr(1));
   if (!steps.ports.empty()) add_ports(steps.ports, LiveProcess(state.pid));
   if (!steps.needs_root()) return;
-  LiveContainer container(state.pid, root.starts_with('/') ? root : state.bundle + "/" + root);
+  LiveContainer container(state.pid, from_bundle(state.bundle, root));
   run_root_steps(steps, container);
 }
 

@@ -80,11 +80,11 @@ bool allows_every_device(const Spec& spec) {
   return allows;
 }
 
-std::string below(const std::string& bundle, const std::string& path) {
+}  // namespace
+
+std::string from_bundle(const std::string& bundle, const std::string& path) {
   return path.starts_with('/') ? path : bundle + "/" + path;
 }
-
-}  // namespace
 
 std::vector<Node> character_devices(const Spec& spec) {
   std::vector<Node> nodes;
@@ -97,7 +97,7 @@ std::vector<Node> character_devices(const Spec& spec) {
 }
 
 std::string root_path(const Spec& spec, const std::string& bundle) {
-  return below(bundle, text_at(spec.document(), "root/path"));
+  return from_bundle(bundle, text_at(spec.document(), "root/path"));
 }
 
 Container read_container(const Spec& spec, const std::string& bundle) try {
@@ -113,7 +113,8 @@ Container read_container(const Spec& spec, const std::string& bundle) try {
   }
   for (const Json& mount : spec["mounts"]) {
     const std::string source = text_at(mount, "source");
-    container.volumes.push_back({is_bind(mount) ? below(bundle, source) : source, destination_of(mount)});
+    container.volumes.push_back(
+        {is_bind(mount) ? from_bundle(bundle, source) : source, destination_of(mount)});
   }
   container.keeps_host_groups = !spec["annotations/run.oci.keep_original_groups"].is_null();
   container.pod = read_pod(spec);

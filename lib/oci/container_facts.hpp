@@ -7,6 +7,9 @@
 
 namespace accel {
 
+// A relative path counts from the bundle.
+std::string from_bundle(const std::string& bundle, const std::string& path);
+
 std::vector<Node> character_devices(const Spec& spec);
 
 // The host's path of the container's root. `bundle` is absolute.
