@@ -36,7 +36,8 @@ void edit_spec(const Plan& plan, const Settings& settings, const std::string& ho
 
 void grow_engine_shm(const Container& container, Plan& plan) {
   if (!plan.shm_bytes || container.shm.kind != SharedMemory::Kind::engine_bind) return;
-  append(plan.warnings, grow_shm(open_engine_shm(container.shm.source), plan.shm_bytes->value));
+  const auto find_shm = [&] { return open_engine_shm(container.shm.source); };
+  append(plan.warnings, grow_shm(find_shm, plan.shm_bytes->value));
 }
 
 Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings) {

@@ -44,8 +44,8 @@ std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveContain
 }
 
 void grow_own_shm(std::uint64_t bytes, const LiveContainer& container) {
-  const Fd shm = container.root().find("/dev/shm", Reach::no_symlinks);
-  for (const std::string& warning : grow_shm(shm, bytes)) container.warn(warning);
+  const auto find_shm = [&] { return container.root().find("/dev/shm", Reach::no_symlinks); };
+  for (const std::string& warning : grow_shm(find_shm, bytes)) container.warn(warning);
 }
 
 // Sources are taken hold of in the host's mount namespace, and attached in the container's.

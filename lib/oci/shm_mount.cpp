@@ -91,7 +91,8 @@ Fd open_engine_shm(const std::string& source) {
   return Fd(::open(source.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
 }
 
-Strings grow_shm(const Fd& shm, std::uint64_t bytes) try {
+Strings grow_shm(const std::function<Fd()>& find_shm, std::uint64_t bytes) try {
+  const Fd shm = find_shm();
   // A size of 0 is a tmpfs without a limit.
   const std::uint64_t current = private_tmpfs_bytes(shm).value_or(0);
   if (current != 0 && current < bytes) resize_tmpfs(shm, bytes, "/dev/shm");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -23,7 +24,8 @@ SharedMemory read_shared_memory(const Spec& spec, const Container& container);
 // Empty if there is no directory at that very path.
 Fd open_engine_shm(const std::string& source);
 
-// Does nothing unless `shm` is a smaller tmpfs that is not the host's own. A failure comes back as a warning.
-[[nodiscard]] Strings grow_shm(const Fd& shm, std::uint64_t bytes);
+// Does nothing unless it finds a smaller tmpfs that is not the host's own. A failure to find or to grow it
+// comes back as a warning.
+[[nodiscard]] Strings grow_shm(const std::function<Fd()>& find_shm, std::uint64_t bytes);
 
 }  // namespace accel

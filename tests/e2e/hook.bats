@@ -164,6 +164,16 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
   assert_equal "$(in_sandbox sh -c 'ls -lR /dev/accel /dev/dri; df -k /dev/shm | awk "{print \$2}"')" "$before"
 }
 
+@test "a /dev/shm that cannot be looked up or resized is a warning, and the container starts" {
+  make_bundle --jq "$(hook_at createRuntime)" -e HABANA_VISIBLE_DEVICES=1 -- probe open /dev/accel/accel1
+  for fault in "-P /dev/shm -e inject=openat2:error=EIO" "-e inject=fspick:error=EIO"; do
+    # shellcheck disable=SC2086 # Several words.
+    run --separate-stderr in_sandbox strace -f -qq -o /dev/null $fault runc run --bundle "$BUNDLE" "$ID" </dev/null
+    assert_output "/dev/accel/accel1 ENXIO"
+    assert_contains "$stderr" warning /dev/shm "Input/output error" SIGBUS
+  done
+}
+
 @test "in a user namespace, the host's nodes are bound and the driver belongs to the container's root" {
   local mapped='.linux.namespaces += [{type: "user"}] | .linux.gidMappings = .linux.uidMappings'
   for low in $(low_level_runtimes); do
