@@ -113,7 +113,7 @@ ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const 
         if (is_occupied(root, path)) {
           facts.occupied.insert(path);
         } else if (file.kind == DriverFile::Kind::tool) {
-          break;
+          break;  // The decision will look no further, and each lookup in a new overlay is slow.
         }
       }
     }

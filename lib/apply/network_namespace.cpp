@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "sys/bytes.hpp"
 #include "sys/error.hpp"
 
 namespace accel {
@@ -13,7 +14,6 @@ namespace {
 
 using netlink::attribute;
 using netlink::attributes_after;
-using netlink::bytes_of;
 using netlink::value_of;
 
 std::string link_header(int index, unsigned flags_to_set = 0) {

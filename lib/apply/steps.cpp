@@ -29,6 +29,16 @@ void cover_kernel_files(const Steps& steps, const Root& directory, const Root& r
   }
 }
 
+void attach_all(const HeldFiles& files, const Root& root) {
+  TreeWriter writer(root);
+  for (const auto& [path, mount] : files) writer.attach(path, mount);
+}
+
+void link_all(const std::vector<Symlink>& links, const Root& root) {
+  TreeWriter writer(root);
+  for (const Symlink& link : links) writer.link(link.path, link.target);
+}
+
 // Programs that need one of these say so themselves, and most containers need none.
 void link_if_possible(const std::vector<Symlink>& links, const Root& root, const LiveContainer& container) {
   TreeWriter writer(root);
@@ -85,7 +95,7 @@ void run_root_steps(const Steps& steps, const HeldFiles& files, LiveContainer& c
   if (!mounted) refuse_link_at(steps.directory);
   const Root writable(clone_mount(mounted));  // Ours alone, and still writable after the seal.
   const Root sealed(std::move(mounted));
-  for (TreeWriter writer(sealed); const auto& [path, mount] : files) writer.attach(path, mount);
+  attach_all(files, sealed);
   for (const GeneratedFile& file : steps.files) sealed.write(generated_path(file), file.content);
   // Before Linux 5.12 the runtime has bound the files read-only, and only our links stay writable.
   if (steps.hook_binds_files || !files.empty()) {
@@ -98,8 +108,7 @@ void run_root_steps(const Steps& steps, const HeldFiles& files, LiveContainer& c
   const LinkerCache cache = steps.stacks.empty() ? LinkerCache{} : read_image_cache(root);
   const Links links = decide_links(steps, read_image_facts(steps, cache, root));
   for (const std::string& warning : links.warnings) container.warn(warning);
-  for (TreeWriter writer(writable); const Symlink& link : links.in_private_directory)
-    writer.link(link.path, link.target);
+  link_all(links.in_private_directory, writable);
   link_devices(steps, container);
   if (!steps.may_write_root) return;
   link_if_possible(links.in_image, root, container);

@@ -5,6 +5,7 @@
 
 #include "loader/bytes.hpp"
 #include "model/refusal.hpp"
+#include "sys/bytes.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -160,11 +161,6 @@ void sort_for_loader(std::vector<CacheEntry>& entries) {
   const auto tail = std::is_sorted_until(entries.rbegin(), entries.rend(), comes_after).base();
   std::stable_sort(entries.begin(), tail, comes_before);
   std::inplace_merge(entries.begin(), tail, entries.end(), comes_before);
-}
-
-template <typename Plain>
-std::string_view bytes_of(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "sys/bytes.hpp"
 #include "sys/error.hpp"
 
 namespace accel::netlink {

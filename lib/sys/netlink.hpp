@@ -12,11 +12,6 @@
 // Just enough rtnetlink. libmnl and libnl do not link statically.
 namespace accel::netlink {
 
-template <typename Plain>
-std::string bytes_of(const Plain& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
-
 // Zero-filled where `bytes` is too short.
 template <typename Plain>
 Plain value_of(std::string_view bytes) {

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+namespace accel {
+
+// As the value lies in memory.
+template <typename Plain>
+std::string bytes_of(const Plain& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+}  // namespace accel
