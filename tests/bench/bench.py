@@ -4,7 +4,9 @@ import base64
 import json
 import os
 import random
+import select
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -13,8 +15,10 @@ from statistics import median
 RIG = Path(__file__).resolve().parents[1] / "rig"
 WORK = Path("/run/bench")
 OURS = "/usr/local/bin/accel-container-runtime"
+# As systemd starts an engine, so that the search for runc does not depend on the caller's shell.
+os.environ["PATH"] = f"/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:{os.environ['PATH']}"
 RUNC = shutil.which("runc")
-ROUNDS = int(os.environ.get("ROUNDS", "100"))
+ROUNDS = int(os.environ.get("ROUNDS", "500"))
 # With this PATH, any wrapper finds a runc that only exits, and so is measured alone.
 WRAPPER_ALONE = {**os.environ, "PATH": f"{WORK}/idle:{os.environ['PATH']}"}
 
@@ -62,6 +66,15 @@ def edited_spec():
     return json.loads((WORK / "bundle/config.json").read_text())
 
 
+def delete_container():
+    """`runc delete --force` would sleep for twice as long as a whole `create` takes."""
+    process = os.pidfd_open(json.loads(subprocess.check_output([RUNC, "state", "job"]))["pid"])
+    signal.pidfd_send_signal(process, signal.SIGKILL)
+    select.select([process], [], [])
+    os.close(process)
+    run(RUNC, "delete", "job")
+
+
 def create(runtime, spec, image):
     """One `create` as an engine asks for it: a new bundle, and a new layer over the image."""
     layer = WORK / "layer"
@@ -70,7 +83,9 @@ def create(runtime, spec, image):
     options = f"lowerdir={image},upperdir={layer}/upper,workdir={layer}/work"
     run("mount", "-t", "overlay", "-o", options, "overlay", WORK / "root")
     result = stopwatch([runtime, "create", "--bundle", fresh_bundle(spec), "job"])
-    run(RUNC, "delete", "--force", "job")
+    if result is None:
+        sys.exit(f"bench: {runtime} failed to create a container")
+    delete_container()
     run("umount", WORK / "root")
     shutil.rmtree(layer)
     return result
@@ -102,8 +117,10 @@ def margin(samples, baseline):
     return (ratios[-1 - rank] - ratios[rank]) / 2
 
 
-def report(work, figure, target=None, value=None):
+def report(work, figure, target=None, value=None, doubt=0):
     verdict = "" if target is None else f"target {target:g}: {'met' if value <= target else 'MISSED'}"
+    if verdict and abs(value - target) < doubt:
+        verdict += ", by less than the interval"
     print(f"{work:<58} {figure:<36} {verdict}".rstrip(), flush=True)
 
 
@@ -113,10 +130,10 @@ def report_ratios(work, results, target):
         name = work if runtime == OURS else f"  {Path(runtime).name}"
         if None in samples:
             sys.exit(f"bench: {runtime} failed at: {work}")
-        ratio = paired(samples, baseline)
+        ratio, doubt = paired(samples, baseline), margin(samples, baseline)
         milliseconds = median(base[0] for base in baseline) / 1e6
-        figure = f"{ratio:.2f}x (+-{margin(samples, baseline):.2f}) of {milliseconds:.2f} ms"
-        report(name, figure, target if runtime == OURS else None, ratio)
+        figure = f"{ratio:.3f}x (+-{doubt:.3f}) of {milliseconds:.2f} ms"
+        report(name, figure, target if runtime == OURS else None, ratio, doubt)
 
 
 def pass_through(runtimes):
