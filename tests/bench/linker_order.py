@@ -10,6 +10,8 @@ from pathlib import Path
 INPUT_SECTION = re.compile(r"^ (\.text\S*)\s+0x(\w+)\s+0x(\w+) \S*?(?:([^/\s]+)\((\S+)\))?$", re.MULTILINE)
 FUNCTION = re.compile(r"^([0-9a-f]+) <.*>:\n((?:.+\n)*)", re.MULTILINE)
 BRANCH = re.compile(r"\t(?:call|jmp|bl|b)\s+([0-9a-f]+) <(?![^>]*\.cold)[^+>]*>")
+# glibc picks among these by processor, so a profile sees only its own machine's.
+STRING_FUNCTION = re.compile(r"__([a-z]+)_(?:avx2?|avx512|evex)(?!.*(?:rtm|vzeroupper))")
 # A profile misses most functions that have fewer instructions than this.
 SHORT = 150
 
@@ -20,6 +22,12 @@ def read_addresses(program):
         address, _, name = line.split()
         addresses[name].append(int(address, 16))
     return addresses
+
+
+def with_other_processors_variants(name, names):
+    if not (seen := STRING_FUNCTION.match(name)):
+        return [name]
+    return [other for other in names if (match := STRING_FUNCTION.match(other)) and match[1] == seen[1]]
 
 
 def read_code(program):
@@ -48,9 +56,10 @@ def read_sections(link_map):
 
 def main(program, link_map):
     addresses, code, chosen = read_addresses(program), read_code(program), {}
-    for name in sys.stdin.read().split():
-        for address in addresses[name]:
-            add_with_short_callees(address, code, chosen)
+    for seen in sys.stdin.read().split():
+        for name in with_other_processors_variants(seen, addresses):
+            for address in addresses[name]:
+                add_with_short_callees(address, code, chosen)
     sections = read_sections(link_map)
     holders = (sections[bisect.bisect(sections, address, key=lambda s: s[0]) - 1][1] for address in chosen)
     patterns = [pattern for pattern in dict.fromkeys(holders) if pattern != "*(.text)"]  # That is every file's.
