@@ -2,6 +2,7 @@
 
 import base64
 import json
+import math
 import os
 import random
 import select
@@ -13,6 +14,7 @@ from pathlib import Path
 from statistics import median
 
 RIG = Path(__file__).resolve().parents[1] / "rig"
+DOCKERS_SPEC = RIG.parent / "e2e/specs/docker-default.json"
 WORK = Path("/run/bench")
 OURS = "/usr/local/bin/accel-container-runtime"
 # As systemd starts an engine, so that the search for runc does not depend on the caller's shell.
@@ -43,10 +45,12 @@ def build_tools():
 
 
 def docker_spec(*variables):
-    spec = json.loads((RIG / "docker-spec.json").read_text())
+    """As a real Docker wrote it, but for the hook that calls the daemon."""
+    spec = json.loads(DOCKERS_SPEC.read_text())
+    del spec["hooks"]
     spec["root"]["path"] = f"{WORK}/root"
     spec["process"]["args"] = ["/bin/true"]
-    spec["process"]["env"] += variables
+    spec["process"]["env"] = ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", *variables]
     return spec
 
 
@@ -94,6 +98,12 @@ def create(runtime, spec, image):
 def make_image(libraries):
     image = WORK / f"image-{libraries}"
     run(RIG / "make-image", "debian", image, "--libraries", libraries)
+    # Docker makes both ends of its binds, such as /etc/hosts, before it calls the runtime.
+    for mount in docker_spec()["mounts"]:
+        if mount["type"] == "bind":
+            for file in (Path(mount["source"]), Path(f"{image}{mount['destination']}")):
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.touch()
     return image
 
 
@@ -113,6 +123,8 @@ def paired(samples, baseline, compare=lambda a, b: a / b):
 def margin(samples, baseline):
     """Half the width of the 95% confidence interval of the median ratio, from its order statistics."""
     ratios = sorted(sample[0] / base[0] for sample, base in zip(samples, baseline, strict=True))
+    if len(ratios) < 6:  # Even their whole range is less sure than that.
+        return math.inf
     rank = max(int(len(ratios) / 2 - 0.98 * len(ratios) ** 0.5), 0)
     return (ratios[-1 - rank] - ratios[rank]) / 2
 
