@@ -10,7 +10,8 @@
 
 namespace accel {
 
-// Whether discovery must learn the names that only the vendor's library knows, which is slow.
+// Whether discovery must learn every name, even those that no start needs or that only the vendor's library
+// knows, which is slow.
 enum class Names { from_files, all };
 
 // All that a vendor consults to say what a grant needs.

@@ -50,6 +50,10 @@ Fd open_file(const std::string& path, int flags) {
   return Fd(check(::open(path.c_str(), flags | O_CLOEXEC), "open", path));
 }
 
+Fd find_directory(const std::string& path) {
+  return Fd(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+}
+
 std::string read_all(int descriptor, std::string_view name) {
   std::string content;
   std::array<char, 16384> chunk;  // NOLINT(*-member-init): filled by read
@@ -74,8 +78,8 @@ std::optional<std::string> read_if_present(const std::string& path) {
   return read_all(check(file.get(), "open", path), path);
 }
 
-std::string read_attribute(const std::string& path) {
-  const Fd file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+std::string read_attribute(const std::string& path, int directory) {
+  const Fd file(::openat(directory, path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return {};
   try {
     std::string content = read_all(file.get(), path);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <cstddef>
@@ -17,6 +18,8 @@ namespace accel {
 inline constexpr std::size_t kLargestFile = std::size_t{16} << 20U;
 
 Fd open_file(const std::string& path, int flags);
+// Empty if there is none.
+Fd find_directory(const std::string& path);
 
 // These refuse anything above kLargestFile. `name` is for messages.
 std::string read_all(int descriptor, std::string_view name);
@@ -24,7 +27,7 @@ std::string read_file(const std::string& path);
 std::optional<std::string> read_if_present(const std::string& path);
 
 // A sysfs or procfs file without its final newline. Empty if it cannot be read, as when its device is gone.
-std::string read_attribute(const std::string& path);
+std::string read_attribute(const std::string& path, int directory = AT_FDCWD);
 
 // Sorted, without "." and "..". Empty if the directory cannot be read.
 // `wanted` spares copying and sorting the thousands of names in a library directory.
