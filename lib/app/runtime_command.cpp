@@ -17,6 +17,7 @@ int runtime_command(Strings arguments) {
     std::optional<Bundle> bundle;  // Out here, because exec frees it faster than its destructor would.
     switch (call.action) {
       case RuntimeCall::Action::start:
+        prefault_heap();
         bundle = open_bundle(call.bundle, call.config_file);
         report_warnings(kProgram, prepare_bundle(*bundle, settings));
         break;

@@ -7,6 +7,8 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <cstdlib>
+#include <memory>
 #include <thread>
 
 #include "sys/error.hpp"
@@ -35,6 +37,13 @@ bool succeeds_within(pid_t child, std::chrono::seconds limit) {
 }
 
 }  // namespace
+
+void prefault_heap() {
+  constexpr std::size_t kPage = 4096;
+  constexpr std::size_t kBytes = 28 * kPage;  // malloc would give a larger block back when it is freed.
+  const std::unique_ptr<void, decltype(&std::free)> block(std::aligned_alloc(kPage, kBytes), std::free);
+  ::madvise(block.get(), kBytes, MADV_POPULATE_WRITE);  // Where it fails, pages come one by one as usual.
+}
 
 std::string sibling_program(const std::string& name) {
   const auto self = link_target("/proc/self/exe");

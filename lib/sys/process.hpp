@@ -9,6 +9,9 @@
 
 namespace accel {
 
+// Maps in one call the heap that a start would fault in page by page.
+void prefault_heap();
+
 // Another of our programs, which are installed side by side.
 std::string sibling_program(const std::string& name);
 
