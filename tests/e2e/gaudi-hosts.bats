@@ -17,6 +17,21 @@ teardown() { stop_sandbox; }
   assert_refused "no module ids" HABANA_VISIBLE_DEVICES
 }
 
+@test "an AMD NPU, which has a device_type too, is no Gaudi and lends no card its model" {
+  start_sandbox --host gaudi2-layout-a
+  change_host '{"file": "/sys/class/accel/accel0/device/device_type", "lines": ["0"]}' \
+    '{"node": "/dev/accel/accel0", "major": 261, "minor": 0}'
+  assert_nodes 'accel|hl[0-9]' "$(echo hl{0..3})" -e HABANA_VISIBLE_DEVICES=all
+  assert_equal "$(in_sandbox accel-ctk list --json | jq -c '[.devices[].model] | unique')" '["GAUDI2"]'
+}
+
+@test "a card whose model cannot be read is still granted" {
+  start_sandbox --host gaudi2-8
+  in_sandbox rm /sys/class/accel/accel3/device/device_type
+  assert_nodes 'accel[0-9]' accel/accel3 -e HABANA_VISIBLE_DEVICES=3
+  assert_no_warning
+}
+
 @test "the vendor's own accel class, where a card has no link to its PCI device" {
   start_sandbox --host gaudi2-layout-b
   assert_nodes . "accel/accel1 accel/accel_controlD1 infiniband/uverbs3" -e HABANA_VISIBLE_PCI_BUS_IDS=0000:1a:00.0

@@ -67,8 +67,13 @@ join_network() { echo "(.linux.namespaces[] | select(.type == \"network\")).path
   assert_equal "$(in_sandbox sh -c 'cat /etc/site/*')" "the host's"
 }
 
-@test "a list has 10 entries for the first Gaudi and 24 for a later one; a bad port means no file" {
+@test "a list has 10 entries for the first Gaudi and 24 for a later one; no model or a bad port means no file" {
   local card=/sys/bus/pci/devices/0000:cd:00.0
+  in_sandbox rm $card/device_type
+  run_container -e HABANA_VISIBLE_DEVICES=7 --jq "$HOST_NETWORK" -- ls /etc/habanalabs
+  assert_output gaudinet.json
+  assert_contains "$stderr" "Gaudi 7" macAddrInfo.json
+
   write_in_sandbox $card/device_type <<<"GAUDI4 NEW"
   run_container -e HABANA_VISIBLE_DEVICES=7 --jq "$HOST_NETWORK" -- cat /etc/habanalabs/macAddrInfo.json
   assert_equal "$(jq '.MAC_ADDR_INFO[0].MAC_ADDR_LIST | length' <<<"$output")" 24
