@@ -136,8 +136,7 @@ std::optional<std::string> real_path(const std::string& path) {
 
 std::optional<std::string> link_target(const std::string& path, int directory) {
   std::array<char, PATH_MAX> target;  // NOLINT(*-member-init): filled by readlinkat
-  const ssize_t size =
-      ::readlinkat(directory < 0 ? AT_FDCWD : directory, path.c_str(), target.data(), target.size());
+  const ssize_t size = ::readlinkat(directory, path.c_str(), target.data(), target.size());
   if (size < 0) return std::nullopt;
   return std::string(target.data(), size);
 }

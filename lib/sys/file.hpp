@@ -40,7 +40,7 @@ struct stat status(const Fd& file);
 bool exists(const std::string& path);
 bool is_same_file(const struct stat& left, const struct stat& right);
 std::optional<std::string> real_path(const std::string& path);
-std::optional<std::string> link_target(const std::string& path, int directory = -1);
+std::optional<std::string> link_target(const std::string& path, int directory = AT_FDCWD);
 
 void write_all(int descriptor, std::string_view content, std::string_view name);
 // For messages, whose loss there is nobody to tell of.
