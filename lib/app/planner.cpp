@@ -39,7 +39,7 @@ Host read_host(const Settings& settings, const PlanningOptions& options) {
 const Vendor* redirect_gpus_flag(const Settings& settings, Container& container, Plan& plan) {
   const Vendor& nvidia = vendor_named("nvidia");
   const auto state_of = [&](const Vendor& vendor) {
-    return vendor.discover(settings, "", Names::from_files).state;
+    return vendor.discover(settings, "", Names::needed).state;
   };
   const std::string value = container.env.value(nvidia.devices_variable);
   if (!container.asked_with_gpus_flag || value.empty() || value == "void") return nullptr;
@@ -75,7 +75,7 @@ bool plan_vendor(const Claim& claim, const Settings& settings, const PlanningOpt
   if (!binds || !claim.allocation.empty()) {
     const std::string mentioned =
         join(claim.allocation.ids, ",") + "," + (claim.request ? claim.request->text : "");
-    inventory = claim.vendor.discover(settings, mentioned, Names::from_files);
+    inventory = claim.vendor.discover(settings, mentioned, Names::needed);
   }
   if (options.restrict_inventory) {
     read_access(inventory);

@@ -12,7 +12,7 @@ namespace accel {
 
 // Whether discovery must learn every name, even those that no start needs or that only the vendor's library
 // knows, which is slow.
-enum class Names { from_files, all };
+enum class Names { needed, all };
 
 // All that a vendor consults to say what a grant needs.
 struct Situation {

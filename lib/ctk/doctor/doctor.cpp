@@ -99,7 +99,7 @@ std::string as_text(const std::vector<Result>& results) {
 
 bool doctor(bool as_json) {
   HostFacts host{.file = load_settings(), .memlock_ceiling = memlock_ceiling()};
-  host.surveys = survey_host(host.file.settings, Names::from_files);
+  host.surveys = survey_host(host.file.settings, Names::needed);
   const std::vector<Result> results = run_checks(host);
   print(as_json ? as_json_text(results) : as_text(results));
   return count(results, fault) == 0;

@@ -24,7 +24,7 @@ Strings library_directories(const DriverRoot& root) {
 Plan widest_plan(const Vendor& vendor, const Settings& settings) {
   Plan plan;
   try {
-    const Inventory inventory = vendor.discover(settings, "", Names::from_files);
+    const Inventory inventory = vendor.discover(settings, "", Names::needed);
     if (inventory.state != Inventory::State::ready) return plan;
     Grant grant;
     grant.driver_capabilities.assign(vendor.driver_capabilities.begin(), vendor.driver_capabilities.end());
