@@ -3,6 +3,7 @@ project(accel-container-toolkit VERSION 0.1.0 LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the unit tests" ON)
 option(ACCEL_STATIC "Link the runtime and the hook statically, which starts them three times faster" ON)
+option(ACCEL_UNITY "Compile each folder as one file; OFF makes a clean build slower and a rebuild faster" ON)
 option(ACCEL_WERROR "Treat compiler warnings as errors" OFF)
 option(ACCEL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -18,8 +19,9 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(GNUInstallDirs)
-include(cmake/dependencies.cmake)
 include(cmake/flags.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/compile_time.cmake)
 include(cmake/function_order.cmake)
 
 add_subdirectory(lib)

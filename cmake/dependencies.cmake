@@ -8,4 +8,5 @@ foreach(header nlohmann/json.hpp fmt/format.h toml++/toml.h CLI/CLI.hpp sys/capa
   endif()
   include_directories(SYSTEM ${${variable}})
 endforeach()
-add_compile_definitions(TOML_HEADER_ONLY=1 TOML_EXCEPTIONS=0)
+add_compile_definitions(TOML_HEADER_ONLY=0 TOML_EXCEPTIONS=0)
+add_library(third-party STATIC ${CMAKE_CURRENT_LIST_DIR}/third_party.cpp)

@@ -1,15 +1,21 @@
 # Every source file of a folder belongs to its library. scripts/lint checks which folder may include which.
 function(accel_library name)
-  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
-  add_library(${name} STATIC ${sources})
+  add_library(${name} STATIC)
+  foreach(folder ${ARGN})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+    target_sources(${name} PRIVATE ${sources})
+    set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
   target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(${name} PUBLIC ACCEL_VERSION="${PROJECT_VERSION}")
+  share_header_work(${name})
 endfunction()
 
 # What runs at a container's start.
 accel_library(accel model plan sys oci loader vendors scheduler apply app)
+target_link_libraries(accel PUBLIC third-party)
 
-# What only people run.
+# What only people run. Nobody waits for its speed, and -O1 compiles in two thirds of the time.
 accel_library(accel_ctk configure ctk)
+target_compile_options(accel_ctk PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${ACCEL_SANITIZE}>>>:-O1>)
 target_link_libraries(accel_ctk PUBLIC accel udev ${CMAKE_DL_LIBS})

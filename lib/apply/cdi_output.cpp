@@ -7,7 +7,7 @@ namespace accel {
 namespace {
 
 // The first that allows names that start with a digit, and the last that Podman 4.3 reads.
-constexpr const char* kVersion = "0.5.0";
+constexpr const char* kCdiVersion = "0.5.0";
 
 Json node_list(const std::vector<Node>& nodes) {
   Json list = Json::array();
@@ -46,7 +46,7 @@ Json mounts_for_engines_without_hooks(const std::vector<Stack>& stacks) {
 }  // namespace
 
 std::string cdi_text(const CdiContent& content) {
-  Json spec{{"cdiVersion", kVersion}, {"kind", content.kind}};
+  Json spec{{"cdiVersion", kCdiVersion}, {"kind", content.kind}};
   for (const CdiDevice& device : content.devices) {
     for (const std::string& name : device.names) {
       spec["devices"].push_back(

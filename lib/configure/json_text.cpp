@@ -2,14 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "configure/key.hpp"
 #include "model/refusal.hpp"
 
 namespace accel::configure {
 namespace {
 
 constexpr const char* kBlanks = " \t\r\n";
-
-Strings parent(const Strings& key) { return {key.begin(), key.end() - 1}; }
 
 }  // namespace
 

@@ -23,7 +23,6 @@ bool starts_with(const Key& key, const Key& table) {
 Key relative(const Key& key, const Key& table) {
   return {key.data() + table.size(), key.data() + key.size()};
 }
-Key parent(const Key& key) { return {key.begin(), key.end() - 1}; }
 
 std::string literal_of(const toml::node& node) {
   std::ostringstream text;

@@ -3,12 +3,10 @@
 #include <map>
 #include <string>
 
-#include "model/text.hpp"
+#include "configure/key.hpp"
 
 // TOML as text, edited a statement at a time so that comments and layout stay.
 namespace accel::configure {
-
-using Key = Strings;
 
 struct Value {
   std::string literal;  // as TOML

@@ -31,8 +31,6 @@ Strings paths_of(const std::vector<Node>& nodes) {
   return paths;
 }
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Json card_json(const Survey& survey, const PciAccelerator& card) {
   return {{"vendor", survey.vendor->name},
           {"model", or_null(model_of(card))},

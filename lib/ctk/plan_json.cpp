@@ -7,8 +7,6 @@
 namespace accel::ctk {
 namespace {
 
-Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 const char* name_of(DriverFile::Kind kind) {
   switch (kind) {
     case DriverFile::Kind::library: return "library";

@@ -20,6 +20,8 @@ std::string to_text(const Json& value, int indent = -1);
 // and absent are the same here.
 const Json& at(const Json& object, std::string_view path);
 
+inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 // The library's message without its "[json.exception.…]" tag.
 std::string reason_of(const Json::exception& error);
 

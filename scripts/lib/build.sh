@@ -18,8 +18,8 @@ configure_project() {
 
 # build_project TARGET...
 build_project() {
-  configure_project "$BUILD_DIR" -DBUILD_TESTING=ON
-  cmake --build "$BUILD_DIR" --parallel "$(nproc)" --target "$@"
+  configure_project "$BUILD_DIR" -DBUILD_TESTING=ON &&
+    cmake --build "$BUILD_DIR" --parallel "$(nproc)" --target "$@"
 }
 
 build_programs() {

@@ -22,3 +22,12 @@ wait_until() {
     sleep 0.05
   done
 }
+
+# timed_stage NAME CMD...: runs CMD between a heading and the time that it took.
+timed_stage() {
+  local start=$SECONDS status=0
+  printf '\n== %s\n' "$1"
+  "${@:2}" || status=$?
+  printf '== %s took %d s\n' "$1" $((SECONDS - start))
+  return "$status"
+}

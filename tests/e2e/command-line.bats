@@ -1,6 +1,8 @@
 # The runtime takes runc's command line, and for every verb but a few it is runc itself.
 # shellcheck disable=SC2016
 
+# bats file_tags=cgroups
+
 load helpers
 
 setup_file() { start_sandbox --host gaudi2-8; }

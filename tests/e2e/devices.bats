@@ -1,5 +1,7 @@
 # Granted devices open, and nothing else does. ENXIO is an open that was allowed, as no driver is behind the node.
 
+# bats file_tags=cgroups
+
 load helpers
 
 teardown() { stop_sandbox; }

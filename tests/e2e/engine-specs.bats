@@ -1,6 +1,8 @@
 # Specs as Docker 20.10, containerd 1.6, Podman 5.8, Apptainer 1.4 and SingularityCE 3.9 wrote them, run on runc.
 # shellcheck disable=SC2016
 
+# bats file_tags=cgroups
+
 load helpers
 
 setup_file() {

@@ -1,5 +1,7 @@
 # The driver's layouts, and hosts that mislead a careless reader of /dev.
 
+# bats file_tags=cgroups
+
 load vendor-helpers
 
 teardown() { stop_sandbox; }

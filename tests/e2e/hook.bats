@@ -1,6 +1,8 @@
 # The hook alone on runc and crun. The simulated host's NVIDIA index 1 is nvidia0, and AMD's is renderD128.
 # shellcheck disable=SC2016,SC2154
 
+# bats file_tags=cgroups
+
 load hook
 
 setup_file() { start_sandbox --host mixed; }

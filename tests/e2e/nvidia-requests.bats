@@ -1,6 +1,8 @@
 # What NVIDIA's variables select. GPUs 0 to 7 have minors 2, 3, 0, 1, 6, 7, 4 and 5; GPUs 0 and 1 are cut into MIG slices.
 # shellcheck disable=SC2154 # bats sets stderr.
 
+# bats file_tags=cgroups
+
 load vendor-helpers
 
 setup_file() { start_sandbox --host h100-mig; }

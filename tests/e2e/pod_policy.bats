@@ -1,6 +1,8 @@
 # The Kubernetes policy where the real node of tests/engines cannot show it. The hardware is simulated.
 # shellcheck disable=SC2016,SC2154
 
+# bats file_tags=cgroups
+
 load helpers
 load pod_policy
 

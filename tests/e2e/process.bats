@@ -1,6 +1,8 @@
 # Capabilities, system calls and limits, for the first process and for exec.
 # shellcheck disable=SC2016
 
+# bats file_tags=cgroups
+
 load helpers
 
 setup_file() { start_sandbox --host mixed; }

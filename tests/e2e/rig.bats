@@ -1,6 +1,8 @@
 # The rig itself: the other tests prove nothing unless it isolates and simulates as it claims.
 # shellcheck disable=SC2016
 
+# bats file_tags=cgroups
+
 load ../rig/helpers
 
 setup_file() { start_sandbox --host h100-mig; }

@@ -1,6 +1,8 @@
 # In a user namespace the runtime binds the host's nodes, so the host's permissions decide.
 # shellcheck disable=SC2016
 
+# bats file_tags=cgroups
+
 load helpers
 
 setup_file() { start_sandbox --host mixed; }

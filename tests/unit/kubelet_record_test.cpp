@@ -25,12 +25,12 @@ std::string record(const std::string& entries, const std::string& registered = "
          R"(},"Checksum":27})";
 }
 
-std::optional<KubeletRecord> parse(std::string_view text) {
+std::optional<KubeletRecord> parse_record(std::string_view text) {
   return parse_kubelet_record(text, {.uid = "u1", .container_name = "main"});
 }
 
 KubeletRecord parsed(std::string_view text) {
-  return parse(text).value_or(KubeletRecord{.resources{"unreadable"}});
+  return parse_record(text).value_or(KubeletRecord{.resources{"unreadable"}});
 }
 
 Strings ids_in(std::string_view text) {
@@ -78,8 +78,8 @@ TEST(KubeletRecord, ARecordThatWasCutShortIsUnreadable) {
   const std::string text =
       record("[" + entry("u1", "main", "a/x", R"({"0":["id"]})") + "]", R"({"a/x":["id"]})");
   for (std::size_t size = 0; size < text.find("Checksum"); ++size)
-    EXPECT_FALSE(parse(text.substr(0, size))) << size;
-  EXPECT_FALSE(parse(R"({"version":2,"Checksum":27})"));
+    EXPECT_FALSE(parse_record(text.substr(0, size))) << size;
+  EXPECT_FALSE(parse_record(R"({"version":2,"Checksum":27})"));
 }
 
 TEST(PluginAnswer, HasVariablesMountPointsAndHostNodes) {

@@ -7,11 +7,11 @@
 namespace accel {
 namespace {
 
-NvidiaCliCall parse(std::string_view line) { return parse_nvidia_cli(split(line, " ")); }
+NvidiaCliCall parse_cli(std::string_view line) { return parse_nvidia_cli(split(line, " ")); }
 
 TEST(NvidiaCli, ReadsCtrsCommandLine) {
   const auto call =
-      parse("--load-kmods configure --device=0,1 --device 3 --compute --utility --pid=42 /rootfs");
+      parse_cli("--load-kmods configure --device=0,1 --device 3 --compute --utility --pid=42 /rootfs");
   EXPECT_EQ(call.env.value("NVIDIA_VISIBLE_DEVICES"), "0,1,3");
   EXPECT_EQ(call.env.value("NVIDIA_DRIVER_CAPABILITIES"), "compute,utility");
   EXPECT_EQ(call.pid, 42);
@@ -21,7 +21,7 @@ TEST(NvidiaCli, ReadsCtrsCommandLine) {
 
 TEST(NvidiaCli, KeepsNothingOfTheFlagsThatNameFiles) {
   const auto call =
-      parse("--user --root /a --debug=/b --ldcache=/c configure --no-cgroups --ldconfig=@/d /rootfs");
+      parse_cli("--user --root /a --debug=/b --ldcache=/c configure --no-cgroups --ldconfig=@/d /rootfs");
   EXPECT_EQ(call.env.entries, Strings{"NVIDIA_VISIBLE_DEVICES=none"});
   EXPECT_EQ(call.root, "/rootfs");
   EXPECT_FALSE(call.edits_cgroup);
@@ -43,7 +43,7 @@ TEST(NvidiaCli, SaysWhatIsWrong) {
       {"configure /r --device", "--device needs a value"},
       {"configure --new /r", "unknown option --new"}};
   for (const auto& c : cases) {
-    EXPECT_THAT([&] { parse(c.first); }, testing::ThrowsMessage<Refusal>(testing::HasSubstr(c.second)))
+    EXPECT_THAT([&] { parse_cli(c.first); }, testing::ThrowsMessage<Refusal>(testing::HasSubstr(c.second)))
         << c.first;
   }
 }

@@ -7,7 +7,7 @@ namespace {
 
 using Action = RuntimeCall::Action;
 
-RuntimeCall parse(const std::string& line) { return parse_runtime_call(split(line, " ")); }
+RuntimeCall parse_call(const std::string& line) { return parse_runtime_call(split(line, " ")); }
 
 TEST(RuntimeCall, FindsTheBundleInEverySpelling) {
   for (const char* line :
@@ -15,16 +15,16 @@ TEST(RuntimeCall, FindsTheBundleInEverySpelling) {
         "run -b=/b id", "run -b/b id", "restore --image-path x --b /b id", "create id --bundle /b",
         "--root create --debug --log=l create --pid-file -b -b /b --no-pivot id", "run -d -b /b -- id",
         "create --root /x -b /b id", "create -b /other --bundle /b id", "create --bundle /other -b /b id"}) {
-    const RuntimeCall call = parse(line);
+    const RuntimeCall call = parse_call(line);
     EXPECT_EQ(call.action, Action::start) << line;
     EXPECT_EQ(call.bundle, "/b") << line;
     EXPECT_EQ(call.container_id, "id") << line;
   }
-  EXPECT_EQ(parse("run -bname id").bundle, "name");
-  EXPECT_EQ(parse("--log=file:/l run id").log_file, "/l");
-  EXPECT_EQ(parse("--log=journald:x run id").log_file, "");
-  EXPECT_EQ(parse("create create").bundle, ".");
-  EXPECT_EQ(parse("create create").container_id, "create");
+  EXPECT_EQ(parse_call("run -bname id").bundle, "name");
+  EXPECT_EQ(parse_call("--log=file:/l run id").log_file, "/l");
+  EXPECT_EQ(parse_call("--log=journald:x run id").log_file, "");
+  EXPECT_EQ(parse_call("create create").bundle, ".");
+  EXPECT_EQ(parse_call("create create").container_id, "create");
 }
 
 TEST(RuntimeCall, LeavesEverythingElseToTheRuntime) {
@@ -32,18 +32,18 @@ TEST(RuntimeCall, LeavesEverythingElseToTheRuntime) {
        {"", "--version", "features", "start create", "delete --force create", "--root create state x",
         "exec id create --process p", "create --help", "create -h id", "--help create id", "create",
         "create id --bundle", "create one two", "update --memory 1g id", "kill run 9"}) {
-    EXPECT_EQ(parse(line).action, Action::pass_through) << line;
+    EXPECT_EQ(parse_call(line).action, Action::pass_through) << line;
   }
 }
 
 TEST(RuntimeCall, ReadsWhatContainerdSends) {
   const RuntimeCall exec =
-      parse("--root r --log b/log.json --log-format json exec --process p --detach --pid-file f id");
+      parse_call("--root r --log b/log.json --log-format json exec --process p --detach --pid-file f id");
   EXPECT_EQ(exec.action, Action::exec);
   EXPECT_EQ(exec.process_file, "p");
   EXPECT_EQ(exec.log_file, "b/log.json");
   EXPECT_EQ(join(exec.global_arguments, " "), "--root r --log b/log.json --log-format json");
-  const RuntimeCall update = parse("update --resources - id");
+  const RuntimeCall update = parse_call("update --resources - id");
   EXPECT_EQ(update.action, Action::update);
   EXPECT_EQ(update.resources_file, "-");
 }

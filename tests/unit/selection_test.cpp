@@ -11,7 +11,7 @@ using testing::IsEmpty;
 
 const char* const kAll = "0,1,2,3,4,5,6,7";
 
-std::string gaudi(const std::string& value) { return "HABANA_VISIBLE_DEVICES=" + value; }
+std::string gaudi_request(const std::string& value) { return "HABANA_VISIBLE_DEVICES=" + value; }
 
 TEST(Selection, ForgivesHowPeopleType) {
   for (const auto& [typed, cards] :
@@ -40,38 +40,38 @@ TEST(Selection, ForgivesHowPeopleType) {
                                                         {"none", ""},
                                                         {"none,all", ""},
                                                         {"\"\"", ""}}) {
-    EXPECT_EQ(Scene().cards({gaudi(typed)}), cards) << typed;
+    EXPECT_EQ(Scene().cards({gaudi_request(typed)}), cards) << typed;
   }
 }
 
 TEST(Selection, RefusesWhatItCannotMeetInFull) {
-  EXPECT_THAT(Scene().refusal({gaudi("0,9")}),
+  EXPECT_THAT(Scene().refusal({gaudi_request("0,9")}),
               AllOf(HasSubstr("HABANA_VISIBLE_DEVICES=0,9"), HasSubstr("no Gaudi device 9"), HasSubstr(kAll),
                     HasSubstr("accel-ctk list")));
-  EXPECT_THAT(Scene().refusal({gaudi("al")}), HasSubstr("no Gaudi device al"));
-  EXPECT_THAT(Scene().refusal({gaudi("3-1")}), HasSubstr("runs backwards"));
-  EXPECT_THAT(Scene().refusal({gaudi("0-4294967295")}), HasSubstr("no Gaudi device 8"));
-  EXPECT_THAT(Scene().refusal({gaudi("0-18446744073709551615")}), HasSubstr("no Gaudi device 8"));
-  EXPECT_THAT(Scene().refusal({gaudi("4294967296")}), HasSubstr("no Gaudi device 4294967296"));
-  EXPECT_THAT(Scene().refusal({gaudi("-1")}), HasSubstr("no Gaudi device -1"));
+  EXPECT_THAT(Scene().refusal({gaudi_request("al")}), HasSubstr("no Gaudi device al"));
+  EXPECT_THAT(Scene().refusal({gaudi_request("3-1")}), HasSubstr("runs backwards"));
+  EXPECT_THAT(Scene().refusal({gaudi_request("0-4294967295")}), HasSubstr("no Gaudi device 8"));
+  EXPECT_THAT(Scene().refusal({gaudi_request("0-18446744073709551615")}), HasSubstr("no Gaudi device 8"));
+  EXPECT_THAT(Scene().refusal({gaudi_request("4294967296")}), HasSubstr("no Gaudi device 4294967296"));
+  EXPECT_THAT(Scene().refusal({gaudi_request("-1")}), HasSubstr("no Gaudi device -1"));
 }
 
 TEST(Selection, UsersTextStaysTextAndShort) {
-  EXPECT_THAT(Scene().refusal({gaudi("\x1b[2J\xc2\x9b{}%n")}), HasSubstr("\\x1b[2J\\x9b{}%n"));
-  EXPECT_LT(Scene().refusal({gaudi(std::string(100000, 'x'))}).size(), 500);
+  EXPECT_THAT(Scene().refusal({gaudi_request("\x1b[2J\xc2\x9b{}%n")}), HasSubstr("\\x1b[2J\\x9b{}%n"));
+  EXPECT_LT(Scene().refusal({gaudi_request(std::string(100000, 'x'))}).size(), 500);
 }
 
 TEST(Selection, TheLastEntryOfExactlyThatNameCounts) {
-  EXPECT_EQ(
-      Scene().cards({gaudi("all"), gaudi("1"), "HABANA_VISIBLE_DEVICES_OLD=2", "HABANA_VISIBLE_DEVICES"}),
-      "1");
+  EXPECT_EQ(Scene().cards({gaudi_request("all"), gaudi_request("1"), "HABANA_VISIBLE_DEVICES_OLD=2",
+                           "HABANA_VISIBLE_DEVICES"}),
+            "1");
 }
 
 TEST(Selection, ModulesAndAddressesNarrowABakedInAll) {
-  EXPECT_EQ(Scene().cards({gaudi("all"), "HABANA_VISIBLE_MODULES=7,6"}), "0,1");
-  EXPECT_EQ(Scene().cards({gaudi("all"), "HABANA_VISIBLE_PCI_BUS_IDS=0000:13:00.0"}), "3");
-  EXPECT_EQ(Scene().cards({gaudi("5"), "HABANA_VISIBLE_MODULES=7"}), "5");
-  EXPECT_EQ(Scene().cards({gaudi("void"), "HABANA_VISIBLE_MODULES=7"}), "");
+  EXPECT_EQ(Scene().cards({gaudi_request("all"), "HABANA_VISIBLE_MODULES=7,6"}), "0,1");
+  EXPECT_EQ(Scene().cards({gaudi_request("all"), "HABANA_VISIBLE_PCI_BUS_IDS=0000:13:00.0"}), "3");
+  EXPECT_EQ(Scene().cards({gaudi_request("5"), "HABANA_VISIBLE_MODULES=7"}), "5");
+  EXPECT_EQ(Scene().cards({gaudi_request("void"), "HABANA_VISIBLE_MODULES=7"}), "");
 }
 
 TEST(Selection, ADriverWithoutModuleIdsSaysSo) {
@@ -84,20 +84,20 @@ TEST(Selection, ADriverWithoutModuleIdsSaysSo) {
 TEST(Selection, ABrokenDeviceAffectsNoOther) {
   Scene scene;
   scene.inventory.devices[1].fault = "it fell off the bus";
-  EXPECT_EQ(scene.cards({gaudi("2")}), "2");
-  EXPECT_EQ(scene.cards({gaudi("all")}), "0,2,3,4,5,6,7");
-  EXPECT_THAT(scene.plan({gaudi("all")}).warnings, ElementsAre(HasSubstr("it fell off the bus")));
-  EXPECT_THAT(scene.refusal({gaudi("1")}), HasSubstr("it fell off the bus"));
+  EXPECT_EQ(scene.cards({gaudi_request("2")}), "2");
+  EXPECT_EQ(scene.cards({gaudi_request("all")}), "0,2,3,4,5,6,7");
+  EXPECT_THAT(scene.plan({gaudi_request("all")}).warnings, ElementsAre(HasSubstr("it fell off the bus")));
+  EXPECT_THAT(scene.refusal({gaudi_request("1")}), HasSubstr("it fell off the bus"));
 }
 
 TEST(Selection, AllWarnsWithoutHardwareAndFailsWithoutDriver) {
   Scene scene{.inventory{}};
-  const Plan plan = scene.plan({gaudi("all")});
+  const Plan plan = scene.plan({gaudi_request("all")});
   EXPECT_THAT(fake::variable(plan, "ACCEL_WARNINGS"), HasSubstr("no Gaudi device"));
   EXPECT_FALSE(plan.shm_bytes);
-  EXPECT_THAT(scene.refusal({gaudi("0")}), HasSubstr("it has none"));
+  EXPECT_THAT(scene.refusal({gaudi_request("0")}), HasSubstr("it has none"));
   scene.inventory = {.state = Inventory::State::unusable, .fault = "load the driver"};
-  EXPECT_EQ(scene.refusal({gaudi("all")}), "HABANA_VISIBLE_DEVICES=all: load the driver");
+  EXPECT_EQ(scene.refusal({gaudi_request("all")}), "HABANA_VISIBLE_DEVICES=all: load the driver");
 }
 
 TEST(Selection, NvidiasNoneBringsControlNodesButNoComforts) {
@@ -111,30 +111,31 @@ TEST(Selection, NvidiasNoneBringsControlNodesButNoComforts) {
 TEST(Policy, SettingsCanKeepVariablesForAdministrators) {
   Scene scene;
   scene.settings.gaudi.unprivileged_variables = false;
-  EXPECT_EQ(scene.cards({gaudi("1")}), "");
-  EXPECT_THAT(scene.plan({gaudi("1")}).warnings, ElementsAre(HasSubstr("gaudi.unprivileged_variables")));
+  EXPECT_EQ(scene.cards({gaudi_request("1")}), "");
+  EXPECT_THAT(scene.plan({gaudi_request("1")}).warnings,
+              ElementsAre(HasSubstr("gaudi.unprivileged_variables")));
   EXPECT_TRUE(scene.plan().empty());
   scene.container.bounding_capabilities = {"CAP_SYS_ADMIN"};
-  EXPECT_EQ(scene.cards({gaudi("1")}), "1");
+  EXPECT_EQ(scene.cards({gaudi_request("1")}), "1");
 }
 
 TEST(Policy, TheDefaultRequestYieldsToAnyVariable) {
   Scene scene;
   scene.settings.gaudi.default_request = "all";
   EXPECT_EQ(scene.cards({}), kAll);
-  EXPECT_EQ(scene.cards({gaudi("")}), "");
-  EXPECT_EQ(scene.cards({gaudi("2")}), "2");
+  EXPECT_EQ(scene.cards({gaudi_request("")}), "");
+  EXPECT_EQ(scene.cards({gaudi_request("2")}), "2");
 }
 
 TEST(Policy, ABindingAllocationIsExactlyWhatIsGranted) {
   const Scene scene{
       .allocation{.rule = Allocation::Rule::binds, .why_binding = "why", .node_paths{"/dev/card3"}}};
   for (const char* value : {"all", "0", "3", "void", "nonsense"})
-    EXPECT_EQ(scene.cards({gaudi(value)}), "3") << value;
+    EXPECT_EQ(scene.cards({gaudi_request(value)}), "3") << value;
   EXPECT_EQ(scene.cards({}), "3");
-  EXPECT_EQ(fake::variable(scene.plan({gaudi("all")}), "HABANA_VISIBLE_DEVICES"), "3");
-  EXPECT_THAT(scene.plan({gaudi("all")}).warnings, ElementsAre(HasSubstr("why")));
-  EXPECT_THAT(scene.plan({gaudi("3")}).warnings, IsEmpty());
+  EXPECT_EQ(fake::variable(scene.plan({gaudi_request("all")}), "HABANA_VISIBLE_DEVICES"), "3");
+  EXPECT_THAT(scene.plan({gaudi_request("all")}).warnings, ElementsAre(HasSubstr("why")));
+  EXPECT_THAT(scene.plan({gaudi_request("3")}).warnings, IsEmpty());
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-SettingsFile parse(const std::string& text) { return parse_settings(text, "config.toml"); }
+SettingsFile settings_from(const std::string& text) { return parse_settings(text, "config.toml"); }
 
 TEST(Settings, TheCommentedCopyShowsEveryKeyWithItsDefault) {
   std::string uncommented;
@@ -21,7 +21,7 @@ TEST(Settings, TheCommentedCopyShowsEveryKeyWithItsDefault) {
     uncommented += line.substr(is_key ? 1 : 0) + "\n";
     keys += is_key ? 1 : 0;
   }
-  SettingsFile file = parse(uncommented);
+  SettingsFile file = settings_from(uncommented);
   EXPECT_THAT(file.errors, IsEmpty());
   EXPECT_THAT(file.unknown_keys, IsEmpty());
   EXPECT_TRUE(file.settings == Settings{});
@@ -29,7 +29,7 @@ TEST(Settings, TheCommentedCopyShowsEveryKeyWithItsDefault) {
 }
 
 TEST(Settings, TakesFilesAsPeopleSaveThem) {
-  const SettingsFile file = parse(
+  const SettingsFile file = settings_from(
       "\xef\xbb\xbf[shm]\r\nsize = '8Gi'\r\nmaximum = 1073741824\r\n[gaudi]\r\n"
       "capabilities = ['sys_nice', 'Cap_Ipc_Lock']\r\ndriver_root = '/run/driver/'\r\n"
       "[kubernetes]\r\npolicy = 'Warn'");
@@ -48,7 +48,7 @@ TEST(Settings, AMisspeltKeyNamesTheNearest) {
                                                         {"[amd]\ndriver-root = '/'", "amd.driver_root"},
                                                         {"[shm]\nruntimes = []", "runtimes"},
                                                         {"\npolicy = 'warn'", "kubernetes.policy"}}) {
-    EXPECT_THAT(parse(text).unknown_keys,
+    EXPECT_THAT(settings_from(text).unknown_keys,
                 ElementsAre(testing::AllOf(HasSubstr("config.toml:2"), HasSubstr("mean " + nearest + "?"))));
   }
 }
@@ -64,14 +64,14 @@ TEST(Settings, AWrongValueNamesItsLineAndWhatIsAllowed) {
            {"[amd]\ndriver_root = 'opt'", "an absolute path"},
            {"\nruntimes = []", "at least one"},
            {"[shm]\nsize = 8g", "needs quotes"}}) {
-    EXPECT_THAT(parse(text).errors,
+    EXPECT_THAT(settings_from(text).errors,
                 ElementsAre(testing::AllOf(HasSubstr("config.toml:2"), HasSubstr(allowed))));
   }
 }
 
 TEST(Settings, TheRuntimeSurvivesAFaultElsewhere) {
   for (const char* rest : {"[shm]\nsize = 8g", "[shm]\ngrow = 1", "[shm"}) {
-    const SettingsFile file = parse(std::string("# mine\n  runtimes = [\n'crun']\n") + rest);
+    const SettingsFile file = settings_from(std::string("# mine\n  runtimes = [\n'crun']\n") + rest);
     EXPECT_EQ(file.errors.size(), 1) << rest;
     EXPECT_THAT(file.settings.runtimes, ElementsAre("crun")) << rest;
   }
