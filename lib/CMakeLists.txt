@@ -12,7 +12,7 @@ function(accel_library name)
 endfunction()
 
 # What runs at a container's start.
-accel_library(accel model plan sys oci loader vendors scheduler apply app)
+accel_library(accel model plan sys oci loader vendors scheduler records apply app)
 target_link_libraries(accel PUBLIC third-party)
 
 # What only people run. Nobody waits for its speed, and -O1 compiles in two thirds of the time.

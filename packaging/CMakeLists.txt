@@ -39,9 +39,15 @@ install(FILES completions/_accel-ctk DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/si
 install(FILES completions/accel-ctk.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
 install(FILES ${config}/config.toml DESTINATION ${data})
-# Podman does not read this directory, so the hook is inactive until an administrator links it.
+# For `hooks_dir` in containers.conf, and for the links that the first release's manual advised.
 install_for_prefix(${config}/podman/accel-container-hook.json ${data}/hooks.d)
 install_for_prefix(${config}/cdi/*.service lib/systemd/system)
+install(FILES ${config}/cdi/accel-cdi-refresh.path DESTINATION lib/systemd/system)
+# At boot the engines then wait for the files, which containers with a restart policy need at once.
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/wants)
+file(CREATE_LINK ../accel-cdi-refresh.service ${CMAKE_CURRENT_BINARY_DIR}/wants/accel-cdi-refresh.service SYMBOLIC)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wants/accel-cdi-refresh.service
+        DESTINATION lib/systemd/system/multi-user.target.wants)
 install_for_prefix(${config}/cdi/*.rules lib/udev/rules.d)
 
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)

@@ -1,5 +1,6 @@
 #include "app/bundle.hpp"
 
+#include "app/low_level_runtime.hpp"
 #include "app/planner.hpp"
 #include "app/spec_hooks.hpp"
 #include "apply/saved_plan.hpp"
@@ -9,6 +10,7 @@
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
+#include "sys/replace.hpp"
 
 namespace accel {
 
@@ -40,9 +42,12 @@ void grow_engine_shm(const Container& container, Plan& plan) {
   append(plan.warnings, grow_shm(find_shm, plan.shm_bytes->value));
 }
 
-Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings) {
-  const Container container = read_container_and_hooks(bundle.spec, bundle.directory);
+Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime) {
+  Container container = read_container_and_hooks(bundle.spec, bundle.directory);
+  if (file_name(runtime).starts_with("runc"))
+    container.keeps_host_groups = false;  // It ignores the annotation.
   Plan plan = make_plan(container, settings);
+  if (plan.gives_devices_or_files() && is_gvisor(runtime)) refuse_gvisor();
   require_current_cdi(container, plan);
   if (plan.empty()) {
     if (bundle.was_edited) replace_file(bundle.spec_path, to_text(bundle.spec.document()));

@@ -27,7 +27,8 @@ void edit_spec(const Plan& plan, const Settings& settings, const std::string& ho
 // Grows a /dev/shm that the engine has mounted. It cannot be undone, so it comes after all that can fail.
 void grow_engine_shm(const Container& container, Plan& plan);
 
-// What the wrapper does before `create`, `run` and `restore`. Returns the warnings.
-Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings);
+// What the wrapper does before `create`, `run` and `restore`. `runtime` is the path of the low-level runtime.
+// Returns the warnings.
+Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime);
 
 }  // namespace accel

@@ -1,6 +1,7 @@
 #include "app/hook_stages.hpp"
 
 #include "app/bundle.hpp"
+#include "app/low_level_runtime.hpp"
 #include "app/planner.hpp"
 #include "app/report.hpp"
 #include "app/spec_hooks.hpp"
@@ -26,6 +27,12 @@ State read_state() {
   // bundle. The container's first process, which it forked before, is still in the real one.
   if (state.bundle == "/") state.bundle = link_target(fmt::format("/proc/{}/cwd", state.pid)).value_or("/");
   return state;
+}
+
+// Under gVisor the state's process is the sandbox, whose files and devices are not the job's.
+void require_host_kernel(const State& state) {
+  if (file_name(read_attribute(fmt::format("/proc/{}/cmdline", state.pid)).c_str()).starts_with("runsc"))
+    refuse_gvisor();
 }
 
 void require_feasible_alone(const Container& container, const Steps& steps) {
@@ -61,6 +68,7 @@ void replay_steps(const std::string& given) {
   const State state = read_state();
   const auto [root, steps] =
       parse_hook_work(given.empty() ? read_file(saved_plan_path(state.bundle)) : given.substr(1));
+  require_host_kernel(state);
   if (!steps.ports.empty()) add_ports(steps.ports, LiveProcess(state.pid));
   if (!steps.needs_root()) return;
   LiveContainer container(state.pid, from_bundle(state.bundle, root));
@@ -76,7 +84,14 @@ void equip_alone(const std::string& stage, const Strings& arguments) {
   const Container facts = read_container_and_hooks(bundle.spec, bundle.directory);
   Plan plan = make_plan(facts, settings);
   require_current_cdi(facts, plan);
-  if (plan.empty()) return;
+  if (!plan.gives_devices_or_files()) {
+    if (!is_first_hook(bundle.spec, stage, arguments) ||
+        (stage != "prestart" && lists_hook(bundle.spec, "prestart")))
+      return;
+    for (const std::string& warning : plan.warnings) LiveProcess(state.pid).warn(warning);
+    return;
+  }
+  require_host_kernel(state);
   require_feasible_alone(facts, plan.steps);
   if (const Strings missing = left_behind(plan, {}); !missing.empty()) {
     plan.warnings.push_back("a hook cannot give the container " + join(missing, " or ") +
@@ -92,7 +107,8 @@ void equip_alone(const std::string& stage, const Strings& arguments) {
   }
   for (const std::string& warning : plan.warnings) container.warn(warning);
   const bool edits_cgroup = settings.settings.hook_edits_cgroups && !is_rootless();
-  apply_to_live_container(plan, edits_cgroup ? Cgroup::edit : Cgroup::leave, container);
+  apply_to_live_container(plan, {edits_cgroup, text_at(bundle.spec.document(), "linux/mountLabel")},
+                          container);
 }
 
 }  // namespace accel

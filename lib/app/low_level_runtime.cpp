@@ -3,16 +3,21 @@
 #include <cstdlib>
 
 #include "model/refusal.hpp"
+#include "records/runtime_record.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
+namespace {
 
-std::string find_low_level_runtime(const Strings& runtimes) {
+// CRI-O's own packages keep both runtimes in the last one.
+constexpr const char* kSystemDirectories =
+    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/libexec/crio";
+
+std::optional<std::string> first_installed(const Strings& runtimes) {
   // Podman calls `delete` without a PATH.
   const char* path = std::getenv("PATH");
-  const Strings directories = split(std::string(path == nullptr ? "" : path) +
-                                        ":/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-                                    ":");
+  const Strings directories =
+      split(fmt::format("{}:{}", path == nullptr ? "" : path, kSystemDirectories), ":");
   const auto self = status("/proc/self/exe");
   const auto is_usable = [&](const std::string& candidate) {
     // A relative entry of PATH would be looked for in the bundle.
@@ -26,8 +31,79 @@ std::string find_low_level_runtime(const Strings& runtimes) {
       if (!runtime.starts_with('/') && is_usable(directory + "/" + runtime)) return directory + "/" + runtime;
     }
   }
+  return std::nullopt;
+}
+
+// --root comes first, because the author of a pod may be allowed to add annotations.
+std::string engine_of(const RuntimeCall& call, const Json& annotations) {
+  const std::string root = file_name(call.state_root);
+  if (root == "moby") return "docker";
+  if (root == "k8s.io") return "containerd";
+  const Json& manager = at(annotations, "io.container.manager");
+  if (manager == "cri-o" || root == "crun") return "crio";
+  return manager == "libpod" ? "podman" : "";
+}
+
+// What `accel-ctk configure` found in the engine's files, then the runtime that --root is named after, then
+// the defaults.
+Strings engines_runtimes(const std::string& engine, const RuntimeCall& call) {
+  Strings runtimes = engine.empty() ? Strings{} : load_engine_runtimes(engine);
+  if (file_name(call.state_root) == "crun") runtimes.emplace_back("crun");
+  append(runtimes, Settings{}.runtimes);
+  return runtimes;
+}
+
+}  // namespace
+
+std::string find_low_level_runtime(const Strings& runtimes) {
+  if (const auto found = first_installed(runtimes)) return *found;
   throw Refusal("cannot find {}; install one, or give its path in the setting runtimes",
                 join(runtimes, " or "));
+}
+
+std::string runtime_for_new_container(const RuntimeCall& call, const Spec& spec, const SettingsFile& file) {
+  if (file.sets_runtimes) return find_low_level_runtime(file.settings.runtimes);
+  const std::string engine = engine_of(call, spec["annotations"]);
+  Strings runtimes = engines_runtimes(engine, call);
+  // Only crun knows Podman's `--group-add keep-groups`.
+  if ((engine.empty() || engine == "podman") && !spec["annotations/run.oci.keep_original_groups"].is_null()) {
+    std::erase_if(runtimes, [](const std::string& runtime) { return file_name(runtime) != "crun"; });
+    append(runtimes, {"crun", "runc"});
+  }
+  if (const auto found = first_installed(runtimes)) return *found;
+  return find_low_level_runtime(Settings{}.runtimes);
+}
+
+std::string runtime_without_record(const RuntimeCall& call) {
+  const SettingsFile file = load_settings();
+  Strings runtimes = file.sets_runtimes ? file.settings.runtimes : Strings{};
+  append(runtimes, engines_runtimes(engine_of(call, {}), call));
+  if (const auto owner = runtime_with_state(call)) {
+    // The other of the two cannot read its state. A runtime with any other name may be a build of either.
+    const std::string other = *owner == "runc" ? "crun" : "runc";
+    std::erase_if(runtimes,
+                  [&](const std::string& runtime) { return file_name(runtime).starts_with(other); });
+    std::stable_partition(runtimes.begin(), runtimes.end(), [&](const std::string& runtime) {
+      return file_name(runtime).find(*owner) != std::string::npos;
+    });
+  }
+  return find_low_level_runtime(runtimes);
+}
+
+bool is_usual_runtime(const std::string& program) {
+  return contains(Settings{}.runtimes, file_name(program)) &&
+         first_installed({file_name(program)}) == program;
+}
+
+bool is_gvisor(const std::string& program) {
+  return file_name(program).starts_with("runsc") ||
+         file_name(real_path(program).value_or("")).starts_with("runsc");
+}
+
+void refuse_gvisor() {
+  throw Refusal(
+      "cannot give accelerators to a gVisor (runsc) container, because it runs on a kernel of its own and "
+      "cannot use the host's device nodes; run it on runc or crun");
 }
 
 }  // namespace accel

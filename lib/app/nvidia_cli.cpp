@@ -136,7 +136,7 @@ void run_nvidia_cli(const Strings& arguments) {
   for (const std::string& warning : plan.warnings) container.warn(warning);
   const bool edits_cgroup =
       !is_callers_own && call.edits_cgroup && settings.settings.hook_edits_cgroups && !is_rootless();
-  apply_to_live_container(plan, edits_cgroup ? Cgroup::edit : Cgroup::leave, container);
+  apply_to_live_container(plan, {.edits_cgroup = edits_cgroup}, container);
 }
 
 }  // namespace accel

@@ -8,6 +8,7 @@
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
+#include "sys/replace.hpp"
 
 namespace accel {
 namespace {

@@ -4,30 +4,58 @@
 #include "app/low_level_runtime.hpp"
 #include "app/replay.hpp"
 #include "app/report.hpp"
+#include "records/runtime_record.hpp"
 #include "sys/process.hpp"
 
 namespace accel {
+namespace {
 
-int runtime_command(Strings arguments) {
-  constexpr std::string_view kProgram = "accel-container-runtime";
+constexpr std::string_view kRuntimeProgramName = "accel-container-runtime";
+
+// Edits the bundle, and returns the low-level runtime that will start it.
+std::string prepare_start(const RuntimeCall& call) {
+  const SettingsFile settings = load_settings();
+  Bundle bundle = open_bundle(call.bundle, call.config_file);
+  // An id that is taken goes to the runtime that has it, which refuses. Another runtime would hide that
+  // container.
+  std::optional<std::string> owner = recorded_runtime(call);
+  if (!owner && runtime_with_state(call)) owner = runtime_without_record(call);
+  std::string runtime = owner ? *owner : runtime_for_new_container(call, bundle.spec, settings);
+  report_warnings(kRuntimeProgramName, prepare_bundle(bundle, settings, runtime));
+
+  // No `delete` follows a run in the foreground, so it gets a record only if its runtime is hard to find
+  // again.
+  if (owner || (call.is_foreground_run && is_usual_runtime(runtime))) return runtime;
+  if (call.is_foreground_run) remove_stale_records();
+  record_runtime(call, runtime);
+  return runtime;
+}
+
+// Returns only after a `delete`, with its exit status.
+int hand_over(const RuntimeCall& call, Strings arguments) {
+  using Action = RuntimeCall::Action;
+  const std::optional<std::string> known =
+      call.action == Action::start ? prepare_start(call) : recorded_runtime(call);
+  const std::string runtime = known ? *known : runtime_without_record(call);
+  if (call.action == Action::exec) replay_into_exec(call, runtime);
+  if (call.action == Action::update) replay_into_update(call, runtime);
+  arguments.insert(arguments.begin(), runtime);
+  // The record must outlive a `delete` that fails, so we wait for the result.
+  if (const auto status = call.action == Action::remove ? run_and_wait(arguments) : std::nullopt) {
+    remove_stale_records();
+    return *status;
+  }
+  become(runtime, arguments);
+}
+
+}  // namespace
+
+int runtime_command(const Strings& arguments) {
   const RuntimeCall call = parse_runtime_call(arguments);
-  return run_reporting_failure(kProgram, call.log_file, [&] {
-    const SettingsFile settings = load_settings();
-    const std::string runtime = find_low_level_runtime(settings.settings.runtimes);
-    std::optional<Bundle> bundle;  // Out here, because exec frees it faster than its destructor would.
-    switch (call.action) {
-      case RuntimeCall::Action::start:
-        prefault_heap();
-        bundle = open_bundle(call.bundle, call.config_file);
-        report_warnings(kProgram, prepare_bundle(*bundle, settings));
-        break;
-      case RuntimeCall::Action::exec: replay_into_exec(call, runtime); break;
-      case RuntimeCall::Action::update: replay_into_update(call, runtime); break;
-      case RuntimeCall::Action::pass_through: break;
-    }
-    arguments.insert(arguments.begin(), runtime);
-    become(runtime, arguments);
-  });
+  int runtimes_status = 0;
+  const int own_status = run_reporting_failure(kRuntimeProgramName, call.log_file,
+                                               [&] { runtimes_status = hand_over(call, arguments); });
+  return own_status != 0 ? own_status : runtimes_status;
 }
 
 }  // namespace accel

@@ -4,7 +4,7 @@
 
 namespace accel {
 
-// accel-container-runtime. Becomes runc or crun, and so returns only on failure.
-int runtime_command(Strings arguments);
+// accel-container-runtime. It execs runc or crun, and so returns only on failure or after a `delete`.
+int runtime_command(const Strings& arguments);
 
 }  // namespace accel

@@ -84,6 +84,8 @@ void read_table(const toml::table& table, const std::string& prefix, const std::
     if (key != keys.end()) {
       if (!std::visit([&](auto* target) { return assign(*key, value, *target); }, key->target)) {
         file.errors.push_back(fmt::format("{}: {} must be {}", place, name, allowed_values(*key)));
+      } else if (name == "runtimes") {
+        file.sets_runtimes = true;
       }
     } else if (value.is_table() && prefix.empty()) {
       read_table(*value.as_table(), name + ".", path, keys, file);
@@ -94,16 +96,51 @@ void read_table(const toml::table& table, const std::string& prefix, const std::
   }
 }
 
-// Containers that crun started must still be stopped by crun when some other line is broken.
-Strings salvage_runtimes(std::string_view text, const std::string& path) {
+SettingsFile parse_valid_settings(const toml::parse_result& document, const std::string& path) {
+  SettingsFile file;
+  if (document) read_table(document.table(), "", path, setting_keys(file.settings), file);
+  return file;
+}
+
+// Containers that ask for no device still start when some other line is broken, and need the right runtime.
+void salvage_runtimes(std::string_view text, const std::string& path, SettingsFile& file) {
   const std::string lines = join(split(text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text, "\n"), "\n");
   const std::size_t start = ("\n" + lines).find("\nruntimes");
-  SettingsFile file;
-  if (start == std::string::npos) return file.settings.runtimes;
-  if (const auto setting = toml::parse(lines.substr(start, lines.find(']', start) - start + 1), path)) {
-    read_table(setting.table(), "", path, setting_keys(file.settings), file);
+  if (start == std::string::npos) return;
+  const SettingsFile alone =
+      parse_valid_settings(toml::parse(lines.substr(start, lines.find(']', start) - start + 1), path), path);
+  file.settings.runtimes = alone.settings.runtimes;
+  file.sets_runtimes = alone.sets_runtimes;
+}
+
+// The usual mistake is `size = 8g`, which the parser reports as a bad number.
+std::string remedy_for(const toml::parse_error& error, std::string_view text) {
+  if (contains(text, '\0') || error.description().find("utf-8") != std::string_view::npos)
+    return "; save the file as UTF-8";
+  const bool is_about_value =
+      !starts_with_any(error.description(),
+                       std::array{"Error while parsing table header", "Error while parsing comment",
+                                  "Error while parsing key:"}) &&
+      error.description().find("redefine") == std::string_view::npos;
+  return is_about_value ? "; any value but true, false and a plain number needs quotes" : "";
+}
+
+// A link that leads nowhere is not the same as no settings: the missing file may hold restrictions.
+void refuse_dangling_link(const std::string& path) {
+  for (const std::string& link : {path, parent_path(path)}) {
+    if (const auto target = link_target(link); target && !exists(link)) {
+      throw Refusal("cannot read {}: {} is a link to {}, which does not exist", path,
+                    link == path ? "it" : link, *target);
+    }
   }
-  return file.settings.runtimes;
+}
+
+SettingsFile load_settings_from(const std::string& path) try {
+  if (const auto text = read_if_present(path)) return parse_settings(*text, path);
+  refuse_dangling_link(path);
+  return {};
+} catch (const std::exception& error) {
+  return {.errors{error.what()}};
 }
 
 }  // namespace
@@ -113,26 +150,21 @@ void SettingsFile::require_valid() const {
 }
 
 SettingsFile parse_settings(std::string_view text, const std::string& path) {
-  SettingsFile file;
-  if (const auto document = toml::parse(text, path)) {
-    read_table(document.table(), "", path, setting_keys(file.settings), file);
-  } else {
-    file.errors.push_back(
-        fmt::format("{}:{}: not valid TOML: {}; any value but true, false and a plain number needs quotes",
-                    path, document.error().source().begin.line, document.error().description()));
-    file.settings.runtimes = salvage_runtimes(text, path);
-  }
+  const toml::parse_result document = toml::parse(text, path);
+  SettingsFile file = parse_valid_settings(document, path);
+  if (document) return file;
+  const toml::parse_error& error = document.error();
+  file.errors.push_back(fmt::format("{}:{}: not valid TOML: {}{}", path, error.source().begin.line,
+                                    error.description(), remedy_for(error, text)));
+  salvage_runtimes(text, path, file);
   return file;
 }
 
-SettingsFile load_settings() {
-  const std::string path(kSettingsPath);
-  try {
-    const auto text = read_if_present(path);
-    return text ? parse_settings(*text, path) : SettingsFile{};
-  } catch (const std::exception& error) {
-    return {.errors{error.what()}};
-  }
+SettingsFile load_settings() { return load_settings_from(std::string(kSettingsPath)); }
+
+Strings load_engine_runtimes(const std::string& engine) {
+  const SettingsFile file = load_settings_from(fmt::format("{}/{}.toml", kEnginesDirectory, engine));
+  return file.sets_runtimes ? file.settings.runtimes : Strings{};
 }
 
 }  // namespace accel

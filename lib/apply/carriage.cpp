@@ -12,6 +12,9 @@ Strings left_behind(const Plan& plan, Carriage carriage) {
   for (const auto& capability : plan.process.capabilities) {
     if (!carriage.capabilities) missing.push_back(capability.value);
   }
+  for (const auto& group : plan.process.groups) {
+    missing.push_back("the group " + std::to_string(group.value) + ", which " + group.reason);
+  }
   return missing;
 }
 

@@ -9,8 +9,8 @@ struct Carriage {
   bool capabilities = false;
 };
 
-// The parts of a plan that a job may miss. System calls and the memlock limit only make it faster, so they
-// are not worth a warning at every start.
+// The parts of a plan that a job may miss. System calls only make it faster, so they are not worth a warning
+// at every start.
 Strings left_behind(const Plan& plan, Carriage carriage);
 
 }  // namespace accel

@@ -5,6 +5,7 @@
 #include <sys/statfs.h>
 
 #include "apply/device_filter.hpp"
+#include "apply/systemd_scope.hpp"
 #include "model/refusal.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
@@ -32,31 +33,42 @@ std::string cgroup_of(const std::string& process, bool unified) {
   return {};
 }
 
-}  // namespace
-
-void allow_devices(pid_t pid, const std::vector<DeviceNumber>& devices) {
-  if (devices.empty()) return;
-  const bool unified = is_unified();
-  const std::string cgroup = cgroup_of(std::to_string(pid), unified);
-  // A container without a cgroup of its own shares the engine's, which is not ours to widen.
-  if (cgroup == cgroup_of("self", unified)) return;
-  if (contains(split(cgroup, "/"), "..")) {
-    throw Refusal("the container's cgroup is outside the hook's cgroup namespace");
-  }
-
-  if (unified) {
-    const std::string path = kCgroupRoot + cgroup;
-    // Under systemd, crun attaches its filter to the scope and puts the process one level below.
-    if (!widen_device_filters(path, devices) && path.ends_with(".scope/container")) {
-      widen_device_filters(parent_path(path), devices);
-    }
-    return;
-  }
+void write_device_rules(const std::string& cgroup, const std::vector<DeviceNumber>& devices) {
   const std::string path = fmt::format("{}/devices{}/devices.allow", kCgroupRoot, cgroup);
   const Fd rules = open_file(path, O_WRONLY);
   for (const DeviceNumber& device : devices) {
     write_all(rules.get(), fmt::format("c {}:{} rwm", device.major, device.minor), path);
   }
+}
+
+}  // namespace
+
+Strings allow_devices(pid_t pid, const std::vector<DeviceNumber>& devices) {
+  if (devices.empty()) return {};
+  const bool unified = is_unified();
+  const std::string cgroup = cgroup_of(std::to_string(pid), unified);
+  // A container without a cgroup of its own shares the engine's, which is not ours to widen.
+  if (cgroup == cgroup_of("self", unified)) return {};
+  if (contains(split(cgroup, "/"), "..")) {
+    throw Refusal("the container's cgroup is outside the hook's cgroup namespace");
+  }
+
+  // Under systemd, crun puts the process one level below the scope, and both levels can have rules.
+  Strings levels{cgroup};
+  if (cgroup.ends_with(".scope/container")) levels.insert(levels.begin(), parent_path(cgroup));
+  const auto scope = SystemdScope::of(levels.front());
+  for (const std::string& level : levels) {
+    if (unified) {
+      widen_device_filters(kCgroupRoot + level, devices, scope ? scope->pinned_filter() : "");
+    } else {
+      write_device_rules(level, devices);
+    }
+  }
+  if (!scope || scope->allow(devices)) return {};
+  return {
+      "systemd could not be told of the container's devices, so the next `systemctl daemon-reload` takes "
+      "them "
+      "away; use accel-container-runtime as the runtime"};
 }
 
 }  // namespace accel

@@ -8,7 +8,8 @@
 
 namespace accel {
 
-// Adds one exact rule per character device to the cgroup of `pid`, keeping the engine's rules.
-void allow_devices(pid_t pid, const std::vector<DeviceNumber>& devices);
+// Adds one exact rule per character device to the cgroup of `pid`, keeping the engine's rules. Returns
+// warnings.
+[[nodiscard]] Strings allow_devices(pid_t pid, const std::vector<DeviceNumber>& devices);
 
 }  // namespace accel

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include <cstddef>
+#include <cstdio>
 #include <cstring>
 
 #include "sys/error.hpp"
@@ -81,9 +82,31 @@ Fd load_filter(const Program& program) {
   return Fd(bpf(BPF_PROG_LOAD, request, "rebuild"));
 }
 
+std::uint32_t id_of_pinned(const std::string& path) {
+  bpf_attr request = blank_request();
+  request.pathname = address_of(path.c_str());
+  const Fd filter(bpf(BPF_OBJ_GET, request, "open"));
+  bpf_prog_info info{};
+  request = blank_request();
+  request.info = {static_cast<std::uint32_t>(filter.get()), sizeof info, address_of(&info)};
+  bpf(BPF_OBJ_GET_INFO_BY_FD, request, "read");
+  return info.id;
+}
+
+void replace_pinned(const std::string& path, const Fd& filter) {
+  const std::string temporary = path + "-accel";  // The BPF filesystem allows no dot in a name.
+  ::unlink(temporary.c_str());
+  bpf_attr request = blank_request();
+  request.pathname = address_of(temporary.c_str());
+  request.bpf_fd = static_cast<std::uint32_t>(filter.get());
+  bpf(BPF_OBJ_PIN, request, "pin");
+  check(::rename(temporary.c_str(), path.c_str()), "replace", path);
+}
+
 }  // namespace
 
-bool widen_device_filters(const std::string& cgroup, const std::vector<DeviceNumber>& devices) {
+void widen_device_filters(const std::string& cgroup, const std::vector<DeviceNumber>& devices,
+                          const std::string& pinned_path) {
   const Fd directory = open_file(cgroup, O_RDONLY | O_DIRECTORY);
   std::vector<std::uint32_t> ids(64);  // The most that the kernel attaches.
   bpf_attr query = blank_request();
@@ -112,8 +135,8 @@ bool widen_device_filters(const std::string& cgroup, const std::vector<DeviceNum
       attach.replace_bpf_fd = static_cast<std::uint32_t>(old_filter.get());
     }
     bpf(BPF_PROG_ATTACH, attach, "replace");
+    if (!pinned_path.empty() && id_of_pinned(pinned_path) == id) replace_pinned(pinned_path, new_filter);
   }
-  return !ids.empty();
 }
 
 }  // namespace accel

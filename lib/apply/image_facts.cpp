@@ -96,10 +96,6 @@ void read_optional_stack_facts(const Stack& stack, const LinkerCache& cache, con
 
 }  // namespace
 
-LinkerCache read_image_cache(const Root& root) {
-  return parse_cache(root.read("/etc/ld.so.cache").value_or(""));
-}
-
 ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const Root& root) {
   ImageFacts facts;
   for (const Stack& stack : steps.stacks) {

@@ -4,13 +4,10 @@
 #include "loader/cache.hpp"
 #include "sys/root.hpp"
 
-// All reading of an image's files for the linking step. It runs only after the hook has confined itself.
 namespace accel {
 
-LinkerCache read_image_cache(const Root& root);
-
-// Call it before anything is linked: the links of an earlier start then dangle, and do not count as the
-// image's.
+// Runs in the confined child, before anything is mounted. The links of an earlier start then dangle, and do
+// not count as the image's.
 ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const Root& root);
 
 }  // namespace accel

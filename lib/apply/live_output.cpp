@@ -1,5 +1,6 @@
 #include "apply/live_output.hpp"
 
+#include <sys/resource.h>
 #include <sys/sysmacros.h>
 
 #include "apply/device_cgroup.hpp"
@@ -7,6 +8,7 @@
 #include "apply/steps.hpp"
 #include "model/refusal.hpp"
 #include "oci/shm_mount.hpp"
+#include "sys/child.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/mount.hpp"
@@ -99,8 +101,9 @@ void create_node(const Held& node, const LiveContainer& container) {
         node.destination);
 }
 
-void mount_private_directory(const std::string& path, const LiveContainer& container) {
-  const Held tmpfs{path, new_tmpfs()};
+void mount_private_directory(const std::string& path, const std::string& label,
+                             const LiveContainer& container) {
+  const Held tmpfs{path, new_tmpfs(label)};
   if (path == kPrivateDirectoryInDev) {
     attach(tmpfs, require_own_dev(container, path), below_dev(path));
   } else if (link_target(file_name(path), container.root().directory().get())) {
@@ -110,35 +113,63 @@ void mount_private_directory(const std::string& path, const LiveContainer& conta
   }
 }
 
-}  // namespace
+void attach_if_possible(const Held& held, const LiveContainer& container) {
+  const Fd present = container.root().find(held.destination);
+  if (present && is_same_file(status(present), status(held.mount)))
+    return;  // From an earlier run of the hook.
+  try {
+    attach(held, container.root(), held.destination);
+  } catch (const SystemError& error) {
+    // EXDEV: it would land on a volume, or on a tmpfs that the engine has put at /run.
+    if (error.code != EXDEV) container.warn(error.what());
+  }
+}
 
-void apply_to_live_container(const Plan& plan, Cgroup cgroup, LiveContainer& container) {
+// Ends inside the container's namespaces, and without capabilities.
+void add_nodes_and_files(const Plan& plan, const LiveOptions& options, LiveContainer& container) {
   const Steps& steps = plan.steps;
-  // A user's hook has no privilege until it is inside.
-  if (::geteuid() != 0) container.namespaces().enter_user_and_mount();
-
-  if (cgroup == Cgroup::edit) allow_devices(container.pid(), nodes_without_rule(plan, container));
-  add_ports(steps.ports, container);
-  if (plan.shm_bytes) grow_own_shm(plan.shm_bytes->value, container);
-
   const bool needs_files = steps.needs_root() && !steps_are_done(steps, container);
+  const ImageReport image = needs_files ? read_image(steps, container) : ImageReport{};
+  const HostFiles files = needs_files ? take_host_files(steps, true) : HostFiles{};
   const std::vector<Held> nodes = hold_nodes(plan, container);
-  const HeldFiles files = needs_files ? hold_driver_files(steps) : HeldFiles{};
-  const std::vector<Held> extras = hold_mounts(needs_files ? plan.mounts : std::vector<Mount>{});
+  const std::vector<Held> mounts = hold_mounts(plan.mounts);
   container.namespaces().enter_user_and_mount();
 
   for (const Held& node : nodes) create_node(node, container);
+  for (const Held& mount : mounts) attach_if_possible(mount, container);
   if (!needs_files) return;
-  mount_private_directory(steps.directory, container);
-  for (const Held& extra : extras) {
-    try {
-      attach(extra, container.root(), extra.destination);
-    } catch (const SystemError& error) {
-      // EXDEV: it would land on a volume, or on a tmpfs that the engine has put at /run.
-      if (error.code != EXDEV) container.warn(error.what());
-    }
+  mount_private_directory(steps.directory, options.selinux_label, container);
+  run_root_steps(steps, files, image, container);
+}
+
+// The container's first process has not run its program yet, and passes the limit on to it.
+void raise_memlock(std::uint64_t bytes, const LiveContainer& container) {
+  const rlimit limit{bytes, bytes};
+  if (container.pid() == 0 || ::prlimit(container.pid(), RLIMIT_MEMLOCK, &limit, nullptr) == 0) return;
+  const SystemError error("raise the container's limit on locked memory", errno, "pass --ulimit memlock=-1");
+  // With a lower ceiling we lack CAP_SYS_RESOURCE, and the container has inherited that ceiling from the
+  // engine.
+  if (bytes == RLIM_INFINITY) container.warn(error.what());
+}
+
+}  // namespace
+
+void apply_to_live_container(const Plan& plan, const LiveOptions& options, LiveContainer& container) {
+  // A user's hook has no privilege until it is inside.
+  if (::geteuid() != 0) container.namespaces().enter_user_and_mount();
+
+  if (options.edits_cgroup) {
+    for (const std::string& warning : allow_devices(container.pid(), nodes_without_rule(plan, container)))
+      container.warn(warning);
   }
-  run_root_steps(steps, files, container);
+  if (plan.process.memlock) raise_memlock(plan.process.memlock->value, container);
+  add_ports(plan.steps.ports, container);
+  // In a child, because growing /dev/shm needs the privilege that this gives up.
+  run_in_child("the hook's process in the container", [&](int /*reply*/) {
+    add_nodes_and_files(plan, options, container);
+    return Reply{};
+  });
+  if (plan.shm_bytes) grow_own_shm(plan.shm_bytes->value, container);  // Last, because it cannot be undone.
 }
 
 }  // namespace accel

@@ -5,10 +5,13 @@
 
 namespace accel {
 
-enum class Cgroup { edit, leave };
+struct LiveOptions {
+  bool edits_cgroup = false;
+  std::string selinux_label;  // The spec's linux.mountLabel.
+};
 
-// The output that gives a created container its plan, steps included, when no wrapper has edited its spec.
-// Whatever is already in place is left, so a second run changes nothing. The process ends up confined.
-void apply_to_live_container(const Plan& plan, Cgroup cgroup, LiveContainer& container);
+// Gives a created container its plan, steps included, when no wrapper has edited its spec. Whatever is
+// already in place is left, so a second run changes nothing.
+void apply_to_live_container(const Plan& plan, const LiveOptions& options, LiveContainer& container);
 
 }  // namespace accel

@@ -1,6 +1,5 @@
 #include "apply/steps.hpp"
 
-#include "apply/image_facts.hpp"
 #include "apply/link_decision.hpp"
 #include "apply/loader_files.hpp"
 #include "apply/tree_writer.hpp"
@@ -29,9 +28,9 @@ void cover_kernel_files(const Steps& steps, const Root& directory, const Root& r
   }
 }
 
-void attach_all(const HeldFiles& files, const Root& root) {
+void attach_all(const HostFiles& files, const Root& root) {
   TreeWriter writer(root);
-  for (const auto& [path, mount] : files) writer.attach(path, mount);
+  for (const auto& [path, mount] : files.driver_mounts) writer.attach(path, mount);
 }
 
 void link_all(const std::vector<Symlink>& links, const Root& root) {
@@ -59,6 +58,20 @@ void link_devices(const Steps& steps, const LiveContainer& container) {
   if (dev) link_if_possible(links, *dev, container);
 }
 
+void write_loader_files(const ImageReport& image, const LiveContainer& container) {
+  for (const std::string& path : loader_file_paths()) {
+    if (!image.loader_files.contains(path)) continue;
+    try {
+      container.root().write(path, image.loader_files.at(path));
+    } catch (const SystemError& error) {
+      if (!is_for_ldconfig(path)) throw;
+      container.warn(std::string(error.what()) +
+                     ", so running ldconfig in the container will hide the driver");
+      return;  // ldconfig's files come last, and one is useless without the other.
+    }
+  }
+}
+
 }  // namespace
 
 bool steps_are_done(const Steps& steps, const LiveContainer& container) {
@@ -70,11 +83,15 @@ void refuse_link_at(const std::string& private_directory) {
   throw Refusal("the image has a link at {}, where the driver goes; remove it", private_directory);
 }
 
-HeldFiles hold_driver_files(const Steps& steps) {
-  HeldFiles files;
+HostFiles take_host_files(const Steps& steps, bool binds_driver) {
+  HostFiles files{.generated = steps.files};
+  for (GeneratedFile& file : files.generated) {
+    if (!file.source.empty()) file.content = read_file(file.source);
+  }
+  if (!binds_driver) return files;
   for (const Stack& stack : steps.stacks) {
     for (const DriverFile& file : stack.files) {
-      files.emplace_back(mount_point(stack, file), clone_mount(file.source));
+      files.driver_mounts.emplace_back(mount_point(stack, file), clone_mount(file.source));
     }
   }
   return files;
@@ -83,36 +100,34 @@ HeldFiles hold_driver_files(const Steps& steps) {
 void run_root_steps(const Steps& steps, LiveContainer& container) {
   // A user's hook has no privilege until it is inside, where runc and crun still show the host's files.
   if (::geteuid() != 0) container.namespaces().enter_user_and_mount();
-  run_root_steps(steps, steps.hook_binds_files ? hold_driver_files(steps) : HeldFiles{}, container);
+  const ImageReport image = read_image(steps, container);
+  run_root_steps(steps, take_host_files(steps, steps.hook_binds_files), image, container);
 }
 
-void run_root_steps(const Steps& steps, const HeldFiles& files, LiveContainer& container) {
+void run_root_steps(const Steps& steps, const HostFiles& files, const ImageReport& image,
+                    LiveContainer& container) {
   const Root& root = container.root();
   container.namespaces().enter_user_and_mount();
 
-  // With privilege, and without reading any file of the image.
   Fd mounted = find_private_directory(steps, root);
   if (!mounted) refuse_link_at(steps.directory);
-  const Root writable(clone_mount(mounted));  // Ours alone, and still writable after the seal.
-  const Root sealed(std::move(mounted));
-  attach_all(files, sealed);
-  for (const GeneratedFile& file : steps.files) sealed.write(generated_path(file), file.content);
+  const Root directory(std::move(mounted));
+  attach_all(files, directory);
+  for (const GeneratedFile& file : files.generated) directory.write(generated_path(file), file.content);
+  const Links links = decide_links(steps, image.facts);
+  link_all(links.in_private_directory, directory);
   // Before Linux 5.12 the runtime has bound the files read-only, and only our links stay writable.
-  if (steps.hook_binds_files || !files.empty()) {
-    limit_mount(sealed.directory(), {.read_only = true}, steps.directory);
+  if (steps.hook_binds_files || !files.driver_mounts.empty()) {
+    limit_mount(directory.directory(), {.read_only = true}, steps.directory);
   }
-  cover_kernel_files(steps, sealed, root);
+  cover_kernel_files(steps, directory, root);
 
-  confine_to(root.directory());
-
-  const LinkerCache cache = steps.stacks.empty() ? LinkerCache{} : read_image_cache(root);
-  const Links links = decide_links(steps, read_image_facts(steps, cache, root));
+  keep_only_dac_override();  // All that follows changes the image's own directories.
   for (const std::string& warning : links.warnings) container.warn(warning);
-  link_all(links.in_private_directory, writable);
   link_devices(steps, container);
   if (!steps.may_write_root) return;
   link_if_possible(links.in_image, root, container);
-  if (!links.libraries.empty()) tell_loaders(steps.directory, links.libraries, cache, container);
+  write_loader_files(image, container);
 }
 
 }  // namespace accel

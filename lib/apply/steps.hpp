@@ -1,5 +1,6 @@
 #pragma once
 
+#include "apply/image_reader.hpp"
 #include "apply/live_container.hpp"
 #include "model/steps.hpp"
 
@@ -10,13 +11,17 @@ bool steps_are_done(const Steps& steps, const LiveContainer& container);
 
 [[noreturn]] void refuse_link_at(const std::string& private_directory);
 
-// Bind mounts of the stacks' files, taken while the host's are in reach. By path in the private directory.
-using HeldFiles = std::vector<std::pair<std::string, Fd>>;
-HeldFiles hold_driver_files(const Steps& steps);
+// What the steps need from the host. It is taken before we enter the container's mount namespace.
+struct HostFiles {
+  std::vector<std::pair<std::string, Fd>> driver_mounts;  // By path in the private directory.
+  std::vector<GeneratedFile> generated;                   // Each with its content.
+};
+HostFiles take_host_files(const Steps& steps, bool binds_driver);
 
-// The steps that change the container's files. The private directory must be mounted. The process ends up
-// confined to the container's root.
-void run_root_steps(const Steps& steps, const HeldFiles& files, LiveContainer& container);
+// The steps that change the container's files. The private directory must be mounted. The process ends up in
+// the container's namespaces, without its capabilities.
+void run_root_steps(const Steps& steps, const HostFiles& files, const ImageReport& image,
+                    LiveContainer& container);
 // The same where nothing else has to be done in between.
 void run_root_steps(const Steps& steps, LiveContainer& container);
 

@@ -5,6 +5,7 @@
 #include "model/text.hpp"
 #include "sys/error.hpp"
 #include "sys/mount.hpp"
+#include "sys/replace.hpp"
 
 namespace accel {
 

@@ -57,6 +57,7 @@ Proposal for_apptainer(const Options& options, const std::string& /*program*/) {
   }
   text += fenced(fmt::format("{} = yes\n{} = {}:{}\n", kUseProgram, kSearchPath, directory,
                              value_of(original, kSearchPath, kUsualSearchPath)));
+  text = unless_only_moved(current, text);
   if (value_of(original, "allow setuid") != "no") {
     proposal.notes.emplace_back(
         "Where Apptainer is installed setuid, it refuses --nv with this setting unless users add --userns.");

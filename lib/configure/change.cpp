@@ -5,10 +5,12 @@
 #include <filesystem>
 #include <optional>
 
+#include "configure/diff.hpp"
 #include "configure/lines.hpp"
 #include "model/refusal.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
+#include "sys/replace.hpp"
 
 namespace accel::configure {
 namespace {
@@ -36,11 +38,17 @@ std::string saved_like(const Content& model, const std::string& text) {
 
 bool is_blank(const std::string& bytes) { return trim(plain(bytes)).empty(); }
 
+std::string backup_of(const Change& change) {
+  return change.backup.empty() ? backup_path(change.path) : change.backup;
+}
+
 Content outcome(const Change& change, const Content& before) {
   if (change.text == plain(before.value_or(""))) return before;
+  if (change.is_our_own) return change.text.empty() ? Content() : change.text;
   if (change.text != change.original) return saved_like(before, change.text);
   // Where only our edit came since the backup, that is the file to the byte.
-  Content backup = read_if_present(backup_path(change.path));
+  Content backup = read_if_present(backup_of(change));
+  // We back up every file that we edit, so one without a backup is one that we made.
   if (change.text == change.skeleton && (!backup || is_blank(*backup))) return backup;
   if (backup && trim(plain(*backup)) == trim(change.text)) return backup;
   return saved_like(before, change.text);
@@ -51,21 +59,23 @@ void remove_if_present(const std::string& path) {
 }
 
 void keep_backup(const Change& change, const Content& before) {
-  const std::string path = backup_path(change.path);
-  const auto file = status(change.path);
-  if (!before || !file) {
+  const std::string path = backup_of(change);
+  if (!before) {
     remove_if_present(path);  // It belongs to an earlier file of that name.
     return;
   }
   const bool untouched = is_blank(*before) || plain(*before) == change.original;
-  if (!untouched && change.original == change.skeleton) return;
+  if (!untouched && change.original == change.skeleton) return;  // We made it, in an earlier run.
   // These files can hold registry passwords, so the copy is as private as the file.
-  const Fd directory = open_file(parent_path(path), O_PATH | O_DIRECTORY);
-  replace_file_in(directory, file_name(path), untouched ? *before : saved_like(before, change.original),
-                  file->st_mode & ACCESSPERMS, &*file);
+  if (link_target(path)) remove_if_present(path);
+  save_file(path, untouched ? *before : saved_like(before, change.original), change.path);
 }
 
 }  // namespace
+
+Change own_file(const std::string& path, const std::string& text) {
+  return {.path = path, .text = text, .is_our_own = true};
+}
 
 std::string read_config(const std::string& path) {
   const std::string bytes = read_if_present(path).value_or("");
@@ -83,25 +93,28 @@ std::string difference(const Change& change) {
   const Content before = read_if_present(change.path);
   const Content after = outcome(change, before);
   if (after == before) return {};
-  return fmt::format("--- {}\n+++ {}\n{}", before ? change.path : "/dev/null",
-                     after ? change.path : "/dev/null",
-                     hunks(lines_of(plain(before.value_or(""))), lines_of(plain(after.value_or("")))));
+  return fmt::format(
+      "--- {}\n+++ {}\n{}", before ? printable(change.path) : "/dev/null",
+      after ? printable(change.path) : "/dev/null",
+      hunks(plain(before.value_or("")), plain(after.value_or("")), !change.is_our_own && !change.is_public));
 }
 
 void commit(const Change& change) {
   const Content before = read_if_present(change.path);
   const Content after = outcome(change, before);
   if (after == before) return;
+  const std::string target = final_target(change.path);  // A link is the administrator's, and stays.
   if (!after) {
-    remove_if_present(change.path);
+    remove_if_present(target);
+    if (change.is_our_own) ::rmdir(parent_path(target).c_str());
     return;
   }
   std::error_code failure;
-  std::filesystem::create_directories(parent_path(change.path), failure);
-  if (failure) throw SystemError("create " + parent_path(change.path), failure.value());
-  if (change.text != change.original) keep_backup(change, before);
-  replace_file(change.path, *after);
-  if (read_if_present(backup_path(change.path)) == after) remove_if_present(backup_path(change.path));
+  std::filesystem::create_directories(parent_path(target), failure);
+  if (failure) throw SystemError("create " + parent_path(target), failure.value());
+  if (change.text != change.original && !change.is_our_own) keep_backup(change, before);
+  save_file(change.path, *after, change.path);
+  if (read_if_present(backup_of(change)) == after) remove_if_present(backup_of(change));
 }
 
 }  // namespace accel::configure

@@ -13,6 +13,8 @@ struct Options {
   bool restart = false;
   bool dry_run = false;
   bool remove = false;
+  bool hook = false;                      // Podman's precreate hook, in place of the runtime
+  bool imports_replace_sections = false;  // as containerd 1 does; not a flag, but found out from the program
 };
 
 // Prints the changes to standard output, and throws on failure.

@@ -1,5 +1,7 @@
 #include <fnmatch.h>
 
+#include <set>
+
 #include "configure/lines.hpp"
 #include "configure/toml_engine.hpp"
 #include "model/refusal.hpp"
@@ -18,6 +20,7 @@ struct Files {
   int version = 1;
   std::string generator;  // "k3s" or "rke2", which write the main file from a template at every start
   std::optional<Layer> drop_in;
+  Strings imported_backups;  // An earlier release could leave them where a pattern matches.
 };
 
 std::string main_file(const Options& options) {
@@ -49,18 +52,31 @@ Key table_for(int version) {
   return {"plugins", version >= 3 ? kVersion3Plugin : kVersion2Plugin, "containerd"};
 }
 
+// containerd would import a backup that matches one of its patterns, so such a backup goes up a directory.
+std::string backup_outside(const Strings& patterns, const std::string& path) {
+  std::string backup = backup_path(path);
+  const auto matches = [&](const std::string& pattern) {
+    return ::fnmatch(pattern.c_str(), backup.c_str(), FNM_PATHNAME) == 0;
+  };
+  while (has(patterns, matches) && backup.rfind('/') > 0) backup[backup.rfind('/')] = '.';
+  return backup;
+}
+
 // The main file and its imports, in the order that containerd merges them.
 Files read_files(const std::string& main) {
   Files files{.generator = generator_of(main)};
   std::vector<Layer>& layers = files.engine.layers;
   layers.push_back({.path = main, .generated = !files.generator.empty(), .skeleton = "version = 2\n"});
   files.version = version_in(parse_toml(original_of(layers[0]), main), 1);
+  Strings patterns;
+  std::set<std::optional<std::string>> seen{real_path(main)};
   for (std::size_t next = 0; next < layers.size(); ++next) {
     Values values = parse_toml(original_of(layers[next]), layers[next].path);
     const bool names_version_3 = !below(values, table_for(3)).empty();
     layers[next].table = table_for(names_version_3 ? 3 : version_in(values, files.version));
     for (std::string pattern : values[{"imports"}].strings) {
       if (!pattern.starts_with('/')) pattern = fmt::format("{}/{}", parent_path(layers[next].path), pattern);
+      patterns.push_back(pattern);
       const std::string ours = fmt::format("{}/{}.toml", parent_path(pattern), kDropInName);
       // Before version 3 an import replaces a plugin's whole section, so a drop-in would erase its settings.
       files.drop_in.reset();
@@ -68,12 +84,17 @@ Files read_files(const std::string& main) {
         files.drop_in = {ours, table_for(3), false, fmt::format("version = {}\n", files.version)};
       }
       for (const std::string& path : files_matching(pattern)) {
-        const auto is_same = [&](const Layer& layer) { return real_path(layer.path) == real_path(path); };
-        if (has(layers, is_same)) continue;
-        layers.push_back(files.drop_in && path == ours ? *files.drop_in : Layer{path});
+        if (!seen.insert(real_path(path)).second) continue;
+        if (path.ends_with(".accel-backup")) {
+          files.imported_backups.push_back(path);
+        } else {
+          layers.push_back(files.drop_in && path == ours ? *files.drop_in : Layer{path});
+        }
       }
     }
   }
+  for (Layer& layer : layers) layer.backup = backup_outside(patterns, layer.path);
+  if (files.drop_in) files.drop_in->backup = backup_outside(patterns, files.drop_in->path);
   return files;
 }
 
@@ -109,8 +130,13 @@ void refuse_unusable(const Files& files) {
 Values ordinary_runtime(const Values& values) {
   const std::string name = string_at(values, {"default_runtime_name"});
   Values entry = below(values, {"runtimes", name});
-  if (contains(kRuntimeNames, name) || string_at(entry, {"runtime_type"}) != kShim) {
-    entry = below(values, {"runtimes", "runc"});
+  if (string_at(entry, {"runtime_type"}) != kShim) entry.clear();
+  // A vendor's runtime is often the default, and often the only one. What it leaves unsaid comes from runc's
+  // table.
+  if (entry.empty() || contains(kRuntimeNames, name)) {
+    const std::string program = string_at(entry, {"options", "BinaryName"});
+    if (!is_runc_or_crun(program)) entry.erase({"options", "BinaryName"});
+    entry.merge(below(values, {"runtimes", "runc"}));
   }
   // `containerd config default` spells out some twenty empty values, which mean the same when left out.
   std::erase_if(entry, [](const auto& item) {
@@ -129,9 +155,10 @@ const Layer& deciding_layer(const std::vector<Layer>& layers) {
 
 Change template_edit(const Files& files, const std::string& name, const std::string& tables) {
   const Layer file{.path = parent_path(files.engine.layers[0].path) + '/' + name, .skeleton = kBaseTemplate};
-  const std::string original = original_of(file);
-  const std::string restored = exists(file.path) ? original : "";
-  return {file.path, original, tables.empty() ? restored : with_fenced(original, tables), kBaseTemplate};
+  Change change = restoration(file);
+  if (!tables.empty())
+    change.text = unless_only_moved(read_config(file.path), with_fenced(change.original, tables));
+  return change;
 }
 
 // A template can add tables to the generated ones, but containerd does not start if it repeats one.
@@ -153,7 +180,7 @@ Change registered_in_template(const Files& files, const Values& registration, co
 Proposal for_containerd(const Options& options, const std::string& program) {
   const Files files = read_files(main_file(options));
   const TomlEngine& engine = files.engine;
-  Proposal proposal{.restart{"restart", "containerd"}};
+  Proposal proposal{.obsolete = files.imported_backups, .restart{"restart", "containerd"}};
   const auto clear_templates = [&] {
     if (files.generator.empty()) return;
     for (const char* name : {"config.toml.tmpl", "config-v3.toml.tmpl"}) {
@@ -169,9 +196,10 @@ Proposal for_containerd(const Options& options, const std::string& program) {
   refuse_unusable(files);
 
   const Layer target = files.drop_in.value_or(deciding_layer(engine.layers));
-  const Values earlier = engine.without_us();
+  const bool hides_other_files = options.imports_replace_sections && files.version == 2;
+  const Values earlier = hides_other_files ? TomlEngine{{target}}.without_us() : engine.without_us();
   const Values ordinary = ordinary_runtime(earlier);
-  note_low_level_runtime(string_at(ordinary, engine.program_key), proposal);
+  proposal.low_level_runtime = string_at(ordinary, engine.program_key);
   Strings names(kRuntimeNames.begin(), kRuntimeNames.end());
   if (target.generated) std::erase(names, "nvidia");
   const Values fixed{{{"runtime_type"}, {toml_string(kShim)}}, {engine.program_key, {toml_string(program)}}};

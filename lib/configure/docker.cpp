@@ -1,6 +1,7 @@
 #include "configure/engine.hpp"
 #include "configure/json_text.hpp"
 #include "model/refusal.hpp"
+#include "sys/file.hpp"
 
 namespace accel::configure {
 namespace {
@@ -34,14 +35,57 @@ std::string unregistered(JsonText config, const std::string& path) {
       config.erase({"runtimes"});
     }
   }
-  // dockerd does not start without its default.
+  // dockerd does not start without its default. A name with dots is a containerd shim, which needs no entry.
   const auto default_is_gone = [&] {
     const std::string name = config.string_at({kDefaultKey});
-    return contains(kRuntimeNames, name) && !config.find({"runtimes", name});
+    return !name.empty() && name != "runc" && !contains(name, '.') && !config.find({"runtimes", name}) &&
+           (contains(kRuntimeNames, name) || backup.find({"runtimes", name}));
   };
   if (config.string_at({kDefaultKey}) == kDefaultName || default_is_gone()) restore({kDefaultKey});
   if (default_is_gone()) config.erase({kDefaultKey});
   return config.is_empty_object({}) && backup.is_empty_object({}) ? backup.text() : config.text();
+}
+
+void add_runtimes(const std::string& program, JsonText& config) {
+  if (config.find({"runtimes"}).value_or("null") == "null") config.set({"runtimes"}, "{}");
+  for (const char* name : kRuntimeNames) {
+    if (is_our_runtime(config.string_at({"runtimes", name, "path"}))) {
+      config.set({"runtimes", name, "path"}, json_string(program));
+    } else {
+      config.set({"runtimes", name}, fmt::format("{{\"path\": {}}}", json_string(program)));
+    }
+  }
+}
+
+// Whether the file is, to the byte, what we write where there was none. One that was typed is never deleted.
+bool is_made_by_us(const JsonText& config, const std::string& path) {
+  JsonText made(kSkeleton, path);
+  const std::string program = config.string_at({"runtimes", kDefaultName, "path"});
+  JsonText default_first = made;
+  default_first.set({kDefaultKey}, json_string(kDefaultName));
+  add_runtimes(program, made);
+  add_runtimes(program, default_first);
+  JsonText default_last = made;
+  default_last.set({kDefaultKey}, json_string(kDefaultName));
+  return contains(std::array{made.text(), default_first.text(), default_last.text()}, config.text());
+}
+
+Proposal removal(const JsonText& config, const std::string& original, const std::string& path) {
+  Proposal proposal{.restart{"reload", "docker"}};
+  if (original == config.text()) return proposal;
+  const bool may_delete = exists(backup_path(path)) || is_made_by_us(config, path);
+  proposal.changes = {{path, original, original, may_delete ? kSkeleton : ""}};
+
+  // A reload keeps the old value of a key that is no longer in the file.
+  const JsonText restored(original, path);
+  const auto vanishes = [&](const char* key) {
+    return config.find({key}) && restored.find({key}).value_or("null") == "null";
+  };
+  if (!vanishes("runtimes") && !vanishes(kDefaultKey)) return proposal;
+  proposal.restart = {"restart", "docker"};
+  if (config.find({"live-restore"}) != "true")
+    proposal.restart_warning = "Restarting Docker stops its running containers.";
+  return proposal;
 }
 
 }  // namespace
@@ -50,25 +94,17 @@ Proposal for_docker(const Options& options, const std::string& program) {
   const std::string path = options.config_file.empty() ? "/etc/docker/daemon.json" : options.config_file;
   JsonText config = read_json(path);
   const std::string original = unregistered(config, path);
-  Proposal proposal{.restart{"restart", "docker"}};
-  if (options.remove) {
-    if (original != config.text()) proposal.changes = {{path, original, original, kSkeleton}};
-    return proposal;
-  }
+  if (options.remove) return removal(config, original, path);
 
-  const std::string ordinary = config.string_at({kDefaultKey});
-  note_low_level_runtime(config.string_at({"runtimes", ordinary, "path"}), proposal);
-  if (options.set_as_default) config.set({kDefaultKey}, json_string(kDefaultName));
-  if (config.find({"runtimes"}).value_or("null") == "null") config.set({"runtimes"}, "{}");
+  Proposal proposal{.restart{"reload", "docker"}};
+  const JsonText before(original, path);
+  proposal.low_level_runtime = before.string_at({"runtimes", before.string_at({kDefaultKey}), "path"});
   for (const char* name : kRuntimeNames) {
-    const std::string holder = config.string_at({"runtimes", name, "path"});
-    if (config.find({"runtimes", name})) claim(name, holder, path, options, proposal);
-    if (is_our_runtime(holder)) {
-      config.set({"runtimes", name, "path"}, json_string(program));
-    } else {
-      config.set({"runtimes", name}, fmt::format("{{\"path\": {}}}", json_string(program)));
-    }
+    if (config.find({"runtimes", name}))
+      claim(name, config.string_at({"runtimes", name, "path"}), path, options, proposal);
   }
+  if (options.set_as_default) config.set({kDefaultKey}, json_string(kDefaultName));
+  add_runtimes(program, config);
   proposal.changes = {{path, original, config.text(), kSkeleton}};
   return proposal;
 }

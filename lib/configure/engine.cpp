@@ -1,7 +1,6 @@
 #include "configure/engine.hpp"
 
 #include "model/refusal.hpp"
-#include "model/settings.hpp"
 
 namespace accel::configure {
 
@@ -17,12 +16,8 @@ void claim(const std::string& name, const std::string& holder, const std::string
   proposal.replaced.push_back(holder);
 }
 
-void note_low_level_runtime(const std::string& runtime, Proposal& proposal) {
-  const std::string name = file_name(runtime);
-  if (name != "crun" && (name != "runc" || runtime == name)) return;
-  proposal.notes.push_back(fmt::format(
-      "This engine uses {0}. Our runtime prefers the runc on PATH, unless {1} says runtimes = [\"{0}\"].",
-      excerpt(runtime), kSettingsPath));
+bool is_runc_or_crun(const std::string& program) {
+  return file_name(program) == "runc" || file_name(program) == "crun";
 }
 
 }  // namespace accel::configure

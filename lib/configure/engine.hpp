@@ -20,7 +20,10 @@ struct Proposal {
   std::string hook_link;  // a symbolic link to our hook, to make or remove
   Strings replaced;       // the vendors' programs whose names we take
   Strings notes;
-  Strings restart;  // systemctl's arguments; none for an engine without a daemon
+  Strings obsolete;               // links and backups of ours that now do harm, to delete
+  Strings restart;                // systemctl's verb and unit; none for an engine without a daemon
+  std::string restart_warning;    // what that command does to running containers, if anything
+  std::string low_level_runtime;  // the runc or crun that the engine names for ordinary containers, if any
 };
 
 // `options.config_file` is absolute or empty, and `program` is our runtime's path (the hook's, for
@@ -35,7 +38,10 @@ bool is_our_runtime(const std::string& program);
 // Refuses, unless the name is ours already or the options say to replace its holder.
 void claim(const std::string& name, const std::string& holder, const std::string& where,
            const Options& options, Proposal& proposal);
-// Our runtime picks the low-level one by its own settings, which may not be what the engine used.
-void note_low_level_runtime(const std::string& runtime, Proposal& proposal);
+// Whether a name or path stands for one of the runtimes that we can hand over to.
+bool is_runc_or_crun(const std::string& program);
+
+// What `accel-ctk configure` would do on this host with these options.
+Proposal propose(const Options& options);
 
 }  // namespace accel::configure

@@ -18,8 +18,10 @@ JsonText::JsonText(std::string text, std::string path) : text_(std::move(text)),
   try {
     if (!nlohmann::json::parse(text_).is_object()) throw Refusal("{} must hold one JSON object", path_);
   } catch (const nlohmann::json::exception& error) {
-    const std::string_view reason = error.what();
-    throw Refusal("{} is not valid JSON: {}", path_, printable(reason.substr(reason.find(' ') + 1)));
+    const std::string_view message = error.what();
+    const std::string_view cause =
+        message.substr(0, message.find("; last read"));  // The rest may quote a secret.
+    throw Refusal("{} is not valid JSON: {}", path_, printable(cause.substr(cause.find(' ') + 1)));
   }
 }
 

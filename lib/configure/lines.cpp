@@ -7,29 +7,18 @@ namespace {
 
 constexpr std::string_view kBegin = "# BEGIN accel-ctk";
 constexpr std::string_view kEnd = "# END accel-ctk";
-constexpr std::string_view kReplaced = "# accel-ctk replaced: ";
 
-// Every line of both files once, behind ' ', '-' or '+', by their longest common subsequence.
-Strings align(const Strings& before, const Strings& after) {
-  std::vector common(before.size() + 1, std::vector<unsigned>(after.size() + 1));
-  for (std::size_t i = before.size(); i-- > 0;) {
-    for (std::size_t j = after.size(); j-- > 0;) {
-      common[i][j] =
-          before[i] == after[j] ? common[i + 1][j + 1] + 1 : std::max(common[i + 1][j], common[i][j + 1]);
+std::string fenced_lines(std::string_view text) {
+  std::string ours;
+  bool inside = false;
+  for (const std::string& line : lines_of(text)) {
+    if (begins_fence(line) || ends_fence(line)) {
+      inside = begins_fence(line);
+    } else if (inside || line.starts_with(kReplaced)) {
+      ours += line;
     }
   }
-  Strings rows;
-  for (std::size_t i = 0, j = 0; i < before.size() || j < after.size();) {
-    if (i < before.size() && j < after.size() && before[i] == after[j]) {
-      rows.push_back(' ' + before[i++]);
-      ++j;
-    } else if (j == after.size() || (i < before.size() && common[i + 1][j] >= common[i][j + 1])) {
-      rows.push_back('-' + before[i++]);
-    } else {
-      rows.push_back('+' + after[j++]);
-    }
-  }
-  return rows;
+  return ours;
 }
 
 }  // namespace
@@ -53,28 +42,26 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
   return result.append(text);
 }
 
-std::string hunks(const Strings& before, const Strings& after) {
-  constexpr std::size_t kContext = 2;
-  const Strings rows = align(before, after);
-  const auto count = [&](std::size_t from, std::size_t to, char but) {
-    return std::count_if(rows.data() + from, rows.data() + to,
-                         [&](const auto& row) { return row[0] != but; });
-  };
-  const auto is_shown = [&](std::size_t row) {
-    return count(row - std::min(row, kContext), std::min(row + kContext + 1, rows.size()), ' ') > 0;
-  };
-  const auto range = [&](std::size_t from, std::size_t to, char but) {
-    const auto size = count(from, to, but);
-    return fmt::format("{},{}", count(0, from, but) + (size > 0 ? 1 : 0), size);
-  };
-  std::string result;
-  for (std::size_t first = 0, end = 0; first < rows.size(); first = ++end) {
-    std::string body;
-    while (end < rows.size() && is_shown(end)) body += rows[end++];
-    if (body.empty()) continue;
-    result += fmt::format("@@ -{} +{} @@\n{}", range(first, end, '+'), range(first, end, '-'), body);
+std::size_t end_of_string(std::string_view text, std::size_t begin) {
+  const char quote = text[begin];
+  const bool is_multiline = text.substr(begin, 3) == std::string(3, quote);
+  const std::string closing(is_multiline ? 3 : 1, quote);
+  for (std::size_t at = begin + closing.size(); at < text.size(); ++at) {
+    if (text[at] == '\n' && !is_multiline) return at;
+    if (text.substr(at).starts_with(closing)) {
+      // TOML lets a multi-line string end in more quotes than three.
+      return is_multiline ? std::min(text.find_first_not_of(quote, at), text.size()) : at + 1;
+    }
+    if (text[at] == '\\' && quote == '"') ++at;
   }
-  return result;
+  return text.size();
+}
+
+bool begins_fence(std::string_view line) { return trim(line).starts_with(kBegin); }
+bool ends_fence(std::string_view line) { return trim(line) == kEnd; }
+
+std::string unless_only_moved(const std::string& current, const std::string& edited) {
+  return fenced_lines(current) == fenced_lines(edited) ? current : edited;
 }
 
 std::string fenced(std::string_view lines) {
@@ -99,7 +86,7 @@ std::string without_our_edit(std::string_view text, const std::string& path) {
   bool inside = false;
   bool paired = true;
   for (const std::string& line : lines_of(text)) {
-    if (const bool begins = trim(line).starts_with(kBegin); begins || trim(line) == kEnd) {
+    if (const bool begins = begins_fence(line); begins || ends_fence(line)) {
       paired = paired && begins != inside;
       inside = begins;
     } else if (!inside) {

@@ -2,6 +2,8 @@
 
 #include <glob.h>
 
+#include <set>
+
 #include "configure/lines.hpp"
 #include "model/refusal.hpp"
 
@@ -16,28 +18,72 @@ Values values_in(const Layer& layer, const std::string& text) {
   return below(parse_toml(text, layer.path), layer.table);
 }
 
-Change restoration(const Layer& layer) {
-  const std::string original = original_of(layer);
-  return {layer.path, original, read_config(layer.path).empty() ? "" : original, layer.skeleton};
-}
-
 std::string nothing(std::string_view /*lines*/) { return {}; }
 
-// An inline table cannot be extended or edited by lines.
-void verify(const std::string& text, const Layer& layer) {
-  try {
-    parse_toml(text, layer.path);
-  } catch (const Refusal&) {
-    throw Refusal("{}: cannot edit {} as it is written; use [headers] in place of inline {{tables}} there",
-                  layer.path, toml_key(layer.table));
+// Finds the keys that somebody added below a header of ours. Without our lines they would join another table.
+std::vector<Statement*> stray_keys(std::vector<Statement>& statements, const std::string& path) {
+  std::set<Key> surviving;
+  for (const Statement& statement : statements_of(without_our_edit(text_of(statements), path)))
+    surviving.insert(statement.key);
+  std::vector<Statement*> strays;
+  bool inside = false;
+  for (Statement& statement : statements) {
+    if (begins_fence(statement.lines) || ends_fence(statement.lines)) inside = begins_fence(statement.lines);
+    if (!inside && !statement.key.empty() && !surviving.contains(statement.key)) strays.push_back(&statement);
+  }
+  return strays;
+}
+
+bool has_our_edit(const std::string& text, const Layer& layer) {
+  return without_our_edit(text, layer.path) != text;
+}
+
+void refuse_stray_keys(const Layer& layer) {
+  const std::string text = read_config(layer.path);
+  if (!has_our_edit(text, layer)) return;
+  std::vector<Statement> statements = statements_of(text);
+  if (const auto strays = stray_keys(statements, layer.path); !strays.empty()) {
+    const Statement* stray = strays.front();
+    throw Refusal(
+        "{}: {} comes after the lines that accel-ctk wrote, so it is part of [{}]; move it under a [header] "
+        "of its own, outside those lines",
+        layer.path, excerpt(stray->key.back()), excerpt(toml_key(stray->table)));
   }
 }
 
 }  // namespace
 
 std::string original_of(const Layer& layer) {
-  const std::string text = read_config(layer.path);
-  return trim(text).empty() ? layer.skeleton : without_our_edit(text, layer.path);
+  std::string text = read_config(layer.path);
+  if (trim(text).empty()) return layer.skeleton;
+  if (!has_our_edit(text, layer)) return text;
+  std::vector<Statement> statements = statements_of(text);
+  for (Statement* stray : stray_keys(statements, layer.path)) {
+    std::string comment =
+        fmt::format("# This was in [{}], which accel-ctk removed:\n", toml_key(stray->table));
+    for (const std::string& line : lines_of(stray->lines)) comment += "# " + line;
+    stray->lines = comment;
+  }
+  return without_our_edit(text_of(statements), layer.path);
+}
+
+Change restoration(const Layer& layer) {
+  const std::string current = read_config(layer.path);
+  const std::string original = original_of(layer);
+  return {layer.path, original, trim(current).empty() ? current : original, layer.skeleton, layer.backup};
+}
+
+Change edit_of(const Layer& layer, const std::string& text) {
+  refuse_stray_keys(layer);
+  // An inline table cannot be extended or edited by lines.
+  if (!is_toml(text)) {
+    throw Refusal("{}: cannot edit {} as it is written; use [headers] in place of inline {{tables}} there",
+                  layer.path, toml_key(layer.table));
+  }
+  // Tables that were added after ours are no reason to move our lines, and so to restart the engine.
+  const std::string current = read_config(layer.path);
+  const bool means_the_same = parse_toml(current, layer.path) == parse_toml(text, layer.path);
+  return {layer.path, original_of(layer), means_the_same ? current : text, layer.skeleton, layer.backup};
 }
 
 Strings files_matching(const std::string& pattern) {
@@ -82,19 +128,21 @@ Values TomlEngine::registration(const Strings& names, const Values& common, cons
 }
 
 std::vector<Change> TomlEngine::registered_in(const Layer& target, Values registration) const {
-  const std::string original = original_of(target);
-  std::string text = original;
+  std::string text = original_of(target);
   for (const char* name : kRuntimeNames) {
     text = rewrite_below(text, target.table + Key{"runtimes", name}, commented_out);
   }
-  if (const auto chosen = registration.extract({default_key})) {
-    const Key key = target.table + chosen.key();
-    text = with_value(rewrite_below(text, key, commented_out), key, chosen.mapped().literal, fenced);
+  // The table may have a header already, and TOML allows no second one.
+  Values own_keys = registration;
+  std::erase_if(own_keys, [](const auto& item) { return item.first.size() > 1; });
+  for (const auto& item : own_keys) {
+    text = rewrite_below(text, target.table + item.first, commented_out);
+    registration.erase(item.first);
   }
-  text = with_fenced(text, toml_tables(target.table, registration));
-  verify(text, target);
+  text =
+      with_fenced(with_values(text, target.table, own_keys, fenced), toml_tables(target.table, registration));
 
-  std::vector<Change> changes{{target.path, original, text, target.skeleton}};
+  std::vector<Change> changes{edit_of(target, text)};
   for (const Layer& layer : layers) {
     if (layer.path != target.path && !layer.generated) changes.push_back(restoration(layer));
   }

@@ -14,6 +14,7 @@ struct Layer {
   Key table;               // holds `runtimes` and the default's name
   bool generated = false;  // by a program that would undo an edit
   std::string skeleton;
+  std::string backup;  // empty for the usual place
 };
 
 struct TomlEngine {
@@ -36,6 +37,10 @@ struct TomlEngine {
 
 // The layer without our edit.
 std::string original_of(const Layer& layer);
+// The change that takes our edit out. A file without one stays as it is.
+Change restoration(const Layer& layer);
+// The change that gives the layer `text`, which is its original with our edit.
+Change edit_of(const Layer& layer, const std::string& text);
 // Those of the files matching a shell pattern, in order.
 Strings files_matching(const std::string& pattern);
 

@@ -10,12 +10,6 @@
 namespace accel::configure {
 namespace {
 
-struct Statement {
-  std::string lines;
-  Key table;  // the header in force, or the one that this is
-  Key key;    // in full; empty for comments and blank lines
-};
-
 bool starts_with(const Key& key, const Key& table) {
   return key.size() >= table.size() && std::equal(table.begin(), table.end(), key.begin());
 }
@@ -52,21 +46,40 @@ Key key_of(const toml::table& document) {
   return key;
 }
 
-// A statement is the fewest lines that parse alone, so the library decides where strings and arrays end.
+// A statement ends with the first line break outside a string, an array or an inline table.
+std::size_t end_of_statement(std::string_view text, std::size_t begin) {
+  int depth = 0;
+  for (std::size_t at = begin; at < text.size(); ++at) {
+    if (text[at] == '"' || text[at] == '\'') {
+      at = end_of_string(text, at) - 1;
+    } else if (text[at] == '#') {
+      at = std::min(text.find('\n', at), text.size()) - 1;
+    } else if (text[at] == '\n' && depth <= 0) {
+      return at + 1;
+    } else {
+      depth += (text[at] == '[' || text[at] == '{' ? 1 : 0) - (text[at] == ']' || text[at] == '}' ? 1 : 0);
+    }
+  }
+  return text.size();
+}
+
+}  // namespace
+
 std::vector<Statement> statements_of(const std::string& text) {
   std::vector<Statement> statements;
   Key table;
-  std::string pending;
-  for (const std::string& line : lines_of(text)) {
-    const toml::parse_result parsed = toml::parse(pending += line);
-    if (!parsed) continue;
-    Key key = key_of(parsed.table());
-    if (trim(pending).starts_with('[')) {
+  for (std::size_t begin = 0, end = 0; begin < text.size(); begin = end) {
+    end = end_of_statement(text, begin);
+    std::string lines = text.substr(begin, end - begin);
+    if (!lines.ends_with('\n')) lines += '\n';
+    const toml::parse_result parsed = toml::parse(lines);
+    Key key = parsed ? key_of(parsed.table()) : Key{};
+    if (trim(lines).starts_with('[')) {
       table = key;
     } else if (!key.empty()) {
       key = table + key;
     }
-    statements.push_back({std::exchange(pending, {}), table, key});
+    statements.push_back({std::move(lines), table, key});
   }
   return statements;
 }
@@ -76,8 +89,6 @@ std::string text_of(const std::vector<Statement>& statements) {
   for (const Statement& statement : statements) text += statement.lines;
   return text;
 }
-
-}  // namespace
 
 std::string toml_string(const std::string& text) { return literal_of(toml::value(text)); }
 
@@ -147,6 +158,8 @@ Values parse_toml(const std::string& text, const std::string& path) {
   return values;
 }
 
+bool is_toml(const std::string& text) { return static_cast<bool>(toml::parse(text)); }
+
 bool mentions(const std::string& text, const Key& key) {
   return has(statements_of(text),
              [&](const Statement& statement) { return starts_with(statement.key, key); });
@@ -161,24 +174,29 @@ std::string rewrite_below(const std::string& text, const Key& key, Rewrite rewri
   return text_of(statements);
 }
 
-std::string with_value(const std::string& text, const Key& key, const std::string& literal, Rewrite rewrite) {
-  const Key table = parent(key);
+std::string with_values(const std::string& text, const Key& table, const Values& values, Rewrite rewrite) {
+  if (values.empty()) return text;
   std::vector<Statement> statements = statements_of(text);
-  // It follows its commented-out default, else its table's header, else a dotted key that opens its table.
+  // They follow a commented-out default, else their table's header, else a dotted key that opens their table.
+  const std::string default_line = '#' + values.begin()->first.back() + " =";
   Statement* anchor = nullptr;
   for (Statement& statement : statements) {
-    const bool is_default = statement.table == table && statement.lines.starts_with('#' + key.back() + " =");
+    const bool is_default = statement.table == table && statement.lines.starts_with(default_line);
     const bool opens_table = starts_with(statement.key, table) && starts_with(table, statement.table);
     if (is_default || (anchor == nullptr && !table.empty() && opens_table)) anchor = &statement;
   }
-  const std::string line =
-      toml_key(relative(key, anchor != nullptr ? anchor->table : table)) + " = " + literal;
+  std::string lines;
+  for (const auto& [key, value] : values) {
+    lines +=
+        fmt::format("{} = {}\n", toml_key(relative(table + key, anchor != nullptr ? anchor->table : table)),
+                    value.literal);
+  }
   if (anchor != nullptr) {
-    anchor->lines += rewrite(line + '\n');
+    anchor->lines += rewrite(lines);
     return text_of(statements);
   }
-  if (table.empty()) return rewrite(line + '\n') + text;
-  return text_of(statements) + rewrite(fmt::format("[{}]\n{}\n", toml_key(table), line));
+  if (table.empty()) return rewrite(lines) + text;
+  return text_of(statements) + rewrite(fmt::format("[{}]\n{}", toml_key(table), lines));
 }
 
 }  // namespace accel::configure

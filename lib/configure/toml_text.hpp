@@ -12,6 +12,8 @@ struct Value {
   std::string literal;  // as TOML
   Strings strings;      // of a string or an array of them
   std::string where;    // FILE:LINE
+
+  bool operator==(const Value& other) const { return literal == other.literal; }
 };
 using Values = std::map<Key, Value>;
 
@@ -29,14 +31,23 @@ std::string toml_tables(const Key& table, const Values& values);
 
 // Refuses text that is not TOML.
 Values parse_toml(const std::string& text, const std::string& path);
+bool is_toml(const std::string& text);
 
-// The rest need text that parses.
+// A header, a key with its value, a comment or a blank line.
+struct Statement {
+  std::string lines;
+  Key table;  // the header in force, or the one that this is
+  Key key;    // in full; empty for anything but a header or a key
+};
+std::vector<Statement> statements_of(const std::string& text);
+std::string text_of(const std::vector<Statement>& statements);
+
 bool mentions(const std::string& text, const Key& key);
 
 using Rewrite = std::string (*)(std::string_view lines);
 // Rewrites every statement at or below `key`.
 std::string rewrite_below(const std::string& text, const Key& key, Rewrite rewrite);
-// Adds a key that the text lacks to its table, in lines that pass through `rewrite`.
-std::string with_value(const std::string& text, const Key& key, const std::string& literal, Rewrite rewrite);
+// Adds keys that the text lacks to `table`, in lines that pass through `rewrite`.
+std::string with_values(const std::string& text, const Key& table, const Values& values, Rewrite rewrite);
 
 }  // namespace accel::configure

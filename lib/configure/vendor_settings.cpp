@@ -177,19 +177,26 @@ void import_vendor_settings(const VendorFiles& files, Proposal& proposal) {
   refuse_exclusive_amd_gpus(files.amd_tracker);
   if (imported.empty()) return;
 
-  Change change{files.ours, read_config(files.ours), read_config(files.ours)};
+  Change change{.path = files.ours,
+                .original = read_config(files.ours),
+                .text = read_config(files.ours),
+                .is_public = true};
   const Values ours = parse_toml(change.text, files.ours);
   for (const auto& [key, value] : imported) {
     const auto own = ours.find(key);
     if (own == ours.end()) {
       change.text =
-          with_value(change.text, key, value.literal + "  # from " + printable(value.where), as_it_is);
+          with_values(change.text, parent(key),
+                      {{{key.back()}, {value.literal + "  # from " + printable(value.where)}}}, as_it_is);
+      if (is_toml(change.text)) continue;
+      throw Refusal(
+          "{}: cannot add {} to an inline table; write that table under a [{}] header, and try again",
+          files.ours, toml_key(key), key.front());
     } else if (own->second.literal != parse_toml("v = " + value.literal, value.where).at({"v"}).literal) {
       proposal.notes.push_back(fmt::format("{} is kept, though {} would make it {} = {}.", own->second.where,
                                            value.where, toml_key(key), value.literal));
     }
   }
-  parse_toml(change.text, files.ours + " with the imported settings");
   proposal.changes.insert(proposal.changes.begin(), change);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,11 +13,21 @@ namespace accel::ctk {
 // Emptied by a reboot, which may renumber devices.
 inline constexpr std::string_view kCdiDirectory = "/var/run/cdi";
 
+// Where engines look. Of two files that define a device, the one in the later directory wins; two in the same
+// directory cancel each other.
+inline constexpr std::array<std::string_view, 2> kCdiDirectories{"/etc/cdi", kCdiDirectory};
+
 std::string cdi_file_name(const Vendor& vendor);
 
-// What the vendor's file should hold now. Empty if there should be none.
-std::optional<std::string> current_cdi_text(const Vendor& vendor, const SettingsFile& file);
+// Other tools' files in `directory` that define the vendor's kind.
+Strings rival_cdi_files(const Vendor& vendor, std::string_view directory);
 
-void generate_cdi(const std::string& directory);
+// What the vendor's file should hold now. Empty if there should be none.
+std::optional<std::string> current_cdi_text(const Vendor& vendor, const SettingsFile& file,
+                                            Strings& warnings);
+
+// Writes no kind that another file in `directory` defines. With `defers`, the engines' other directory counts
+// too.
+void generate_cdi(const std::string& directory, bool defers);
 
 }  // namespace accel::ctk

@@ -21,6 +21,7 @@ struct Arguments {
   ExplainOptions explain;
   configure::Options configure;
   std::string cdi_directory{kCdiDirectory};
+  bool cdi_defers = false;
   Strings command;
   std::string snapshot_file;
 };
@@ -75,7 +76,8 @@ void add_configure(CLI::App& app, configure::Options& options) {
   command.add_flag("--set-as-default", options.set_as_default, "Serve containers that name no runtime too");
   command.add_flag("--replace", options.replace,
                    "Take over from a vendor's toolkit, and import its settings");
-  command.add_flag("--restart", options.restart, "Restart the engine if a file changed");
+  command.add_flag("--restart", options.restart, "Reload or restart the engine if a file changed");
+  command.add_flag("--hook", options.hook, "Turn on Podman's precreate hook instead of the runtime");
   command.add_flag("--dry-run", options.dry_run, "Show the changes without making them");
   command.add_flag("--remove", options.remove, "Undo our changes");
   command.callback([&] { configure::run(options); });
@@ -89,7 +91,8 @@ void add_cdi(CLI::App& app, Arguments& arguments) {
   command.add_option("--output-dir", arguments.cdi_directory, "Where to write")
       ->type_name("DIR")
       ->capture_default_str();
-  command.callback([&] { generate_cdi(arguments.cdi_directory); });
+  command.add_flag("--defer", arguments.cdi_defers, "Write no kind that another tool's file defines");
+  command.callback([&] { generate_cdi(arguments.cdi_directory, arguments.cdi_defers); });
 }
 
 void add_exec(CLI::App& app, Arguments& arguments) {
@@ -119,6 +122,9 @@ int run(int argc, char** argv) {
     CLI::App app("Shows, checks and sets up Gaudi, NVIDIA and AMD accelerators for containers.", "accel-ctk");
     app.set_version_flag("--version", std::string("accel-ctk ") + ACCEL_VERSION);
     app.require_subcommand(0, 1);
+    app.failure_message([](const CLI::App*, const CLI::Error& error) {
+      return printable(error.what()) + "\nRun with --help for more information.\n";
+    });
     Arguments arguments;
     add_list(app, arguments);
     add_explain(app, arguments);

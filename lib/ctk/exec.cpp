@@ -8,6 +8,7 @@
 #include "app/report.hpp"
 #include "app/vendors.hpp"
 #include "ctk/apptainer_command.hpp"
+#include "plan/finish.hpp"
 #include "scheduler/caller.hpp"
 #include "sys/error.hpp"
 #include "sys/process.hpp"
@@ -63,7 +64,7 @@ void exec(const Strings& words) {
   caller.complete(plan, command.run.has_own_dev);
   warn_of_what_is_lost(command, plan);
   report_warnings("accel-ctk", plan.warnings);
-  if (!plan.warnings.empty()) plan.set_variable({"ACCEL_WARNINGS", printable(join(plan.warnings, " | "))});
+  if (!plan.warnings.empty()) plan.set_variable(warnings_variable(plan.warnings));
 
   set_variables(apptainer_variables(plan, env, command.run));
   turn_engines_own_support_off();

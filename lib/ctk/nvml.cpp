@@ -1,8 +1,10 @@
 #include "ctk/nvml.hpp"
 
 #include <dlfcn.h>
+#include <sys/prctl.h>
 
 #include <array>
+#include <csignal>
 
 #include "app/settings_file.hpp"
 #include "ctk/terminal.hpp"
@@ -116,6 +118,9 @@ class Nvml {
 }  // namespace
 
 void print_nvml_report() {
+  // NVML can hang. Our parent keeps the time limit, and the alarm covers a parent that has died already.
+  check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie NVML's process to its parent");
+  ::alarm(2 * nvidia::kNvmlTimeLimit.count());
   check(::chdir("/"), "leave the bundle");  // It holds the image, where no loader may look.
   try {
     print(nvidia::serialize(Nvml().report()));

@@ -53,6 +53,10 @@ struct Plan {
     return numbers;
   }
 
+  [[nodiscard]] bool gives_devices_or_files() const {
+    return !nodes.empty() || !mounts.empty() || !steps.empty() || shm_bytes;
+  }
+
   [[nodiscard]] bool empty() const {
     return nodes.empty() && mounts.empty() && process.variables.empty() && process.capabilities.empty() &&
            syscalls.empty() && !process.memlock && !shm_bytes && steps.empty();

@@ -9,6 +9,9 @@
 namespace accel {
 
 inline constexpr std::string_view kSettingsPath = "/etc/accel-container-runtime/config.toml";
+// Holds ENGINE.toml, in which `accel-ctk configure` notes the low-level runtime that the engine used before
+// us.
+inline constexpr std::string_view kEnginesDirectory = "/etc/accel-container-runtime/engines";
 
 // runtime-config/config.toml explains each setting, and a test holds it to these defaults.
 struct VendorSettings {

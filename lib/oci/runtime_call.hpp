@@ -9,11 +9,15 @@ namespace accel {
 
 // What we need to know of a command line for runc or crun. Judging it is left to them.
 struct RuntimeCall {
-  enum class Action { pass_through, start, exec, update };
+  enum class Action { pass_through, start, exec, update, remove };
   Action action = Action::pass_through;
   Strings global_arguments;
   std::string log_file;
+  std::string state_root;  // The value of --root.
   std::string container_id;
+  // Every word that may be the id. There are several if a flag that we do not know may have a value.
+  Strings possible_ids;
+  bool is_foreground_run = false;  // The runtime deletes the container itself when it ends.
   std::string bundle = ".";
   std::string config_file = "config.json";
   std::string process_file;

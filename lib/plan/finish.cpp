@@ -7,6 +7,22 @@
 
 namespace accel {
 
+Variable warnings_variable(const Strings& warnings) {
+  constexpr std::size_t kLongest =
+      8192;  // A variable of 128 KiB would stop the container's program from starting.
+  Strings shown;
+  std::size_t length = 0;
+  for (const std::string& warning : warnings) {
+    std::string text = printable(warning);
+    length += text.size() + 3;
+    if (length > kLongest) break;
+    shown.push_back(std::move(text));
+  }
+  if (shown.size() < warnings.size())
+    shown.push_back(std::to_string(warnings.size() - shown.size()) + " more warnings");
+  return {"ACCEL_WARNINGS", join(shown, " | "), "some engines hide warnings", true};
+}
+
 void finish_plan(const std::vector<const Vendor*>& granted, const Container& container, const Host& host,
                  const Settings& settings, Plan& plan) {
   // What the user mounted stays visible.
@@ -21,8 +37,7 @@ void finish_plan(const std::vector<const Vendor*>& granted, const Container& con
     plan_privileges(granted, container, host, settings, plan);
   }
   if (!plan.warnings.empty()) {
-    plan.set_variable(
-        {"ACCEL_WARNINGS", printable(join(plan.warnings, " | ")), "some engines hide warnings", true});
+    plan.set_variable(warnings_variable(plan.warnings));
   }
 }
 

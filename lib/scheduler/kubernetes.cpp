@@ -22,11 +22,12 @@ std::string record_path(const Settings& settings) {
   return settings.kubelet_directory + "/device-plugins/kubelet_internal_checkpoint";
 }
 
-std::optional<KubeletRecord> read_record(const Settings& settings, const Pod& pod) try {
+std::optional<KubeletRecord> read_record(const Settings& settings, const Pod& pod, std::string& failure) try {
   if (const auto text = read_if_present(record_path(settings))) return parse_kubelet_record(*text, pod);
   // kubelet makes the directory when it starts, and the file when the first plugin registers.
   return exists(parent_path(record_path(settings))) ? std::optional(KubeletRecord{}) : std::nullopt;
-} catch (const SystemError&) {
+} catch (const SystemError& error) {
+  if (error.code == EFBIG) failure = error.what();
   return std::nullopt;
 }
 
@@ -66,7 +67,7 @@ Kubelet::Kubelet(const Settings& settings, const Container& container, const Pod
     : settings_(settings),
       container_(container),
       pod_(pod),
-      record_(read_record(settings, pod)),
+      record_(read_record(settings, pod, size_failure_)),
       registry_(read_registry(settings, container, pod)) {}
 
 bool Kubelet::is_registered(const Vendor& vendor) const {
@@ -87,6 +88,7 @@ std::string Kubelet::why_binding(const Vendor& vendor) const {
   if (is_registered(vendor)) {
     return fmt::format("kubelet hands out this node's {} devices and {}; {}", vendor.title, setting, remedy);
   }
+  if (!size_failure_.empty()) return fmt::format("{}, and {}", size_failure_, setting);
   if (!record_) {
     return fmt::format("{} cannot be read and {}; check the setting kubernetes.kubelet_directory",
                        record_path(settings_), setting);

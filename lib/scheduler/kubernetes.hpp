@@ -27,6 +27,7 @@ class Kubelet {
   const Settings& settings_;
   const Container& container_;
   const Pod& pod_;
+  std::string size_failure_;             // Set if the record is too large to read.
   std::optional<KubeletRecord> record_;  // Empty if it cannot be read.
   Strings registry_;                     // The sockets of DRA drivers and other kubelet plugins.
 };

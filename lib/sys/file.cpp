@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/random.h>
 
 #include <algorithm>
 #include <array>
@@ -14,37 +13,6 @@
 #include "sys/error.hpp"
 
 namespace accel {
-namespace {
-
-// A sibling of `name` that is removed again unless it is renamed over `name`.
-class Replacement {
- public:
-  Replacement(const Fd& directory, std::string name) : directory_(directory.get()), name_(std::move(name)) {
-    std::uint64_t random = 0;  // Containers that share a root or a bundle may start at the same moment.
-    check(::getrandom(&random, sizeof random, 0), "name a temporary file");
-    temporary_ = ".accel-" + std::to_string(random);
-  }
-  Replacement(const Replacement&) = delete;
-  Replacement& operator=(const Replacement&) = delete;
-  ~Replacement() {
-    if (!committed_) ::unlinkat(directory_, temporary(), 0);
-  }
-
-  [[nodiscard]] const char* temporary() const { return temporary_.c_str(); }
-
-  void commit() {
-    check(::renameat(directory_, temporary(), directory_, name_.c_str()), "replace", name_);
-    committed_ = true;
-  }
-
- private:
-  int directory_;
-  std::string name_;
-  std::string temporary_;
-  bool committed_ = false;
-};
-
-}  // namespace
 
 Fd open_file(const std::string& path, int flags) {
   return Fd(check(::open(path.c_str(), flags | O_CLOEXEC), "open", path));
@@ -54,16 +22,17 @@ Fd find_directory(const std::string& path) {
   return Fd(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
-std::string read_all(int descriptor, std::string_view name) {
+std::string read_all(int descriptor, std::string_view name, std::size_t limit) {
   std::string content;
   std::array<char, 16384> chunk;  // NOLINT(*-member-init): filled by read
   while (const ssize_t count = check(::read(descriptor, chunk.data(), chunk.size()), "read", name)) {
     const auto size = static_cast<std::size_t>(count);
-    if (content.size() + size > kLargestFile) {
-      throw SystemError("read " + std::string(name), EFBIG, "the limit is 16 MiB");
+    if (content.size() + size > limit) {
+      throw SystemError("read " + std::string(name), EFBIG,
+                        "the limit is " + std::to_string(limit >> 20U) + " MiB");
     }
     if (struct stat file{}; content.empty() && size == chunk.size() && ::fstat(descriptor, &file) == 0) {
-      content.reserve(std::min(static_cast<std::size_t>(file.st_size), kLargestFile));
+      content.reserve(std::min(static_cast<std::size_t>(file.st_size), limit));
     }
     content.append(chunk.data(), size);
   }
@@ -141,6 +110,17 @@ std::optional<std::string> link_target(const std::string& path, int directory) {
   return std::string(target.data(), size);
 }
 
+std::string final_target(const std::string& path) {
+  constexpr int kMostLinks = 40;  // The kernel's own limit.
+  std::string file = path;
+  for (int links = 0; links < kMostLinks; ++links) {
+    const auto target = link_target(file);
+    if (!target) return file;
+    file = target->starts_with('/') ? *target : file.substr(0, file.rfind('/') + 1) + *target;
+  }
+  throw SystemError("resolve " + path, ELOOP);
+}
+
 void write_all(int descriptor, std::string_view content, std::string_view name) {
   while (!content.empty()) {
     const ssize_t written = check(::write(descriptor, content.data(), content.size()), "write", name);
@@ -151,45 +131,6 @@ void write_all(int descriptor, std::string_view content, std::string_view name) 
 void write_line(int descriptor, const std::string& text) {
   const std::string line = text + "\n";
   std::ignore = ::write(descriptor, line.data(), line.size());
-}
-
-void replace_file(const std::string& path, std::string_view content, mode_t mode) {
-  const auto old = status(path);
-  // A link stays a link: the file that it names is replaced.
-  const std::string file = old && link_target(path) ? real_path(path).value_or("") : path;
-  if (old && (!S_ISREG(old->st_mode) || file.empty())) {
-    throw std::runtime_error("cannot replace " + path + ", which is not a regular file");
-  }
-  const std::size_t name = file.rfind('/') + 1;
-  try {
-    replace_file_in(open_file(file.substr(0, name) + ".", O_PATH | O_DIRECTORY), file.substr(name), content,
-                    old ? old->st_mode & ACCESSPERMS : mode, old ? &*old : nullptr);
-  } catch (const SystemError& error) {
-    throw SystemError("write " + path, error.code);
-  }
-}
-
-void replace_file_in(const Fd& directory, const std::string& name, std::string_view content, mode_t mode,
-                     const struct stat* owner) {
-  Replacement replacement(directory, name);
-  const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-  const Fd file(check(::openat(directory.get(), replacement.temporary(), flags, 0600), "create", name));
-  write_all(file.get(), content, name);
-  if (owner != nullptr && ::fchown(file.get(), owner->st_uid, owner->st_gid) != 0 && errno != EPERM &&
-      errno != EINVAL) {  // A user who may replace a file but not give it away becomes its owner.
-    throw SystemError("set the owner of " + name, errno);
-  }
-  check(::fchmod(file.get(), mode), "set the mode of", name);
-  replacement.commit();
-}
-
-void replace_symlink_in(const Fd& directory, const std::string& name, const std::string& target) {
-  if (::symlinkat(target.c_str(), directory.get(), name.c_str()) == 0) return;
-  if (errno != EEXIST) check(-1, "create the link", name);
-  if (link_target(name, directory.get()) == target) return;
-  Replacement replacement(directory, name);
-  check(::symlinkat(target.c_str(), directory.get(), replacement.temporary()), "create the link", name);
-  replacement.commit();
 }
 
 }  // namespace accel

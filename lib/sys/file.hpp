@@ -22,7 +22,7 @@ Fd open_file(const std::string& path, int flags);
 Fd find_directory(const std::string& path);
 
 // These refuse anything above kLargestFile. `name` is for messages.
-std::string read_all(int descriptor, std::string_view name);
+std::string read_all(int descriptor, std::string_view name, std::size_t limit = kLargestFile);
 std::string read_file(const std::string& path);
 std::optional<std::string> read_if_present(const std::string& path);
 
@@ -41,18 +41,11 @@ bool exists(const std::string& path);
 bool is_same_file(const struct stat& left, const struct stat& right);
 std::optional<std::string> real_path(const std::string& path);
 std::optional<std::string> link_target(const std::string& path, int directory = AT_FDCWD);
+// The file that a chain of links ends at, whether or not it exists.
+std::string final_target(const std::string& path);
 
 void write_all(int descriptor, std::string_view content, std::string_view name);
 // For messages, whose loss there is nobody to tell of.
 void write_line(int descriptor, const std::string& text);
-
-// Readers see the old file or the new one, never a part. The old file's owner and mode are kept, and `mode`
-// is for a new one.
-void replace_file(const std::string& path, std::string_view content, mode_t mode = 0644);
-
-// The same in a held directory, never following `name`. Without `owner`, the file is the caller's.
-void replace_file_in(const Fd& directory, const std::string& name, std::string_view content, mode_t mode,
-                     const struct stat* owner = nullptr);
-void replace_symlink_in(const Fd& directory, const std::string& name, const std::string& target);
 
 }  // namespace accel

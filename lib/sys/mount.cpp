@@ -35,11 +35,16 @@ Fd clone_mount(const Fd& file) {
   return Fd(check(::syscall(SYS_open_tree, file.get(), "", flags), "bind an open file"));
 }
 
-Fd new_tmpfs() {
+Fd new_tmpfs(const std::string& selinux_label) {
   constexpr std::string_view kAction = "make a tmpfs";
   const Fd context(check(::syscall(SYS_fsopen, "tmpfs", FSOPEN_CLOEXEC), kAction));
   check(configure(context, FSCONFIG_SET_STRING, "mode", "755"), kAction);
   check(configure(context, FSCONFIG_SET_STRING, "size", "16m"), kAction);
+  // EINVAL: the kernel runs without SELinux, and so does not know the option.
+  if (!selinux_label.empty() &&
+      configure(context, FSCONFIG_SET_STRING, "context", selinux_label.c_str()) != 0 && errno != EINVAL) {
+    check(-1, "label a tmpfs for SELinux");
+  }
   check(configure(context, FSCONFIG_CMD_CREATE), kAction);
   const unsigned attributes = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV;
   return Fd(check(::syscall(SYS_fsmount, context.get(), FSMOUNT_CLOEXEC, attributes), kAction));

@@ -17,7 +17,8 @@ struct MountLimits {
 // A bind mount that is not yet attached anywhere.
 Fd clone_mount(const std::string& host_path);
 Fd clone_mount(const Fd& file);
-Fd new_tmpfs();
+// `selinux_label` may be empty. It is ignored by a kernel without SELinux.
+Fd new_tmpfs(const std::string& selinux_label);
 
 void attach_mount(const Fd& mount, const Fd& target, const std::string& name);
 // On the entry `name` of a directory, without following it.

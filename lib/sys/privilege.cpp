@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <seccomp.h>
 #include <sys/capability.h>
 #include <sys/resource.h>
 
@@ -21,34 +20,6 @@ Fd namespace_if_foreign(pid_t pid, const std::string& kind) {
   if (!ours) return {};  // The kernel was built without this kind.
   Fd theirs = open_file("/proc/" + std::to_string(pid) + "/ns/" + kind, O_RDONLY);
   return is_same_file(*ours, status(theirs)) ? Fd() : std::move(theirs);
-}
-
-void keep_only_dac_override() {
-  const std::unique_ptr<_cap_struct, decltype(&cap_free)> state(cap_get_proc(), cap_free);
-  if (!state) check(-1, "read capabilities");
-  const cap_value_t kept = CAP_DAC_OVERRIDE;
-  cap_flag_value_t is_held = CAP_CLEAR;
-  check(cap_get_flag(state.get(), kept, CAP_PERMITTED, &is_held), "read capabilities");
-  check(cap_clear(state.get()), "drop capabilities");
-  check(cap_set_flag(state.get(), CAP_PERMITTED, 1, &kept, is_held), "drop capabilities");
-  check(cap_set_flag(state.get(), CAP_EFFECTIVE, 1, &kept, is_held), "drop capabilities");
-  check(cap_set_proc(state.get()), "drop capabilities");
-}
-
-void forbid_exec_and_network() {
-  const auto require = [](int result) {
-    if (result < 0) throw SystemError("install a seccomp filter", -result);
-  };
-  const std::unique_ptr<void, decltype(&seccomp_release)> filter(seccomp_init(SCMP_ACT_ALLOW),
-                                                                 seccomp_release);
-  require(filter ? 0 : -ENOMEM);
-  // io_uring could do the others unseen, and a new user namespace would bring capabilities back.
-  for (const int call : {SCMP_SYS(execve), SCMP_SYS(execveat), SCMP_SYS(socket), SCMP_SYS(socketpair),
-                         SCMP_SYS(connect), SCMP_SYS(io_uring_setup), SCMP_SYS(ptrace), SCMP_SYS(unshare),
-                         SCMP_SYS(setns), SCMP_SYS(clone), SCMP_SYS(clone3)}) {
-    require(seccomp_rule_add(filter.get(), SCMP_ACT_ERRNO(EPERM), call, 0));
-  }
-  require(seccomp_load(filter.get()));  // Sets no_new_privs too.
 }
 
 }  // namespace
@@ -102,11 +73,16 @@ void Namespaces::enter_user_and_mount() {
   }
 }
 
-void confine_to(const Fd& root) {
-  check(::fchdir(root.get()), "enter the container's root");
-  check(::chroot("."), "enter the container's root");
-  keep_only_dac_override();
-  forbid_exec_and_network();
+void keep_only_dac_override() {
+  const std::unique_ptr<_cap_struct, decltype(&cap_free)> state(cap_get_proc(), cap_free);
+  if (!state) check(-1, "read capabilities");
+  const cap_value_t kept = CAP_DAC_OVERRIDE;
+  cap_flag_value_t is_held = CAP_CLEAR;
+  check(cap_get_flag(state.get(), kept, CAP_PERMITTED, &is_held), "read capabilities");
+  check(cap_clear(state.get()), "drop capabilities");
+  check(cap_set_flag(state.get(), CAP_PERMITTED, 1, &kept, is_held), "drop capabilities");
+  check(cap_set_flag(state.get(), CAP_EFFECTIVE, 1, &kept, is_held), "drop capabilities");
+  check(cap_set_proc(state.get()), "drop capabilities");
 }
 
 }  // namespace accel

@@ -38,9 +38,8 @@ class Namespaces {
   Fd network_;
 };
 
-// For good: `root` becomes "/", exec and networking are forbidden, and every capability goes except
-// CAP_DAC_OVERRIDE. That one stays because images have directories, such as RHEL's /usr/bin, that even their
-// root cannot otherwise write.
-void confine_to(const Fd& root);
+// Drops every other capability for good. CAP_DAC_OVERRIDE stays because images have directories, such as
+// RHEL's /usr/bin, that even their root user cannot otherwise write.
+void keep_only_dac_override();
 
 }  // namespace accel

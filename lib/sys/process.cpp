@@ -38,13 +38,6 @@ bool succeeds_within(pid_t child, std::chrono::seconds limit) {
 
 }  // namespace
 
-void prefault_heap() {
-  constexpr std::size_t kPage = 4096;
-  constexpr std::size_t kBytes = 28 * kPage;  // malloc would give a larger block back when it is freed.
-  const std::unique_ptr<void, decltype(&std::free)> block(std::aligned_alloc(kPage, kBytes), std::free);
-  ::madvise(block.get(), kBytes, MADV_POPULATE_WRITE);  // Where it fails, pages come one by one as usual.
-}
-
 std::string sibling_program(const std::string& name) {
   const auto self = link_target("/proc/self/exe");
   if (!self) check(-1, "read /proc/self/exe");
@@ -67,6 +60,17 @@ void become(const std::string& program, const std::vector<std::string>& argument
   ::execvp(program.c_str(), pointers.data());
   const int code = errno;
   throw SystemError("run " + program, code);
+}
+
+std::optional<int> run_and_wait(const std::vector<std::string>& arguments) {
+  pid_t child = 0;
+  if (::posix_spawn(&child, arguments[0].c_str(), nullptr, nullptr, pointers_to(arguments).data(), environ) !=
+      0) {
+    return std::nullopt;
+  }
+  int outcome = 0;
+  check(::waitpid(child, &outcome, 0), "wait for", arguments[0]);
+  return WIFEXITED(outcome) ? WEXITSTATUS(outcome) : 128 + WTERMSIG(outcome);
 }
 
 std::optional<std::string> output_of(const std::vector<std::string>& arguments,

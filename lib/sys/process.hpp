@@ -9,9 +9,6 @@
 
 namespace accel {
 
-// Maps in one call the heap that a start would fault in page by page.
-void prefault_heap();
-
 // Another of our programs, which are installed side by side.
 std::string sibling_program(const std::string& name);
 
@@ -22,6 +19,10 @@ Fd standard_error_of(pid_t pid);
 
 // A `program` without a slash is looked for on PATH.
 [[noreturn]] void become(const std::string& program, const std::vector<std::string>& arguments);
+
+// Runs a program with our own descriptors and environment. Returns its exit status as a shell would, or
+// nothing if it could not be started. `arguments[0]` is its path.
+std::optional<int> run_and_wait(const std::vector<std::string>& arguments);
 
 // What the program printed, or nothing if it failed or ran out of time. It gets no input, and its standard
 // error is dropped. `arguments[0]` is its path.

@@ -9,6 +9,7 @@
 
 #include "sys/error.hpp"
 #include "sys/file.hpp"
+#include "sys/replace.hpp"
 
 namespace accel {
 namespace {
@@ -19,22 +20,14 @@ std::string parent_of(const std::string& path) {
 }
 std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-// Held from the first Root on, because the host's /proc is out of reach once we are in the container.
-const Fd& own_descriptors() {
-  static const Fd directory = open_file("/proc/self/fd", O_PATH | O_DIRECTORY);
-  return directory;
-}
-
-// The very file that was checked, now for reading.
-Fd reopen(const Fd& file, const std::string& path) {
-  const std::string number = std::to_string(file.get());
-  const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
-  return Fd(check(::openat(own_descriptors().get(), number.c_str(), flags), "open the container's", path));
-}
-
 }  // namespace
 
-Root::Root(Fd directory) : directory_(std::move(directory)) { own_descriptors(); }
+// Opens the very file that was checked, now for reading.
+Fd Root::reopen(const Fd& file, const std::string& path) const {
+  const std::string link = (own_descriptors_ ? "" : "/proc/self/fd/") + std::to_string(file.get());
+  const int flags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
+  return Fd(check(::openat(own_descriptors_.get(), link.c_str(), flags), "open the container's", path));
+}
 
 bool Root::is_supported() {
   // A kernel that has the call rejects the size. One that lacks it, or a seccomp filter, says something else.
@@ -113,7 +106,7 @@ Fd Root::make_mount_point(const std::string& path, bool is_directory) const {
 
 void Root::write(const std::string& path, std::string_view content) const {
   try {
-    replace_file_in(make_directories(parent_of(path)), name_of(path), content, 0644);
+    replace_file_in(make_directories(parent_of(path)), name_of(path), content);
   } catch (const SystemError& error) {
     throw SystemError("write the container's " + path, error.code);
   }

@@ -22,7 +22,9 @@ class Root {
     no_symlinks,
   };
 
-  explicit Root(Fd directory);
+  // A process that cannot reach /proc passes its /proc/self/fd as `own_descriptors`.
+  explicit Root(Fd directory, Fd own_descriptors = {})
+      : directory_(std::move(directory)), own_descriptors_(std::move(own_descriptors)) {}
   static bool is_supported();  // openat2 came with Linux 5.6.
 
   [[nodiscard]] const Fd& directory() const { return directory_; }
@@ -41,8 +43,10 @@ class Root {
 
  private:
   [[nodiscard]] Fd resolve(const std::string& path, Reach reach) const;
+  [[nodiscard]] Fd reopen(const Fd& file, const std::string& path) const;
 
   Fd directory_;
+  Fd own_descriptors_;
 };
 
 }  // namespace accel

@@ -16,11 +16,11 @@ _accel_ctk() {
       list:* | doctor:*) words='--json' ;;
       explain:*) words='--bundle --env --full --json' ;;
       configure:*)
-        words='--config --set-as-default --replace --restart --dry-run --remove'
+        words='--config --set-as-default --replace --restart --hook --dry-run --remove'
         if [[ $previous == configure ]]; then words+=' docker containerd crio podman apptainer'; fi
         ;;
       cdi:cdi) words='generate' ;;
-      cdi:*) words='--output-dir' ;;
+      cdi:*) words='--output-dir --defer' ;;
       exec:exec | exec:--) words='apptainer singularity' ;;
       snapshot:*) words='--output' ;;
       *) return ;;

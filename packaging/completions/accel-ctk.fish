@@ -25,11 +25,13 @@ complete -c accel-ctk -n '__accel_ctk_in configure' -a 'docker containerd crio p
 complete -c accel-ctk -n '__accel_ctk_in configure' -l config -rF -d "The engine's configuration"
 complete -c accel-ctk -n '__accel_ctk_in configure' -l set-as-default -d 'Serve containers that name no runtime too'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l replace -d "Take over from a vendor's toolkit"
-complete -c accel-ctk -n '__accel_ctk_in configure' -l restart -d 'Restart the engine if a file changed'
+complete -c accel-ctk -n '__accel_ctk_in configure' -l hook -d "Turn on Podman's precreate hook instead of the runtime"
+complete -c accel-ctk -n '__accel_ctk_in configure' -l restart -d 'Reload or restart the engine if a file changed'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l dry-run -d 'Show the changes without making them'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l remove -d 'Undo our changes'
 
 complete -c accel-ctk -n '__accel_ctk_in cdi; and not __fish_seen_subcommand_from generate' -a generate
+complete -c accel-ctk -n '__accel_ctk_in cdi' -l defer -d "Write no kind that another tool's file defines"
 complete -c accel-ctk -n '__accel_ctk_in cdi' -l output-dir -xa '(__fish_complete_directories)' -d 'Where to write'
 complete -c accel-ctk -n '__accel_ctk_in exec' -a 'apptainer singularity'
 complete -c accel-ctk -n '__accel_ctk_in snapshot' -s o -l output -rF -d 'Where to write'

@@ -38,7 +38,8 @@ cp -a %{_sourcedir}/toolkit/. %{_sourcedir}/compat/. %{buildroot}
 %dir /etc/accel-container-runtime
 %config(noreplace) /etc/accel-container-runtime/config.toml
 /usr/bin/accel-*
-/usr/lib/systemd/system/*
+/usr/lib/systemd/system/accel-*
+/usr/lib/systemd/system/multi-user.target.wants/accel-*
 /usr/lib/udev/rules.d/*
 /usr/share/accel-container-toolkit
 /usr/share/bash-completion/completions/*

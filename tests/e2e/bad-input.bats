@@ -103,3 +103,18 @@ teardown() {
   done
   assert_success
 }
+
+@test "settings behind a link that leads nowhere refuse a request, because they may restrict it" {
+  make_bundle -e HABANA_VISIBLE_DEVICES=0 -- true
+  in_sandbox ln -s /away /etc/accel-container-runtime
+  assert_refused "/etc/accel-container-runtime is a link to /away"
+  in_sandbox sh -c 'cd /etc && rm accel-container-runtime && mkdir accel-container-runtime && ln -s /away accel-container-runtime/config.toml'
+  assert_refused "config.toml: it is a link to /away"
+}
+
+@test "thousands of warnings still let the container start" {
+  printf 'unknown_%s = 1\n' {1..3000} | write_settings
+  run_container -e HABANA_VISIBLE_DEVICES=0 -- sh -c 'echo "${ACCEL_WARNINGS##* | }"'
+  assert_success
+  assert_contains "$output" "more warnings"
+}

@@ -302,3 +302,37 @@ as_user() { doctor setpriv --reuid 1000 --regid 1000 "$@"; }
   with_selinux 0 "0 0"
   assert_ok selinux
 }
+
+@test "docker-gpus: the compat package, and then a restart of Docker" {
+  on_host h100-8
+  program dockerd
+  doctor
+  assert_finding docker-gpus warning accel-container-toolkit-compat "stops running containers"
+  in_sandbox sh -c 'touch -d "1 minute ago" /run/docker.pid; ln -s /usr/local/bin/accel-container-hook /run/bin/nvidia-container-runtime-hook'
+  doctor
+  assert_finding docker-gpus warning "Docker started before" "systemctl restart docker"
+  in_sandbox touch /run/docker.pid
+  doctor
+  assert_ok docker-gpus
+}
+
+@test "podman: a link to our hook file where Buildah reads it, until configure repairs that" {
+  on_host gaudi2-8
+  program podman
+  in_sandbox sh -c 'mkdir -p $0 && ln -s /usr/share/accel-container-toolkit/hooks.d/accel-container-hook.json $0' \
+    /usr/share/containers/oci/hooks.d
+  doctor
+  assert_finding podman warning "podman build" "accel-ctk configure podman --hook"
+  in_sandbox accel-ctk configure podman --hook
+  doctor
+  assert_equal "$(findings_of podman)" ""
+  assert_ok engines
+}
+
+@test "gVisor as the low-level runtime is a fault" {
+  on_host gaudi2-8
+  program runsc "runsc version 1"
+  write_settings <<<'runtimes = ["runsc"]'
+  doctor
+  assert_finding runtime fault gVisor
+}

@@ -139,3 +139,24 @@ assert_refused_under_caps() {
   run --separate-stderr runtime run --bundle "$BUNDLE" "$ID" </dev/null
   assert_output "/dev/accel/accel0 ENXIO"
 }
+
+@test "NVML's process ends when the runtime that started it is killed" {
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -e NVIDIA_REQUIRE_BRAND=brand=nothing -- true
+  # NVML's process is stopped at its first call after it has tied itself to its parent, as if NVML hung.
+  start_daemon hanging strace -f -qq -o /run/calls -e trace=chdir -e inject=chdir:signal=STOP \
+    accel-container-runtime create --bundle "$BUNDLE" "$ID"
+  wait_until 60 in_sandbox grep -q "stopped by SIGSTOP" /run/calls
+  local child
+  child=$(in_sandbox awk '/chdir/ { print $1; exit }' /run/calls)
+  in_sandbox sh -c 'kill -9 "$(awk "/^PPid/ { print \$2 }" /proc/$0/status)"' "$child"
+  wait_until 20 in_sandbox grep -q "^$child .*killed by SIGKILL" /run/calls
+}
+
+@test "a hook that is killed while it replaces a file leaves nothing in the image after a retry" {
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -- true
+  run in_sandbox strace -f -qq -o /dev/null -e trace=renameat -P "$BUNDLE/rootfs/etc" -e inject=renameat:signal=KILL \
+    accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_equal "$(find "$BUNDLE/rootfs" -name '.accel-*' | wc -l)" 1
+  runtime run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_equal "$(find "$BUNDLE/rootfs" -name '.accel-*')" ""
+}

@@ -228,3 +228,57 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
   assert_output "$expected"
   refute_contains "$stderr" port
 }
+
+@test "broken settings are reported even if the container then gets nothing" {
+  write_settings <<<$'[gaudi]\ndefault_request = "all"\n[shm]\nsize = 8g'
+  run_hooked runc --jq "$(hook_at prestart)" -- echo started
+  assert_output started
+  assert_equal "$(count_of config.toml:4 "$stderr")" 1
+}
+
+@test "the limit on locked memory is raised as far as the hook may, unless the spec has one" {
+  make_bundle --jq "$(hook_at createRuntime)" -e HABANA_VISIBLE_DEVICES=1 -- sh -c 'ulimit -l; ulimit -H -l'
+  run --separate-stderr in_sandbox prlimit --memlock=65536: runc run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_output "${lines[1]}" "${lines[1]}"
+  [[ ${lines[0]} != 64 ]]
+  run_hooked runc --jq '.process.rlimits += [{type: "RLIMIT_MEMLOCK", soft: 65536, hard: 65536}]' \
+    -e HABANA_VISIBLE_DEVICES=1 -- sh -c 'ulimit -l'
+  assert_output 64
+}
+
+@test "the hook's tmpfs gets the container's SELinux label, which a kernel without SELinux ignores" {
+  local label=system_u:object_r:container_file_t:s0:c1,c2
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=1 -- sleep 3600
+  in_sandbox runc create --bundle "$BUNDLE" "$ID" </dev/null >/dev/null 2>&1 3>&-
+  jq --arg name $label '.linux.mountLabel = $name' "$BUNDLE.original" >"$BUNDLE/config.json"
+  in_sandbox runc state "$ID" | in_sandbox strace -f -qq -s 99 -o "$BUNDLE/calls" -e trace=fsconfig "$HOOK" createRuntime
+  assert_contains "$(<"$BUNDLE/calls")" "\"context\", \"$label\""
+  in_sandbox runc exec "$ID" nvidia-smi
+}
+
+@test "a group that the container would need is named, because a hook cannot add it" {
+  make_bundle --jq '.linux.namespaces += [{type: "user"}] | .linux.uidMappings = [{containerID: 0, hostID: 100000, size: 9}]
+    | .linux.gidMappings = .linux.uidMappings + [{containerID: 50, hostID: 109, size: 1}]' \
+    --jq "$(hook_at createRuntime)" -e AMD_VISIBLE_DEVICES=0 -- true
+  chown -hR 100000:100000 "$BUNDLE/rootfs"
+  run in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_contains "$output" "cannot give the container the group 50, which owns /dev/"
+}
+
+@test "/dev/shm grows last, so a refused container leaves it as it was" {
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=1 -- sleep 3600
+  mkfifo "$BUNDLE/fifo" && mv "$BUNDLE/fifo" "$BUNDLE/rootfs/etc/ld.so.cache"
+  in_sandbox runc create --bundle "$BUNDLE" "$ID" </dev/null >/dev/null 2>&1 3>&-
+  run in_sandbox sh -c 'runc state "$0" | "$1" createRuntime' "$ID" "$HOOK"
+  assert_failure
+  assert_contains "$(in_sandbox runc exec "$ID" df -k /dev/shm)" " 65536 "
+}
+
+@test "precreate passes on a network file of any size and any bytes" {
+  { head -c 300000 /dev/zero | tr '\0' x && printf '\xe9\n'; } | write_in_sandbox /etc/habanalabs/gaudinet.json
+  make_bundle -e HABANA_VISIBLE_DEVICES=0 -- md5sum /etc/habanalabs/gaudinet.json
+  in_sandbox "$HOOK" precreate <"$BUNDLE.original" >"$BUNDLE/config.json"
+  run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_output "$(in_sandbox md5sum /etc/habanalabs/gaudinet.json)"
+  in_sandbox rm /etc/habanalabs/gaudinet.json
+}

@@ -78,6 +78,14 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
   done
 }
 
+@test "a record past the limit is named as such" {
+  in_sandbox sh -c 'mkdir -p "${0%/*}" && truncate -s 17M "$0"' "$RECORD"
+  run_container --jq '.annotations = {"io.kubernetes.cri.container-type": "container", "io.kubernetes.cri.sandbox-uid": "1"}' \
+    -e HABANA_VISIBLE_DEVICES=all -- true
+  assert_contains "$stderr" "the limit is 16 MiB"
+  refute_contains "$stderr" kubelet_directory
+}
+
 @test "the setting finds a kubelet that lives elsewhere" {
   allocate_card_3
   in_sandbox mv -T "$KUBELET" /var/lib/moved

@@ -85,6 +85,22 @@ HOSTS
   assert_contains "$stderr" "cannot create /etc/passwd/cdi: Not a directory"
 }
 
+@test "a file that loses its MIG names, because NVML fails, comes with a warning" {
+  start_sandbox --host h100-mig
+  in_sandbox sh -c 'for library in /usr/lib/*/libnvidia-ml.so.*.*; do echo broken >"$library"; done'
+  generate
+  assert_contains "$stderr" "lacks the names of MIG slices"
+}
+
+@test "a kind that another file in the same directory defines is left to that file" {
+  start_sandbox --host mixed
+  generate
+  write_in_sandbox /run/cdi/nvidia.yaml <<<'kind: nvidia.com/gpu'
+  generate
+  assert_contains "$output" "Skipped nvidia.com/gpu, which /var/run/cdi/nvidia.yaml defines"
+  assert_equal "$(in_sandbox ls /run/cdi | xargs)" "accel-amd.json accel-gaudi.json nvidia.yaml"
+}
+
 @test "systemd accepts the unit, and its command writes the files" {
   start_sandbox --host gaudi2-8
   install_programs

@@ -139,7 +139,7 @@ stand_in_for_systemctl() {
 
 restarting() { in_sandbox env PATH=/usr/local/bin accel-ctk configure "$@" --restart; }
 
-@test "--restart restarts once, and --dry-run does nothing" {
+@test "--restart reloads once, and --dry-run does nothing" {
   start_host none
   stand_in_for_systemctl 0
   run restarting docker --dry-run
@@ -147,7 +147,7 @@ restarting() { in_sandbox env PATH=/usr/local/bin accel-ctk configure "$@" --res
   in_sandbox test ! -e /etc/docker
   restarting docker
   assert_prints "Nothing to change, so nothing is restarted." restarting docker
-  assert_prints "restart docker" in_sandbox cat /run/systemctl.log
+  assert_prints "reload docker" in_sandbox cat /run/systemctl.log
 
   stand_in_for_systemctl 1
   run restarting containerd

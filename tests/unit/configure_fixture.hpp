@@ -10,6 +10,7 @@
 #include "configure/toml_text.hpp"
 #include "model/refusal.hpp"
 #include "sys/file.hpp"
+#include "sys/replace.hpp"
 
 namespace accel::configure {
 

@@ -1,4 +1,5 @@
 // Docker, CRI-O, Podman and Apptainer, and what all engines share.
+#include "configure/diff.hpp"
 #include "configure/json_text.hpp"
 #include "configure/lines.hpp"
 #include "configure_fixture.hpp"
@@ -6,7 +7,6 @@
 namespace accel::configure {
 namespace {
 
-using testing::Contains;
 using testing::HasSubstr;
 using testing::StartsWith;
 
@@ -112,10 +112,66 @@ TEST_F(ConfigureDocker, KeepsALinkAndAPrivateMode) {
   }
 }
 
+TEST_F(ConfigureDocker, NeverDeletesAFileThatWasTyped) {
+  write("daemon.json", R"({"runtimes": {"accel": {"path": "/bin/accel-container-runtime"}}})");
+  configure({.remove = true});
+  EXPECT_EQ(read("daemon.json"), "{}\n");
+}
+
+TEST_F(ConfigureDocker, WritesThroughALinkThatDangles) {
+  std::filesystem::create_symlink("shared/real.json", path("daemon.json"));
+  expect_round_trip({});
+  EXPECT_EQ(link_target(path("daemon.json")), "shared/real.json");
+}
+
+TEST_F(ConfigureDocker, RestoresNoDefaultWhoseRuntimeIsGone) {
+  write("daemon.json", R"({"default-runtime": "crun", "runtimes": {"crun": {"path": "/opt/crun"}}})");
+  EXPECT_EQ(configure({.set_as_default = true}).low_level_runtime, "/opt/crun");
+  EXPECT_EQ(configure().low_level_runtime, "/opt/crun");
+  JsonText edited = json();
+  edited.erase({"runtimes", "crun"});
+  write("daemon.json", edited.text());
+  configure({.remove = true});
+  EXPECT_EQ(json().find({"default-runtime"}), std::nullopt);
+}
+
+TEST_F(ConfigureDocker, RestartsOnlyWhereAReloadWouldKeepAKey) {
+  const Strings reload{"reload", "docker"};
+  write("daemon.json", kWithNvidia);
+  EXPECT_EQ(configure({.set_as_default = true, .replace = true}).restart, reload);
+  EXPECT_EQ(configure({.remove = true}).restart, reload);
+
+  for (const bool live_restore : {false, true}) {
+    write("daemon.json", fmt::format(R"({{"live-restore": {}}})", live_restore));
+    configure();
+    const Proposal removal = configure({.remove = true});
+    EXPECT_EQ(removal.restart, (Strings{"restart", "docker"}));
+    EXPECT_EQ(removal.restart_warning.empty(), live_restore);
+  }
+}
+
+TEST_F(ConfigureDocker, ASyntaxErrorQuotesNoSecret) {
+  write("daemon.json", "{\"https-proxy\": \"http://me:made-up@proxy\n}");
+  EXPECT_THAT([&] { configure(); }, testing::ThrowsMessage<Refusal>(testing::Not(HasSubstr("made-up"))));
+}
+
 TEST(ConfigureDiff, ShowsEachChangeWithItsPlace) {
-  EXPECT_EQ(hunks(lines_of("a\nb\nc\nd\ne\nf\ng\nh\n"), lines_of("A\nb\nc\nd\ne\nf\ng\nh\ni\n")),
-            "@@ -1,3 +1,3 @@\n-a\n+A\n b\n c\n@@ -7,2 +7,3 @@\n g\n h\n+i\n");
-  EXPECT_EQ(hunks({}, lines_of("a")), "@@ -0,0 +1,1 @@\n+a\n");
+  EXPECT_EQ(hunks("a\nb\nc\nd\ne\nf\ng\nh\n", "A\nb\nc\nd\ne\nf\ng\nh\ni\n", true),
+            "@@ -1,1 +1,1 @@\n-a\n+A\n@@ -8,0 +9,1 @@\n+i\n");
+  EXPECT_EQ(hunks("", "a", true), "@@ -0,0 +1,1 @@\n+a\n");
+  EXPECT_EQ(hunks("a\n\nb\n", "a\nx\n\ny\n\nb\n", true), "@@ -1,0 +2,1 @@\n+x\n@@ -2,0 +4,2 @@\n+y\n+\n");
+}
+
+TEST(ConfigureDiff, HidesSecretsOnChangedLinesToo) {
+  for (const std::string& text :
+       Strings{R"({"path": "/shown", "proxies": {"https-proxy": "made-up\"made-up"}})",
+               "path = '/shown'  # made-up\nenv = [\n  'A=made-up',\n  \"made-up\"]",
+               "path = '/shown'\ntoken = '''\nmade-up\n'''",
+               commented_out("path = '/shown'\nauth.password = \"\"\"\nmade-up\"\"\"")}) {
+    EXPECT_THAT(hunks("", text, true),
+                testing::AllOf(HasSubstr("/shown"), testing::Not(HasSubstr("made-up"))))
+        << text;
+  }
 }
 
 struct ConfigureCrio : ConfigureTest {
@@ -131,7 +187,7 @@ monitor_path = "/usr/libexec/crio/conmon"
 platform_runtime_paths = {"wasi/wasm32" = "/usr/bin/crun-wasm"}
 )");
   expect_round_trip({.set_as_default = true});
-  EXPECT_THAT(configure({.set_as_default = true}).notes, Contains(HasSubstr("/usr/libexec/crio/crun")));
+  EXPECT_EQ(configure({.set_as_default = true}).low_level_runtime, "/usr/libexec/crio/crun");
   const Values ours = below(values("crio.conf.d/zz-accel.conf"), {"crio", "runtime"});
   EXPECT_EQ(string_at(ours, {"default_runtime"}), "accel");
   for (const char* name : kRuntimeNames) {
@@ -175,6 +231,39 @@ TEST_F(ConfigurePodman, WritesADropIn) {
   const Values ours = values("containers.conf.d/zz-accel.conf");
   EXPECT_EQ(string_at(ours, {"engine", "runtime"}), "accel");
   EXPECT_EQ(ours.at({"engine", "runtimes", "amd"}).strings, Strings{odd});
+}
+
+TEST_F(ConfigurePodman, OurNamesGetTheAbilitiesOfItsOwnRuntime) {
+  write("containers.conf", "[engine]\nruntime = 'crun'\n[engine.runtimes_flags]\ncrun = ['debug']\n");
+  expect_round_trip({.set_as_default = true});
+  configure();
+  const Values ours = below(values("containers.conf.d/zz-accel.conf"), {"engine"});
+  EXPECT_THAT(ours.at({"runtime_supports_nocgroup"}).strings,
+              testing::IsSupersetOf({"crun", "accel", "habana"}));
+  EXPECT_EQ(string_at(ours, {"runtimes_flags", "amd"}), "debug");
+
+  write("containers.conf", "[engine]\nruntime = 'runc'\n");
+  configure();
+  EXPECT_FALSE(values("containers.conf.d/zz-accel.conf").contains({"engine", "runtime_supports_nocgroup"}));
+}
+
+TEST_F(ConfigurePodman, TheHookGetsADirectoryOfItsOwnAfterThoseInForce) {
+  write("containers.conf", "[engine]\nhooks_dir = ['/site']\n");
+  const Files before = files();
+  configure({.hook = true});
+  configure();
+  EXPECT_EQ(values("containers.conf.d/zz-accel-hook.conf").at({"engine", "hooks_dir"}).strings,
+            (Strings{"/site", path("accel-hooks.d")}));
+  EXPECT_THAT(read("accel-hooks.d/accel-container-hook.json"), HasSubstr("/usr/bin/accel-container-hook"));
+  configure({.remove = true});
+  EXPECT_EQ(files(), before);
+  EXPECT_FALSE(exists(path("accel-hooks.d")));
+}
+
+TEST_F(ConfigurePodman, LeavesBlankFilesAlone) {
+  write("containers.conf", "\n");
+  write("containers.conf.d/site.conf", " \n");
+  expect_round_trip({});
 }
 
 struct ConfigureApptainer : ConfigureTest {

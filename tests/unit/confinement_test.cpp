@@ -1,14 +1,23 @@
+#include "sys/confinement.hpp"
+
 #include <fcntl.h>
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sched.h>
 #include <sys/capability.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
+#include <csignal>
 #include <filesystem>
 
+#include "apply/image_reader.hpp"
+#include "model/refusal.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/privilege.hpp"
+#include "sys/replace.hpp"
 #include "sys/root.hpp"
 
 namespace accel {
@@ -59,19 +68,94 @@ TEST_F(Confinement, AFifoIsNotOpened) {
   EXPECT_THROW(std::ignore = root().read("/fifo"), std::runtime_error);
 }
 
-// The exit status has a bit for each thing that is still possible.
-[[noreturn]] void try_to_break_out(const std::string& inside, const std::string& outside) {
-  if (::geteuid() != 0 && ::unshare(CLONE_NEWUSER) != 0) ::_exit(64);
-  confine_to(open_file(inside, O_PATH));
-  const bool execs = ::execl("/missing", "missing", nullptr) != 0 && errno != EPERM;
-  const std::string capabilities = cap_to_text(cap_get_proc(), nullptr);
-  ::_exit((execs ? 1 : 0) | (::socket(AF_INET, SOCK_DGRAM, 0) >= 0 ? 2 : 0) | (exists(outside) ? 4 : 0) |
-          (::chroot(".") == 0 ? 8 : 0) | (capabilities != "cap_dac_override=ep" ? 16 : 0) |
-          (::unshare(CLONE_NEWUSER) == 0 ? 32 : 0));
+// Names each thing that is still possible. `parent` is the process that confined us.
+Reply try_to_break_out(const Root& root, const std::string& outside, pid_t parent) {
+  Reply possible;
+  const auto note = [&](const char* what, bool succeeded) {
+    if (succeeded) possible.emplace_back(what);
+  };
+  const pid_t child = ::fork();
+  if (child == 0) ::_exit(0);
+  note("fork", child > 0);
+#ifdef SYS_fork
+  const long raw_child = ::syscall(SYS_fork);
+  if (raw_child == 0) ::_exit(0);
+  note("the fork system call", raw_child > 0);
+#endif
+  note("signal", ::kill(parent, 0) == 0);
+  note("exec", ::execl("/missing", "missing", nullptr) != 0 && errno != EPERM);
+  note("socket", ::socket(AF_INET, SOCK_DGRAM, 0) >= 0);
+  note("chroot", ::chroot(".") == 0);
+  note("unshare", ::unshare(CLONE_NEWUSER) == 0);
+  note("create", ::open("/new", O_WRONLY | O_CREAT, 0644) >= 0);
+  note("map code",
+       ::mmap(nullptr, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+  note("leave by path", exists(outside) || exists("/../secret"));
+  int open_descriptors = 0;
+  for (int descriptor = 0; descriptor < 1024; ++descriptor) {
+    struct stat file {};
+    if (::fstat(descriptor, &file) == 0) ++open_descriptors;
+    for (const char* path : {"../secret", "secret", "../status", "../../self", "../root"}) {
+      note("leave by descriptor", ::fstatat(descriptor, path, &file, 0) == 0);
+    }
+  }
+  note("keep other descriptors than the root, its own list and the reply", open_descriptors != 3);
+  note("fail to read", root.read("/file") != "the image's");
+  return possible;
 }
 
-TEST_F(Confinement, TheConfinedHookHasNoExecNetworkOrPrivilege) {
-  EXPECT_EXIT(try_to_break_out(inside, outside), testing::ExitedWithCode(0), "");
+// Exits with 0 if nothing was possible. An ordinary user needs namespaces of its own to confine a process.
+[[noreturn]] void confine_and_break_out(const std::string& inside, const std::string& outside) {
+  if (::geteuid() != 0 && ::unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0) ::_exit(64);
+  const Fd hosts_directory = open_file(outside, O_PATH);
+  const pid_t parent = ::getpid();
+  Namespaces own;
+  const Reply possible = read_confined(Root(open_file(inside, O_PATH)), own, [&](const Root& root) {
+    return try_to_break_out(root, outside, parent);
+  });
+  write_line(STDERR_FILENO, join(possible, ", "));
+  ::_exit(possible.empty() ? 0 : 1);
+}
+
+TEST_F(Confinement, TheReaderCannotForkSignalOrLeaveTheRoot) {
+  replace_file(inside + "/file", "the image's");
+  EXPECT_EXIT(confine_and_break_out(inside, outside), testing::ExitedWithCode(0), "");
+}
+
+[[noreturn]] void drop_capabilities() {
+  if (::geteuid() != 0 && ::unshare(CLONE_NEWUSER) != 0) ::_exit(64);
+  keep_only_dac_override();
+  ::_exit(std::string(cap_to_text(cap_get_proc(), nullptr)) == "cap_dac_override=ep" ? 0 : 1);
+}
+
+TEST_F(Confinement, OneCapabilityIsLeft) { EXPECT_EXIT(drop_capabilities(), testing::ExitedWithCode(0), ""); }
+
+TEST_F(Confinement, TheReadersReplyCannotChooseAPath) {
+  const Reply honest{"driver",
+                     "v",
+                     "1.2",
+                     "driver library",
+                     "v",
+                     "libcuda.so.1",
+                     "file",
+                     "/etc/ld.so.cache",
+                     std::string("\0\xff", 2)};
+  EXPECT_EQ(encode_report(decode_report(honest)), honest);
+  for (const Reply& reply : {Reply{"file", "/etc/passwd", ""}, Reply{"driver library", "v", "lib/../../x"},
+                             Reply{"run", "", ""}}) {
+    EXPECT_THROW(decode_report(reply), Refusal) << reply[0];
+  }
+}
+
+TEST(Child, PassesOnItsReplyItsFailureAndItsDeath) {
+  EXPECT_EQ(run_in_child("it", [](int) { return Reply{"", "b"}; }), (Reply{"", "b"}));
+  const auto fails_with = [](const char* text) {
+    return testing::ThrowsMessage<std::runtime_error>(testing::StrEq(text));
+  };
+  EXPECT_THAT([] { run_in_child("it", [](int) -> Reply { throw Refusal("no"); }); }, fails_with("no"));
+  EXPECT_THAT(
+      [] { run_in_child("it", [](int) { return Reply(static_cast<std::size_t>(::raise(SIGKILL))); }); },
+      fails_with("it was killed by signal 9"));
 }
 
 }  // namespace

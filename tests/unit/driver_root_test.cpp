@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "sys/file.hpp"
+#include "sys/replace.hpp"
 
 namespace accel {
 namespace {

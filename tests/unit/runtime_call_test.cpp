@@ -29,11 +29,33 @@ TEST(RuntimeCall, FindsTheBundleInEverySpelling) {
 
 TEST(RuntimeCall, LeavesEverythingElseToTheRuntime) {
   for (const char* line :
-       {"", "--version", "features", "start create", "delete --force create", "--root create state x",
-        "exec id create --process p", "create --help", "create -h id", "--help create id", "create",
-        "create id --bundle", "create one two", "update --memory 1g id", "kill run 9"}) {
+       {"", "--version", "features", "start create", "--root create state x", "exec id create --process p",
+        "create --help", "create -h id", "--help create id", "create", "create id --bundle", "create one two",
+        "update --memory 1g id", "kill run 9"}) {
     EXPECT_EQ(parse_call(line).action, Action::pass_through) << line;
   }
+}
+
+TEST(RuntimeCall, AFlagThatWeDoNotKnowNeverHidesAStart) {
+  for (const char* line : {"--new v create -b /b id", "--new create -b /b id", "--new list create -b /b id",
+                           "--a --b=1 --c v --d w run --bund /b id", "create --new v -b /b id",
+                           "create -b /b --new v id", "create -b /b id --new v", "create -b /b --new id"}) {
+    const RuntimeCall call = parse_call(line);
+    EXPECT_EQ(call.action, Action::start) << line;
+    EXPECT_EQ(call.bundle + " " + call.container_id, "/b id") << line;
+  }
+  EXPECT_EQ(parse_call("--network none run id").action, Action::start);
+  EXPECT_EQ(parse_call("exec --new v --process p id").process_file, "p");
+}
+
+TEST(RuntimeCall, AFlagThatWeDoNotKnowNeverTurnsAnotherVerbIntoAStart) {
+  for (const char* line : {"--new kill run 9", "--new state create", "--new delete --force run",
+                           "--new v kill --all create 9"}) {
+    EXPECT_NE(parse_call(line).action, Action::start) << line;
+  }
+  const RuntimeCall call = parse_call("--new v --root /r delete --force create");
+  EXPECT_EQ(call.action, Action::remove);
+  EXPECT_EQ(call.state_root + " " + call.container_id, "/r create");
 }
 
 TEST(RuntimeCall, ReadsWhatContainerdSends) {

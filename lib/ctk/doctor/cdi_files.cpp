@@ -13,28 +13,9 @@ namespace {
 
 using enum Finding::Status;
 
-// Where engines look. Of two files that define a device, the one in the later directory wins; two in the same
-// directory cancel each other.
-constexpr std::array<std::string_view, 2> kDirectories{"/etc/cdi", kCdiDirectory};
-
-// In JSON and YAML alike, the kind is the word after "kind".
-bool is_of_kind(const std::string& text, std::string_view kind) {
-  const Strings words = split(text, " \t\r\n\"':,{}");
-  const std::array<std::string_view, 2> wanted{"kind", kind};
-  return std::search(words.begin(), words.end(), wanted.begin(), wanted.end()) != words.end();
-}
-
 Strings rival_files(const Vendor& vendor) {
   Strings paths;
-  for (const std::string_view directory : kDirectories) {
-    for (const std::string& name : list_directory(std::string(directory))) {
-      const std::string path = fmt::format("{}/{}", directory, name);
-      const bool is_read = name.ends_with(".json") || name.ends_with(".yaml");
-      if (is_read && name != cdi_file_name(vendor) && is_of_kind(read_attribute(path), vendor.cdi_kind)) {
-        paths.push_back(path);
-      }
-    }
-  }
+  for (const std::string_view directory : kCdiDirectories) append(paths, rival_cdi_files(vendor, directory));
   return paths;
 }
 
@@ -43,7 +24,8 @@ Finding freshness(const std::string& path, const Vendor& vendor, const SettingsF
   const std::string command = fmt::format("run `accel-ctk cdi generate{}`",
                                           directory == kCdiDirectory ? "" : " --output-dir " + directory);
   try {
-    if (read_file(path) == current_cdi_text(vendor, file)) return {ok, path + " is current"};
+    Strings ignored;
+    if (read_file(path) == current_cdi_text(vendor, file, ignored)) return {ok, path + " is current"};
   } catch (const Refusal&) {
     return {fault, path + " is for a driver that does not work now", "repair the driver, then " + command};
   }
@@ -65,7 +47,7 @@ Findings check_cdi(const HostFacts& host) {
   if (!host.file.errors.empty()) return {};  // Without the settings there is nothing to compare with.
   Findings findings;
   for (const Vendor& vendor : vendors()) {
-    for (const std::string_view directory : kDirectories) {
+    for (const std::string_view directory : kCdiDirectories) {
       const std::string ours = fmt::format("{}/{}", directory, cdi_file_name(vendor));
       if (!exists(ours)) continue;
       findings.push_back(freshness(ours, vendor, host.file));

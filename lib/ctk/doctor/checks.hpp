@@ -41,6 +41,8 @@ Findings check_daemon_reload(const HostFacts& host);
 
 // engines.cpp
 Findings check_engines(const HostFacts& host);
+Findings check_gpus_flag(const HostFacts& host);
+Findings check_podman(const HostFacts& host);
 
 // cdi_files.cpp
 Findings check_cdi(const HostFacts& host);

@@ -29,6 +29,8 @@ constexpr std::array kChecks{Check{"settings", check_settings},
                              Check{"runtime", check_runtime},
                              Check{"daemon-reload", check_daemon_reload},
                              Check{"engines", check_engines},
+                             Check{"docker-gpus", check_gpus_flag},
+                             Check{"podman", check_podman},
                              Check{"cdi", check_cdi},
                              Check{"selinux", check_selinux}};
 

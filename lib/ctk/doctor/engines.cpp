@@ -5,6 +5,8 @@
 #include <cstdlib>
 
 #include "configure/engine.hpp"
+#include "configure/podman_hook.hpp"
+#include "ctk/cdi.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
@@ -18,23 +20,24 @@ using configure::Proposal;
 struct Engine {
   const char* name = nullptr;
   const char* programs = nullptr;  // Any of them shows that it is installed.
-  Proposal (*propose)(const configure::Options&, const std::string&) = nullptr;
   const char* our_program = configure::kRuntimeProgram;
 };
-constexpr std::array kEngines{
-    Engine{"docker", "dockerd", configure::for_docker},
-    Engine{"containerd", "containerd k3s rke2", configure::for_containerd},
-    Engine{"crio", "crio", configure::for_crio}, Engine{"podman", "podman", configure::for_podman},
-    Engine{"apptainer", "apptainer", configure::for_apptainer, "accel-container-hook"}};
+constexpr std::array kEngines{Engine{"docker", "dockerd"}, Engine{"containerd", "containerd k3s rke2"},
+                              Engine{"crio", "crio"}, Engine{"podman", "podman"},
+                              Engine{"apptainer", "apptainer", "accel-container-hook"}};
 
-// A user's PATH may lack the folders that hold daemons.
-bool is_installed(const std::string& names) {
+// Empty if there is none. A user's PATH may lack the folders that hold daemons.
+std::string find_on_path(const std::string& name) {
   const char* path = std::getenv("PATH");
-  return has(split(fmt::format("{}:/usr/local/sbin:/usr/sbin", path == nullptr ? "" : path), ":"),
-             [&](const std::string& directory) {
-               return has(split(names, " "),
-                          [&](const std::string& name) { return exists(directory + "/" + name); });
-             });
+  for (const std::string& directory :
+       split(fmt::format("{}:/usr/local/sbin:/usr/sbin", path == nullptr ? "" : path), ":")) {
+    if (exists(directory + "/" + name)) return directory + "/" + name;
+  }
+  return {};
+}
+
+bool is_installed(const std::string& names) {
+  return has(split(names, " "), [](const std::string& name) { return !find_on_path(name).empty(); });
 }
 
 bool changes_a_file(const Proposal& proposal) {
@@ -55,6 +58,10 @@ std::string vanished_program(const Proposal& proposal) {
   return {};
 }
 
+bool is_podman_hook_on() {
+  return changes_a_file(configure::propose({.engine = "podman", .remove = true, .hook = true}));
+}
+
 Findings registration_with(const Engine& engine) {
   const std::string name = engine.name;
   const std::string program = sibling_program(engine.our_program);
@@ -63,17 +70,22 @@ Findings registration_with(const Engine& engine) {
                        proposal.replaced.empty() ? "" : " --replace",
                        proposal.restart.empty() ? "" : " --restart");
   };
-  const bool is_registered = changes_a_file(engine.propose({.remove = true}, program));
+  Proposal removal = configure::propose({.engine = name, .remove = true});
+  std::erase_if(removal.changes, [](const configure::Change& change) {
+    return change.is_our_own || change.path.ends_with("-hook.conf");
+  });
+  const bool is_registered = changes_a_file(removal);
   // Docker brings a containerd of its own, which needs no registration.
   if (name == "containerd" && !is_registered && is_installed("dockerd") &&
       !is_installed("kubelet k3s rke2")) {
     return {};
   }
-  if (name == "podman" && !is_registered && exists("/etc/containers/oci/hooks.d/accel-container-hook.json")) {
-    return {{ok, "podman: runs the hook from hooks.d"}};
+  if (name == "podman" && !is_registered &&
+      (is_podman_hook_on() || !configure::misplaced_hook_files().empty())) {
+    return {{ok, "podman: runs the precreate hook"}};
   }
 
-  const Proposal wanted = engine.propose({.replace = true}, program);
+  const Proposal wanted = configure::propose({.engine = name, .replace = true});
   if (!wanted.replaced.empty()) {
     return {{warning, fmt::format("{}: {} holds a vendor's runtime name", name, wanted.replaced[0]),
              command(wanted)}};
@@ -90,6 +102,53 @@ Findings registration_with(const Engine& engine) {
 }
 
 }  // namespace
+
+Findings check_podman(const HostFacts& /*host*/) {
+  Findings findings;
+  for (const std::string& path : configure::misplaced_hook_files()) {
+    findings.push_back(
+        {warning,
+         path +
+             " lists our precreate hook where it breaks root's `podman build` and stops CRI-O from starting",
+         link_target(path) ? "run `accel-ctk configure podman --hook`"
+                           : "delete it, and run `accel-ctk configure podman --hook`"});
+  }
+  const bool has_cdi_files =
+      !list_directory(std::string(kCdiDirectory)).empty() || !list_directory("/etc/cdi").empty();
+  if (is_installed("podman") && is_installed("crun") && exists("/run/systemd/system") &&
+      (has_cdi_files || is_podman_hook_on())) {
+    findings.push_back(
+        {warning,
+         "over crun, `podman update` fails on a container that got its devices from CDI or the precreate "
+         "hook, or takes them away",
+         "start containers that you will update with `--runtime accel`, after `accel-ctk configure podman`"});
+  }
+  return findings;
+}
+
+// Docker serves --gpus with whatever had this name when dockerd started.
+Findings check_gpus_flag(const HostFacts& host) {
+  if (host.in_use().empty() || !is_installed("dockerd")) return {};
+  const std::string restart = "run `systemctl restart docker`, which stops running containers";
+  const std::string hook = find_on_path("nvidia-container-runtime-hook");
+  struct stat link {};
+  if (hook.empty() || ::lstat(hook.c_str(), &link) != 0) {
+    return {{warning, "`docker run --gpus` fails, because nvidia-container-runtime-hook is not on PATH",
+             "install accel-container-toolkit-compat, and " + restart}};
+  }
+  if (file_name(real_path(hook).value_or("")) != "accel-container-hook")
+    return {{ok, "served by another toolkit's " + hook}};
+  const auto started = status("/run/docker.pid");
+  if (started && std::tie(started->st_mtim.tv_sec, started->st_mtim.tv_nsec) <
+                     std::tie(link.st_ctim.tv_sec, link.st_ctim.tv_nsec)) {
+    return {{warning,
+             fmt::format("Docker started before {} was installed, so `docker run --gpus` fails unless that "
+                         "name was there already",
+                         hook),
+             restart}};
+  }
+  return {{ok, "served by our hook, as " + hook}};
+}
 
 Findings check_engines(const HostFacts& /*host*/) {
   Findings findings;

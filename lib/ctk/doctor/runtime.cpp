@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "app/low_level_runtime.hpp"
+#include "apply/systemd_scope.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "ctk/wording.hpp"
 #include "model/refusal.hpp"
@@ -47,6 +48,11 @@ Findings check_runtime(const HostFacts& host) {
   }
   try {
     const std::string path = find_low_level_runtime(host.file.settings.runtimes);
+    if (is_gvisor(path)) {
+      findings.push_back({fault, path + " is gVisor, whose containers cannot use the host's device nodes",
+                          "name runc or crun in the setting runtimes"});
+      return findings;
+    }
     const Strings words = version_words(path);
     findings.push_back(words[0].empty() ? Finding{fault, "`" + path + " --version` fails",
                                                   "reinstall it, or name another in the setting runtimes"}
@@ -62,6 +68,12 @@ Findings check_runtime(const HostFacts& host) {
 // runc.
 Findings check_daemon_reload(const HostFacts& host) {
   if (!exists("/run/systemd/system") || host.in_use().empty()) return {};
+  if (find_systemctl().empty()) {
+    return {{warning,
+             "the hook finds no /usr/bin/systemctl, so `systemctl daemon-reload` takes the devices of "
+             "`docker run --gpus` away",
+             "add `--runtime=accel` to such containers"}};
+  }
   Strings runtime;
   try {
     runtime = version_words(find_low_level_runtime(host.file.settings.runtimes));

@@ -47,7 +47,8 @@ Findings check_memlock(const HostFacts& host) {
   constexpr std::uint64_t kAmple = std::uint64_t{1} << 30U;
   if (host.in_use().empty()) return {};
   if (!host.file.settings.raise_memlock) return {{ok, "left to the engine, as the settings say"}};
-  if (host.memlock_ceiling == RLIM_INFINITY) return {{ok, "containers can lock any amount of memory"}};
+  if (host.memlock_ceiling == RLIM_INFINITY)
+    return {{ok, "containers that get a device can lock any amount of memory"}};
   const std::string message =
       fmt::format("containers started from here can lock at most {}", format_bytes(host.memlock_ceiling));
   if (host.memlock_ceiling >= kAmple) return {{ok, message}};

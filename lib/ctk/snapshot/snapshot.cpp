@@ -11,6 +11,7 @@
 #include "ctk/snapshot/user_space.hpp"
 #include "ctk/terminal.hpp"
 #include "sys/file.hpp"
+#include "sys/replace.hpp"
 
 namespace accel::ctk {
 namespace {
