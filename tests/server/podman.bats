@@ -1,0 +1,93 @@
+# Podman 5 under systemd, over runc and crun.
+# shellcheck disable=SC2016,SC2154,SC2030,SC2031
+
+load helpers
+
+setup() {
+  start_server
+  podman import --quiet "$SANDBOX/image.tar" localhost/debian
+}
+teardown() { stop_sandbox; }
+
+# The rig may lack CAP_SYS_RESOURCE, which Podman's default limits need.
+LIMITS=(--ulimit nofile=1024:1024 --ulimit nproc=1024:1024)
+
+list_hook_alone() {
+  write_in_sandbox /usr/share/containers/oci/hooks.d/alone.json <<<'{"version": "1.0.0", "when": {"always": true},
+    "hook": {"path": "/usr/bin/accel-container-hook", "args": ["accel-container-hook", "createRuntime"]}, "stages": ["createRuntime"]}'
+}
+
+check_every_route() {
+  local low
+  systemctl start accel-cdi-refresh
+  in_sandbox accel-ctk configure podman
+  for low in runc crun; do
+    write_settings <<<"runtimes = [\"$low\"]"
+    assert_keeps_gpu_1 podman "${LIMITS[@]}" --runtime accel -e NVIDIA_VISIBLE_DEVICES=1
+    assert_keeps_gpu_1 podman "${LIMITS[@]}" --runtime $low --device nvidia.com/gpu=1
+  done
+  list_hook_alone
+  for low in runc crun; do assert_keeps_gpu_1 podman "${LIMITS[@]}" --runtime $low -e NVIDIA_VISIBLE_DEVICES=1; done
+  in_sandbox rm -r /usr/share/containers/oci
+  in_sandbox accel-ctk configure podman --hook
+  for low in runc crun; do assert_keeps_gpu_1 podman "${LIMITS[@]}" --runtime $low -e NVIDIA_VISIBLE_DEVICES=1; done
+}
+
+@test "every route keeps its devices when systemd reloads and the container restarts" { check_every_route; }
+
+@test "so does the hook alone without a BPF filesystem, where crun filters devices at two levels" {
+  in_sandbox umount /sys/fs/bpf
+  list_hook_alone
+  assert_keeps_gpu_1 podman "${LIMITS[@]}" --runtime crun -e NVIDIA_VISIBLE_DEVICES=1
+}
+
+@test "configure --hook repairs the link that broke podman build, and keeps other hooks" {
+  build() { podman build --no-cache --network host "${LIMITS[@]}" "$BATS_TEST_TMPDIR"; }
+  printf 'FROM localhost/debian\nRUN true\n' >"$BATS_TEST_TMPDIR/Containerfile"
+  write_in_sandbox /usr/share/containers/oci/hooks.d/site.json <<<'{"version": "1.0.0", "when": {"always": true},
+    "hook": {"path": "/usr/bin/touch", "args": ["touch", "/run/site-hook-ran"]}, "stages": ["createRuntime"]}'
+  in_sandbox ln -s /usr/share/accel-container-toolkit/hooks.d/accel-container-hook.json /usr/share/containers/oci/hooks.d
+  run build
+  assert_contains "$output" 'unknown stage "precreate"'
+
+  in_sandbox accel-ctk configure podman --hook
+  build
+  in_sandbox rm /run/site-hook-ran
+  run --separate-stderr podman run "${LIMITS[@]}" -e HABANA_VISIBLE_DEVICES=1 debian probe open /dev/accel/accel1
+  assert_output "/dev/accel/accel1 ENXIO"
+  in_sandbox test -e /run/site-hook-ran
+}
+
+@test "as the default runtime we keep crun, its abilities and its earlier containers" {
+  podman run --detach --name earlier --stop-signal KILL "${LIMITS[@]}" debian sleep 3600
+  in_sandbox accel-ctk configure podman --set-as-default
+  podman run --detach --name job --stop-signal KILL "${LIMITS[@]}" -e HABANA_VISIBLE_DEVICES=1 debian sleep 3600
+  assert_equal "$(in_sandbox crun list --quiet | wc -l)" 2
+  podman run --cgroups disabled "${LIMITS[@]}" debian true
+  run podman run "${LIMITS[@]}" -e HABANA_VISIBLE_DEVICES=9 debian true
+  assert_failure
+  assert_contains "$output" "no Gaudi device 9"
+
+  write_settings <<<'runtimes = ["runc"]'
+  podman exec job probe open /dev/accel/accel1
+  podman stop earlier job
+  podman rm earlier job
+  assert_equal "$(in_sandbox crun list --quiet)" ""
+  run in_sandbox pgrep -f 'sleep 3600'
+  assert_failure
+}
+
+@test "a rootless user gets a GPU on every route" {
+  local route
+  export ROOTLESS=1
+  in_sandbox loginctl enable-linger alice
+  systemctl start user@1000 accel-cdi-refresh
+  in_sandbox accel-ctk configure podman
+  podman import --quiet "$SANDBOX/image.tar" localhost/debian
+  for route in "--runtime accel -e NVIDIA_VISIBLE_DEVICES=1" "--device nvidia.com/gpu=1" "-e NVIDIA_VISIBLE_DEVICES=1"; do
+    if [[ $route == -e* ]]; then in_sandbox accel-ctk configure podman --hook; fi
+    read -ra words <<<"$route"
+    run --separate-stderr podman run "${words[@]}" debian sh -c 'probe open /dev/nvidia0 /dev/nvidia1; nvidia-smi; probe shm 128'
+    assert_output "/dev/nvidia0 ENXIO" "/dev/nvidia1 ENOENT" "nvidia-smi 580.95.05" "wrote 128 MiB"
+  done
+}
