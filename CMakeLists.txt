@@ -22,7 +22,6 @@ include(GNUInstallDirs)
 include(cmake/flags.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/compile_time.cmake)
-include(cmake/function_order.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(hook)

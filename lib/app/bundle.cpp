@@ -1,12 +1,12 @@
 #include "app/bundle.hpp"
 
 #include "app/low_level_runtime.hpp"
-#include "app/planner.hpp"
+#include "app/plan_for.hpp"
 #include "app/spec_hooks.hpp"
-#include "apply/saved_plan.hpp"
-#include "apply/spec_output.hpp"
-#include "oci/container_facts.hpp"
-#include "oci/shm_mount.hpp"
+#include "deliver/shared_memory.hpp"
+#include "deliver/spec_writer.hpp"
+#include "host/container.hpp"
+#include "records/saved_plan.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
@@ -21,7 +21,7 @@ Bundle open_bundle(const std::string& directory, const std::string& config_file)
   Bundle bundle{*absolute, path, Spec(parse_json(read_file(path), path))};
   if (const auto saved = load_plan(bundle.directory)) {
     bundle.saved_journal = saved->journal;
-    bundle.was_edited = bundle.spec.bears(saved->journal);
+    bundle.was_edited = bundle.spec.has_edits_from(saved->journal);
     if (bundle.was_edited) bundle.spec.undo(saved->journal);
   }
   return bundle;
@@ -36,34 +36,33 @@ void edit_spec(const Plan& plan, const Settings& settings, const std::string& ho
   spec.add("hooks/createRuntime", hook_entry(hook, hook_argument));
 }
 
-void grow_engine_shm(const Container& container, Plan& plan) {
-  if (!plan.shm_bytes || container.shm.kind != SharedMemory::Kind::engine_bind) return;
-  const auto find_shm = [&] { return open_engine_shm(container.shm.source); };
-  append(plan.warnings, grow_shm(find_shm, plan.shm_bytes->value));
+Problems grow_engine_shm(const Container& container, const Plan& plan) {
+  if (!plan.shm_bytes || container.shm.kind != SharedMemory::Kind::engine_bind) return {};
+  return grow_shm([&] { return find_directory(container.shm.source, O_NOFOLLOW); }, plan.shm_bytes->value);
 }
 
-Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime) {
+Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime) {
   Container container = read_container_and_hooks(bundle.spec, bundle.directory);
+  container.runs_under_gvisor = is_gvisor(runtime);
   if (file_name(runtime).starts_with("runc"))
     container.keeps_host_groups = false;  // It ignores the annotation.
-  Plan plan = make_plan(container, settings);
-  if (plan.gives_devices_or_files() && is_gvisor(runtime)) refuse_gvisor();
-  require_current_cdi(container, plan);
+  const Plan plan = plan_for(kSpecRoute, container, settings);
   if (plan.empty()) {
     if (bundle.was_edited) replace_file(bundle.spec_path, to_text(bundle.spec.document()));
     if (!bundle.saved_journal.is_null()) ::unlink(saved_plan_path(bundle.directory).c_str());
-    return plan.warnings;
+    return plan.problems;
   }
   const std::string unedited = bundle.was_edited ? to_text(bundle.spec.document()) : "";
   edit_spec(plan, settings.settings, std::string(kReplayFlag), bundle.spec);
-  // The spec on disk is never edited without the journal that undoes it, wherever we are killed.
+  // We may be killed at any point, so the journal on disk must always match the edits in the spec on disk.
   if (bundle.was_edited && bundle.saved_journal != bundle.spec.journal()) {
     replace_file(bundle.spec_path, unedited);
   }
   save_plan(bundle.directory, plan, container.env, bundle.spec);
   replace_file(bundle.spec_path, to_text(bundle.spec.document()));
-  grow_engine_shm(container, plan);
-  return plan.warnings;
+  Problems problems = plan.problems;
+  append(problems, grow_engine_shm(container, plan));
+  return problems;
 }
 
 }  // namespace accel

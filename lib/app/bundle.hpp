@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "app/settings_file.hpp"
+#include "host/settings_file.hpp"
 #include "model/container.hpp"
 #include "model/plan.hpp"
 #include "oci/spec.hpp"
@@ -15,20 +15,20 @@ struct Bundle {
   std::string spec_path;
   Spec spec;
   Json saved_journal;       // Null without a saved plan.
-  bool was_edited = false;  // By an earlier start, whose edits `spec` no longer has.
+  bool was_edited = false;  // An earlier start edited the file. Those edits are undone in `spec`.
 };
 
 Bundle open_bundle(const std::string& directory, const std::string& config_file = "config.json");
 
-// Says a plan in a spec, taking over from any accelerator hook that it lists. `hook_argument` tells our hook
-// where to find the steps.
+// Writes a plan into a spec, and removes the accelerator hooks that the spec lists. `hook_argument` tells our
+// hook where to find the steps.
 void edit_spec(const Plan& plan, const Settings& settings, const std::string& hook_argument, Spec& spec);
 
 // Grows a /dev/shm that the engine has mounted. It cannot be undone, so it comes after all that can fail.
-void grow_engine_shm(const Container& container, Plan& plan);
+[[nodiscard]] Problems grow_engine_shm(const Container& container, const Plan& plan);
 
 // What the wrapper does before `create`, `run` and `restore`. `runtime` is the path of the low-level runtime.
 // Returns the warnings.
-Strings prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime);
+Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime);
 
 }  // namespace accel

@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 #include <sys/sysmacros.h>
 
-#include "app/hook_stages.hpp"
-#include "app/nvidia_cli.hpp"
+#include "app/cli_route.hpp"
+#include "app/hook_routes.hpp"
 #include "app/report.hpp"
 #include "app/spec_hooks.hpp"
+#include "app/vendors.hpp"
 #include "oci/runtime_call.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
@@ -18,12 +19,12 @@ constexpr const char* kUsage = R"(Usage: accel-container-hook STAGE
 
 Gives a container the accelerators that it asks for. Engines run it as an OCI hook.
 
-  prestart, createRuntime   equip the created container; its state is on standard input
+  prestart, createRuntime   give the created container its devices; its state is on standard input
   precreate                 edit the spec on standard input, and print it (Podman)
   poststart, poststop       do nothing)";
 
 // Podman and crun give a hook no standard error, and would report only its exit status.
-void borrow_standard_error_if_lost() {
+void use_parents_stderr_if_ours_is_null() {
   struct stat own {};
   if (::fstat(STDERR_FILENO, &own) != 0 || !S_ISCHR(own.st_mode) || own.st_rdev != makedev(1, 3)) return;
   if (const Fd engines = standard_error_of(::getppid())) ::dup2(engines.get(), STDERR_FILENO);
@@ -38,7 +39,8 @@ std::string log_file_of_crun() {
   return log.starts_with('/') ? log : "";
 }
 
-// The vendors' hooks take -debug and -config FILE before the stage. Our settings have one place.
+// The vendors' hooks take -debug and -config FILE before the stage. We ignore both, because our settings are
+// always in one file.
 std::string stage_of(const Strings& arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (!arguments[i].starts_with('-')) return arguments[i];
@@ -50,13 +52,14 @@ std::string stage_of(const Strings& arguments) {
 }  // namespace
 
 int hook_command(const std::string& program, const Strings& arguments) {
-  ::umask(0);  // Everything is created with the mode that it must have.
+  ::umask(0);  // Every call that creates a file gives the exact mode.
   if (contains(arguments, "--version") || contains(arguments, "-version")) {
     write_line(STDOUT_FILENO, std::string(kHookProgram) + " " + ACCEL_VERSION);
     return 0;
   }
-  if (file_name(program) == "nvidia-container-cli") {
-    return run_reporting_failure(kHookProgram, "", [&] { run_nvidia_cli(arguments); });
+  for (const Vendor& vendor : vendors()) {
+    if (vendor.command_name.empty() || file_name(program) != vendor.command_name) continue;
+    return run_reporting_failure(kHookProgram, "", [&] { serve_command(vendor.parse_command(arguments)); });
   }
 
   const std::string stage = stage_of(arguments);
@@ -66,13 +69,13 @@ int hook_command(const std::string& program, const Strings& arguments) {
     write_line(was_asked ? STDOUT_FILENO : STDERR_FILENO, kUsage);
     return was_asked ? 0 : 2;
   }
-  borrow_standard_error_if_lost();
+  use_parents_stderr_if_ours_is_null();
   return run_reporting_failure(kHookProgram, log_file_of_crun(), [&] {
     if (stage == "precreate") return filter_spec();
     if (arguments.back().starts_with(kReplayFlag)) {
       return replay_steps(arguments.back().substr(kReplayFlag.size()));
     }
-    equip_alone(stage, arguments);
+    run_alone(stage, arguments);
   });
 }
 

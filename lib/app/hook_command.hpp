@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace accel {
 

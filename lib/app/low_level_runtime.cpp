@@ -2,7 +2,9 @@
 
 #include <cstdlib>
 
-#include "model/refusal.hpp"
+#include "app/vendors.hpp"
+#include "base/problem.hpp"
+#include "host/settings_file.hpp"
 #include "records/runtime_record.hpp"
 #include "sys/file.hpp"
 
@@ -57,8 +59,8 @@ Strings engines_runtimes(const std::string& engine, const RuntimeCall& call) {
 
 std::string find_low_level_runtime(const Strings& runtimes) {
   if (const auto found = first_installed(runtimes)) return *found;
-  throw Refusal("cannot find {}; install one, or give its path in the setting runtimes",
-                join(runtimes, " or "));
+  throw Error("cannot find {}", join(runtimes, " or "))
+      .with_remedy("install one, or give its path in the setting runtimes");
 }
 
 std::string runtime_for_new_container(const RuntimeCall& call, const Spec& spec, const SettingsFile& file) {
@@ -75,7 +77,7 @@ std::string runtime_for_new_container(const RuntimeCall& call, const Spec& spec,
 }
 
 std::string runtime_without_record(const RuntimeCall& call) {
-  const SettingsFile file = load_settings();
+  const SettingsFile file = load_settings(vendors());
   Strings runtimes = file.sets_runtimes ? file.settings.runtimes : Strings{};
   append(runtimes, engines_runtimes(engine_of(call, {}), call));
   if (const auto owner = runtime_with_state(call)) {
@@ -98,12 +100,6 @@ bool is_usual_runtime(const std::string& program) {
 bool is_gvisor(const std::string& program) {
   return file_name(program).starts_with("runsc") ||
          file_name(real_path(program).value_or("")).starts_with("runsc");
-}
-
-void refuse_gvisor() {
-  throw Refusal(
-      "cannot give accelerators to a gVisor (runsc) container, because it runs on a kernel of its own and "
-      "cannot use the host's device nodes; run it on runc or crun");
 }
 
 }  // namespace accel

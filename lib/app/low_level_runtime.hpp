@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "app/settings_file.hpp"
+#include "host/settings_file.hpp"
 #include "oci/runtime_call.hpp"
 #include "oci/spec.hpp"
 
@@ -24,6 +24,5 @@ std::string runtime_without_record(const RuntimeCall& call);
 bool is_usual_runtime(const std::string& program);
 
 bool is_gvisor(const std::string& program);
-[[noreturn]] void refuse_gvisor();
 
 }  // namespace accel

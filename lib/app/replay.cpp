@@ -2,9 +2,9 @@
 
 #include <sys/mman.h>
 
-#include "apply/saved_plan.hpp"
-#include "apply/spec_output.hpp"
+#include "deliver/spec_writer.hpp"
 #include "oci/state.hpp"
+#include "records/saved_plan.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
@@ -13,9 +13,9 @@
 namespace accel {
 namespace {
 
-// Empty for a container that the runtime does not know, which it will then say itself.
+// Empty if the low-level runtime does not know the container. It will report that itself.
 std::optional<std::string> find_bundle(const RuntimeCall& call, const std::string& runtime) {
-  // containerd logs into the bundle. That saves starting the runtime twice for every liveness probe.
+  // containerd logs into the bundle. That saves starting runc twice for every liveness probe.
   const std::string beside_log = parent_path(call.log_file);
   if (file_name(beside_log) == call.container_id && exists(beside_log + "/config.json")) return beside_log;
 
@@ -26,7 +26,7 @@ std::optional<std::string> find_bundle(const RuntimeCall& call, const std::strin
   return state ? std::optional(parse_state(*state).bundle) : std::nullopt;
 }
 
-// A pipe can be read only once, and is left to the runtime.
+// A pipe can be read only once, so we leave it to the low-level runtime.
 bool is_replaceable(const std::string& path) {
   const auto file = status(path);
   return file && S_ISREG(file->st_mode) && real_path(path);

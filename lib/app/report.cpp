@@ -8,9 +8,9 @@
 
 namespace accel {
 
-void report_warnings(std::string_view program, const Strings& warnings) {
-  for (const std::string& warning : warnings) {
-    write_line(STDERR_FILENO, fmt::format("{}: warning: {}", program, printable(warning)));
+void report_warnings(std::string_view program, const Problems& warnings) {
+  for (const Problem& warning : warnings) {
+    write_line(STDERR_FILENO, fmt::format("{}: warning: {}", program, printable(warning.text())));
   }
 }
 

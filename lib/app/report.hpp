@@ -4,11 +4,11 @@
 #include <string>
 #include <string_view>
 
-#include "model/text.hpp"
+#include "base/problem.hpp"
 
 namespace accel {
 
-void report_warnings(std::string_view program, const Strings& warnings);
+void report_warnings(std::string_view program, const Problems& warnings);
 
 // Runs a command and returns its exit status. A failure goes to standard error and, if there is a `log_file`,
 // into that as runc would write it, which is all that Docker and kubelet show.

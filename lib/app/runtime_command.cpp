@@ -4,6 +4,8 @@
 #include "app/low_level_runtime.hpp"
 #include "app/replay.hpp"
 #include "app/report.hpp"
+#include "app/vendors.hpp"
+#include "host/settings_file.hpp"
 #include "records/runtime_record.hpp"
 #include "sys/process.hpp"
 
@@ -14,7 +16,7 @@ constexpr std::string_view kRuntimeProgramName = "accel-container-runtime";
 
 // Edits the bundle, and returns the low-level runtime that will start it.
 std::string prepare_start(const RuntimeCall& call) {
-  const SettingsFile settings = load_settings();
+  const SettingsFile settings = load_settings(vendors());
   Bundle bundle = open_bundle(call.bundle, call.config_file);
   // An id that is taken goes to the runtime that has it, which refuses. Another runtime would hide that
   // container.
@@ -45,7 +47,7 @@ int hand_over(const RuntimeCall& call, Strings arguments) {
     remove_stale_records();
     return *status;
   }
-  become(runtime, arguments);
+  exec_program(runtime, arguments);
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include <array>
 
 #include "app/vendors.hpp"
-#include "model/refusal.hpp"
-#include "oci/container_facts.hpp"
+#include "base/problem.hpp"
+#include "host/container.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -47,7 +47,9 @@ bool is_current(const Node& listed, const Plan& plan) {
 Container read_container_and_hooks(const Spec& spec, const std::string& bundle) {
   Container container = read_container(spec, bundle);
   for (const std::string& argument : arguments_of_accelerator_hooks(spec)) {
-    if (contains(vendor_named("nvidia").hook_names, argument)) container.asked_with_gpus_flag = true;
+    container.asked_with_gpus_flag |= has(vendors(), [&](const Vendor& vendor) {
+      return vendor.is_named_by_gpus_flag && contains(vendor.hook_names, argument);
+    });
     if (argument.starts_with(kCdiFlag)) container.cdi_vendors.push_back(argument.substr(kCdiFlag.size()));
   }
   // A privileged container's nodes do not show what was chosen, but it can use them all and needs the driver.
@@ -56,14 +58,14 @@ Container read_container_and_hooks(const Spec& spec, const std::string& bundle) 
 }
 
 void require_current_cdi(const Container& container, const Plan& plan) {
-  if (container.pod) return;  // Its plan may be narrower than its nodes.
+  if (container.pod) return;  // The policy may grant a pod fewer nodes than its spec lists.
   for (const Vendor& vendor : vendors()) {
     if (!contains(container.cdi_vendors, vendor.name)) continue;
     for (const Node& node : container.listed_nodes) {
       if (!starts_with_any(node.path, vendor.node_prefixes) || is_current(node, plan)) continue;
-      throw Refusal(
-          "the CDI file's {} ({}:{}) is no longer on this host; run `accel-ctk cdi generate` as root",
-          excerpt(node.path), node.number.major, node.number.minor);
+      throw Error("the CDI file's {} ({}:{}) is no longer on this host", excerpt(node.path),
+                  node.number.major, node.number.minor)
+          .with_remedy("run `accel-ctk cdi generate` as root");
     }
   }
 }
@@ -89,7 +91,8 @@ bool is_first_hook(const Spec& spec, const std::string& stage, const Strings& ar
 void remove_accelerator_hooks(const Settings& settings, Spec& spec) {
   const auto is_our_job = [&](const Json& hook) {
     return is_accelerator_hook(hook) && !has(vendors(), [&](const Vendor& vendor) {
-             return !(settings.*vendor.settings).enabled && contains(vendor.hook_names, program_of(hook));
+             return !settings.vendors.at(vendor.name).enabled &&
+                    contains(vendor.hook_names, program_of(hook));
            });
   };
   for (const char* stage : kStages) spec.remove_if(stage, is_our_job);

@@ -12,7 +12,7 @@
 namespace accel {
 
 inline constexpr const char* kHookProgram = "accel-container-hook";
-// Behind the wrapper. With "=STEPS" after it, the steps are there instead of in the bundle.
+// Tells the hook that the wrapper has planned. The steps are in the bundle, or follow as "=STEPS".
 inline constexpr std::string_view kReplayFlag = "--replay";
 // From one of our CDI files, with the vendor's name after it.
 inline constexpr std::string_view kCdiFlag = "--cdi=";

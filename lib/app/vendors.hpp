@@ -1,12 +1,10 @@
 #pragma once
 
-#include <vector>
-
-#include "model/vendor.hpp"
+#include "host/vendor.hpp"
 
 namespace accel {
 
-const std::vector<Vendor>& vendors();
+const Vendors& vendors();
 const Vendor& vendor_named(std::string_view name);
 
 }  // namespace accel

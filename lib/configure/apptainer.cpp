@@ -1,7 +1,7 @@
 // Apptainer calls no runtime and no hook, but --nv can call a program named nvidia-container-cli.
+#include "base/problem.hpp"
 #include "configure/engine.hpp"
 #include "configure/lines.hpp"
-#include "model/refusal.hpp"
 #include "sys/file.hpp"
 
 namespace accel::configure {
@@ -41,10 +41,11 @@ Proposal for_apptainer(const Options& options, const std::string& /*program*/) {
   Proposal proposal{{{path, original, original}}, directory + "/nvidia-container-cli"};
   if (options.remove) return proposal;
 
-  if (!exists(path)) throw Refusal("{} does not exist; name Apptainer's apptainer.conf with --config", path);
+  if (!exists(path))
+    throw Error("{} does not exist", path).with_remedy("name Apptainer's apptainer.conf with --config");
   if (directory.find_first_of(":,\n") != std::string::npos) {
-    throw Refusal("{} cannot be part of Apptainer's {}: it holds a colon, comma or line break",
-                  excerpt(directory), kSearchPath);
+    throw Error("{} cannot be part of Apptainer's {}: it holds a colon, comma or line break",
+                excerpt(directory), kSearchPath);
   }
   if (current == original && value_of(original, kUseProgram) == "yes") {
     claim("nvidia-container-cli", "the program on PATH", path, options, proposal);

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <optional>
 
+#include "base/problem.hpp"
 #include "configure/diff.hpp"
 #include "configure/lines.hpp"
-#include "model/refusal.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/replace.hpp"
@@ -46,7 +46,7 @@ Content outcome(const Change& change, const Content& before) {
   if (change.text == plain(before.value_or(""))) return before;
   if (change.is_our_own) return change.text.empty() ? Content() : change.text;
   if (change.text != change.original) return saved_like(before, change.text);
-  // Where only our edit came since the backup, that is the file to the byte.
+  // If only our edit has changed the file since the backup, the backup restores it to the byte.
   Content backup = read_if_present(backup_of(change));
   // We back up every file that we edit, so one without a backup is one that we made.
   if (change.text == change.skeleton && (!backup || is_blank(*backup))) return backup;
@@ -79,7 +79,8 @@ Change own_file(const std::string& path, const std::string& text) {
 
 std::string read_config(const std::string& path) {
   const std::string bytes = read_if_present(path).value_or("");
-  if (contains(bytes, '\0')) throw Refusal("{} holds NUL bytes, as UTF-16 does; save it as UTF-8", path);
+  if (contains(bytes, '\0'))
+    throw Error("{} holds NUL bytes, as UTF-16 does", path).with_remedy("save it as UTF-8");
   return plain(bytes);
 }
 

@@ -6,12 +6,13 @@
 #include <cstdlib>
 #include <filesystem>
 #include <map>
+#include <nlohmann/json.hpp>
 
+#include "base/problem.hpp"
 #include "configure/engine.hpp"
 #include "configure/restart.hpp"
 #include "configure/toml_text.hpp"
-#include "configure/vendor_settings.hpp"
-#include "model/refusal.hpp"
+#include "model/settings.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
@@ -30,7 +31,8 @@ Engine engine_named(const std::string& name) {
                                               {"apptainer", for_apptainer}};
   const auto found = engines.find(name);
   if (found != engines.end()) return found->second;
-  throw Refusal("unknown engine \"{}\"; choose docker, containerd, crio, podman or apptainer", excerpt(name));
+  throw Error("unknown engine \"{}\"", excerpt(name))
+      .with_remedy("choose docker, containerd, crio, podman or apptainer");
 }
 
 bool is_containerd_1() {
@@ -77,14 +79,11 @@ Fd lock_out_other_runs() {
   return lock;
 }
 
-VendorFiles vendor_files(const Proposal& proposal) {
-  VendorFiles files;
-  for (const std::string& program : proposal.replaced) {
-    // NVIDIA's GPU Operator keeps the settings beside the programs.
-    const std::string beside = parent_path(program) + "/.config/nvidia-container-runtime/config.toml";
-    if (program.starts_with('/') && exists(beside)) files.nvidia = beside;
-  }
-  return files;
+void import_settings(const std::vector<SettingsSource>& sources, Proposal& proposal) {
+  ImportedSettings imported;
+  for (const SettingsSource& source : sources)
+    source.read_file(source.find_file(proposal.replaced), imported);
+  add_imported_settings(imported, std::string(kSettingsPath), proposal);
 }
 
 // One line, or nothing if the link is as it should be.
@@ -109,41 +108,66 @@ void write(const Proposal& proposal, const std::string& program, bool remove) {
   }
 }
 
-void write_or_advise(const Proposal& proposal, const std::string& program, bool remove) {
+void write_with_advice(const Proposal& proposal, const std::string& program, bool remove) {
   ::umask(022);  // Rootless Podman and Apptainer read the directories that we make.
   try {
     write(proposal, program, remove);
   } catch (const SystemError& error) {
     if (error.code != EACCES) throw;
-    throw Refusal("{}; run this as root, or name a file of your own with --config", error.what());
+    throw error.with_remedy("run this as root, or name a file of your own with --config");
   }
 }
 
-void say(const std::string& line) { write_all(STDOUT_FILENO, printable(line) + "\n", "the output"); }
+// With --json, the text for people goes to standard error.
+void show(const Options& options, const std::string& text) {
+  write_all(options.as_json ? STDERR_FILENO : STDOUT_FILENO, text, "the output");
+}
+void say(const Options& options, const std::string& line) { show(options, printable(line) + "\n"); }
 
-// Prints the changes and makes them. Returns the proposal if it wrote anything.
-std::optional<Proposal> show_and_write(const Options& options) {
+struct Outcome {
+  Proposal proposal;
+  Strings changed_files;  // With --dry-run, those that would change.
+};
+
+Outcome show_and_write(const Options& options, const std::vector<SettingsSource>& vendors_settings) {
   const Fd lock = lock_out_other_runs();
   const std::string program = program_for(options);
-  Proposal proposal = propose(options);
-  if (options.replace) import_vendor_settings(vendor_files(proposal), proposal);
+  Outcome outcome{propose(options)};
+  Proposal& proposal = outcome.proposal;
+  if (options.replace) import_settings(vendors_settings, proposal);
 
-  std::string differences = link_difference(proposal.hook_link, program, options.remove);
-  for (const Change& change : proposal.changes) differences += difference(change);
-  for (const std::string& path : proposal.obsolete) differences += "unlink " + printable(path) + "\n";
-  if (differences.empty()) {
-    say(options.restart ? "Nothing to change, so nothing is restarted." : "Nothing to change.");
-    return std::nullopt;
+  const auto show_change = [&](const std::string& path, const std::string& text) {
+    if (!text.empty()) outcome.changed_files.push_back(path);
+    show(options, text);
+  };
+  show_change(proposal.hook_link, link_difference(proposal.hook_link, program, options.remove));
+  for (const Change& change : proposal.changes) show_change(change.path, difference(change));
+  for (const std::string& path : proposal.obsolete) show_change(path, "unlink " + printable(path) + "\n");
+  if (outcome.changed_files.empty()) {
+    say(options, options.restart ? "Nothing to change, so nothing is restarted." : "Nothing to change.");
+    return {};
   }
-  write_all(STDOUT_FILENO, differences, "the output");
-  for (const std::string& note : proposal.notes) say("Note: " + note);
-  if (!proposal.restart_warning.empty()) say("Note: " + proposal.restart_warning);
+  if (!proposal.restart_warning.empty()) proposal.notes.push_back(proposal.restart_warning);
+  for (const std::string& note : proposal.notes) say(options, "Note: " + note);
   if (options.dry_run) {
-    say("Dry run: nothing was written.");
-    return std::nullopt;
+    say(options, "Dry run: nothing was written.");
+  } else {
+    write_with_advice(proposal, program, options.remove);
   }
-  write_or_advise(proposal, program, options.remove);
-  return proposal;
+  return outcome;
+}
+
+// The fields are a promise to scripts, and docs/configure.md lists them.
+void print_json(const Outcome& outcome, const std::string& restart_command, bool has_restarted) {
+  const nlohmann::json json{
+      {"changed", !outcome.changed_files.empty()},
+      {"files", outcome.changed_files},
+      {"notes", outcome.proposal.notes},
+      {"restart_command", restart_command.empty() ? nlohmann::json() : nlohmann::json(restart_command)},
+      {"restart_stops_containers", !outcome.proposal.restart_warning.empty()},
+      {"restarted", has_restarted}};
+  write_all(STDOUT_FILENO, json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n",
+            "the output");
 }
 
 }  // namespace
@@ -157,20 +181,22 @@ Proposal propose(const Options& options) {
   return proposal;
 }
 
-void run(const Options& options) {
+void run(const Options& options, const std::vector<SettingsSource>& vendors_settings) {
   if (options.remove && (options.set_as_default || options.replace)) {
-    throw Refusal("--remove cannot be combined with --set-as-default or --replace");
+    throw Error("--remove cannot be combined with --set-as-default or --replace");
   }
   if (options.hook && (options.engine != "podman" || options.set_as_default)) {
-    throw Refusal("--hook is only for podman, and cannot be combined with --set-as-default");
+    throw Error("--hook is only for podman, and cannot be combined with --set-as-default");
   }
   if (!options.remove && !exists(program_for(options))) {
-    throw Refusal("{} is missing; install it beside accel-ctk", program_for(options));
+    throw Error("{} is missing", program_for(options)).with_remedy("install it beside accel-ctk");
   }
-  const auto written = show_and_write(options);
-  if (!written || written->restart.empty()) return;
-  say(options.restart ? "Ran: " + restart_engine(*written, !options.remove)
-                      : "This takes effect after: " + restart_command(*written));
+  const Outcome outcome = show_and_write(options, vendors_settings);
+  std::string command = restart_command(outcome.proposal);
+  const bool needs_restart = !command.empty() && !options.dry_run;
+  if (needs_restart && options.restart) command = restart_engine(outcome.proposal, !options.remove);
+  if (needs_restart) say(options, (options.restart ? "Ran: " : "This takes effect after: ") + command);
+  if (options.as_json) print_json(outcome, command, needs_restart && options.restart);
 }
 
 }  // namespace accel::configure

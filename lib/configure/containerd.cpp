@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "base/problem.hpp"
 #include "configure/lines.hpp"
 #include "configure/toml_engine.hpp"
-#include "model/refusal.hpp"
 #include "sys/file.hpp"
 
 namespace accel::configure {
@@ -101,28 +101,26 @@ Files read_files(const std::string& main) {
 void refuse_unusable(const Files& files) {
   const Layer& main = files.engine.layers[0];
   if (main.generated && !exists(main.path)) {
-    throw Refusal("{} does not exist; start {} once, which writes it", main.path, files.generator);
+    throw Error("{} does not exist", main.path)
+        .with_remedy("start {} once, which writes it", files.generator);
   }
   Values values = parse_toml(original_of(main), main.path);
   const Value& disabled = values[{"disabled_plugins"}];
   for (const char* plugin : {"cri", kVersion2Plugin, kVersion3Plugin}) {
     if (!contains(disabled.strings, plugin)) continue;
-    throw Refusal(
-        "{}: disabled_plugins turns off CRI, which is what takes named runtimes; for Kubernetes remove "
-        "\"{}\" "
-        "there, and for Docker run `accel-ctk configure docker`",
-        disabled.where, plugin);
+    throw Error("{}: disabled_plugins turns off CRI, which is what takes named runtimes", disabled.where)
+        .with_remedy("for Kubernetes remove \"{}\" there, and for Docker run `accel-ctk configure docker`",
+                     plugin);
   }
   for (const std::string& pattern : values[{"imports"}].strings) {
     if (files.version != 2 || pattern.starts_with('/') || !contains(pattern, '*')) continue;
-    throw Refusal(
-        "{}: containerd's releases differ in where they look for \"{}\"; write it as an absolute path",
-        values[{"imports"}].where, excerpt(pattern));
+    throw Error("{}: containerd's releases differ in where they look for \"{}\"", values[{"imports"}].where,
+                excerpt(pattern))
+        .with_remedy("write it as an absolute path");
   }
   if (files.version < 2 || files.version > 4) {
-    throw Refusal(
-        "{} does not say version = 2, 3 or 4; `containerd config dump` prints its settings in a current form",
-        main.path);
+    throw Error("{} does not say version = 2, 3 or 4", main.path)
+        .with_remedy("`containerd config dump` prints its settings in a current form");
   }
 }
 
@@ -164,12 +162,12 @@ Change template_edit(const Files& files, const std::string& name, const std::str
 // A template can add tables to the generated ones, but containerd does not start if it repeats one.
 Change registered_in_template(const Files& files, const Values& registration, const Proposal& proposal) {
   if (registration.contains({files.engine.default_key}) || !proposal.replaced.empty()) {
-    throw Refusal(
-        "this {0} imports no drop-ins, so only it can set a default or replace a runtime; upgrade it, or "
-        "take "
-        "the other runtime out of its template, install accel-container-toolkit-compat and start {0} with "
-        "--default-runtime nvidia",
-        files.generator);
+    throw Error("this {0} imports no drop-ins, so only it can set a default or replace a runtime",
+                files.generator)
+        .with_remedy(
+            "upgrade it, or take the other runtime out of its template, install "
+            "accel-container-toolkit-compat and start {0} with --default-runtime nvidia",
+            files.generator);
   }
   return template_edit(files, files.version >= 3 ? "config-v3.toml.tmpl" : "config.toml.tmpl",
                        replace_all(toml_tables(table_for(files.version), registration), "{{", "{{`{{`}}"));

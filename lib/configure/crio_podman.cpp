@@ -1,8 +1,8 @@
 // CRI-O and Podman merge FILE.d/ over FILE key by key, so each gets a drop-in and no file of theirs is
 // edited.
+#include "base/problem.hpp"
 #include "configure/podman_hook.hpp"
 #include "configure/toml_engine.hpp"
-#include "model/refusal.hpp"
 #include "sys/file.hpp"
 
 namespace accel::configure {
@@ -96,7 +96,7 @@ Proposal for_crio(const Options& options, const std::string& program) {
   const std::string main = options.config_file.empty() ? "/etc/crio/crio.conf" : options.config_file;
   const TomlEngine engine{layers_of(main, "", {"crio", "runtime"}), "default_runtime", {"runtime_path"}};
 
-  // The runtime that ordinary pods use lends its settings, such as the monitor's path.
+  // Our entries copy the settings of the runtime that ordinary pods use, such as the monitor's path.
   const Values values = engine.without_us();
   const std::string default_name = string_at(values, {engine.default_key});
   Values ordinary;
@@ -106,7 +106,7 @@ Proposal for_crio(const Options& options, const std::string& program) {
     if (entry.empty() || !contains(std::array{"", "oci"}, string_at(entry, {"runtime_type"}))) continue;
     const std::string path = string_at(entry, engine.program_key);
     ordinary.merge(entry);
-    // A vendor's runtime is not the last word: it hands over to one of the next two.
+    // A vendor's runtime only wraps crun or runc, so their tables are read too.
     if (contains(kRuntimeNames, name)) continue;
     low_level_runtime = path.empty() ? name : path;
     break;

@@ -1,6 +1,6 @@
+#include "base/problem.hpp"
 #include "configure/engine.hpp"
 #include "configure/json_text.hpp"
-#include "model/refusal.hpp"
 #include "sys/file.hpp"
 
 namespace accel::configure {

@@ -1,6 +1,6 @@
 #include "configure/engine.hpp"
 
-#include "model/refusal.hpp"
+#include "base/problem.hpp"
 
 namespace accel::configure {
 
@@ -10,8 +10,9 @@ void claim(const std::string& name, const std::string& holder, const std::string
            const Options& options, Proposal& proposal) {
   if (is_our_runtime(holder)) return;
   if (!options.replace) {
-    throw Refusal("{}: the name \"{}\" is held by {}; add --replace to take it over and import its settings",
-                  where, name, holder.empty() ? "another runtime" : excerpt(holder));
+    throw Error("{}: the name \"{}\" is held by {}", where, name,
+                holder.empty() ? "another runtime" : excerpt(holder))
+        .with_remedy("add --replace to take it over and import its settings");
   }
   proposal.replaced.push_back(holder);
 }

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "base/text.hpp"
 #include "configure/change.hpp"
-#include "configure/configure.hpp"
-#include "model/text.hpp"
+#include "configure/options.hpp"
 
 namespace accel::configure {
 

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/problem.hpp"
 #include "configure/key.hpp"
-#include "model/refusal.hpp"
 
 namespace accel::configure {
 namespace {
@@ -16,12 +16,12 @@ std::string json_string(const std::string& text) { return nlohmann::json(text).d
 
 JsonText::JsonText(std::string text, std::string path) : text_(std::move(text)), path_(std::move(path)) {
   try {
-    if (!nlohmann::json::parse(text_).is_object()) throw Refusal("{} must hold one JSON object", path_);
+    if (!nlohmann::json::parse(text_).is_object()) throw Error("{} must hold one JSON object", path_);
   } catch (const nlohmann::json::exception& error) {
     const std::string_view message = error.what();
     const std::string_view cause =
         message.substr(0, message.find("; last read"));  // The rest may quote a secret.
-    throw Refusal("{} is not valid JSON: {}", path_, printable(cause.substr(cause.find(' ') + 1)));
+    throw Error("{} is not valid JSON: {}", path_, printable(cause.substr(cause.find(' ') + 1)));
   }
 }
 
@@ -64,7 +64,7 @@ std::optional<JsonText::Span> JsonText::locate(const Strings& key) const {
     std::vector<Member> named = members(span);
     std::erase_if(named, [&](const Member& member) { return member.name != name; });
     if (named.empty()) return std::nullopt;
-    if (named.size() > 1) throw Refusal("{} has \"{}\" twice; merge the two", path_, name);
+    if (named.size() > 1) throw Error("{} has \"{}\" twice", path_, name).with_remedy("merge the two");
     span = named[0].value;
   }
   return span;
@@ -98,7 +98,7 @@ void JsonText::set(const Strings& key, const std::string& value) {
   }
   const auto object = locate(parent(key));
   if (!object || text_[object->begin] != '{') {
-    throw Refusal("{}: \"{}\" must be an object", path_, join(parent(key), "."));
+    throw Error("{}: \"{}\" must be an object", path_, join(parent(key), "."));
   }
   const std::string member = json_string(key.back()) + ": " + value;
   const std::vector<Member> siblings = members(*object);
@@ -107,7 +107,7 @@ void JsonText::set(const Strings& key, const std::string& value) {
     text_.replace(object->begin, object->end - object->begin,
                   fmt::format("{{\n{0}{1}{2}\n{0}}}", indent, indent.empty() ? "  " : indent, member));
   } else {
-    // It is set off from its neighbour as that one is from what comes before.
+    // The new member gets the same line break and indent as the last one.
     const Member& last = siblings.back();
     const std::size_t gap = text_.find_last_not_of(kBlanks, last.begin - 1) + 1;
     text_.insert(last.value.end, ',' + text_.substr(gap, last.begin - gap) + member);

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 // A JSON object as text, edited a member at a time so that the rest keeps its layout.
 namespace accel::configure {

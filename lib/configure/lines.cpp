@@ -1,6 +1,6 @@
 #include "configure/lines.hpp"
 
-#include "model/refusal.hpp"
+#include "base/problem.hpp"
 
 namespace accel::configure {
 namespace {
@@ -94,8 +94,8 @@ std::string without_our_edit(std::string_view text, const std::string& path) {
     }
   }
   if (inside || !paired) {
-    throw Refusal("{}: the lines \"{}\" and \"{}\" are not in pairs; put the missing one back", path, kBegin,
-                  kEnd);
+    throw Error("{}: the lines \"{}\" and \"{}\" are not in pairs", path, kBegin, kEnd)
+        .with_remedy("put the missing one back");
   }
   return result == join(lines_of(text), "") ? std::string(text) : result;
 }

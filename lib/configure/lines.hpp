@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace accel::configure {
 
@@ -13,8 +13,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 // Where the JSON or TOML string that starts at `begin` ends. One that is never closed ends with its line.
 std::size_t end_of_string(std::string_view text, std::size_t begin);
 
-// In a file with "#" comments our edit is its own record: what we add is fenced, and what we replace is
-// commented out. So it can be taken back whatever else has changed in the file.
+// In a file with "#" comments, the lines that we add go between two marker lines (a fence), and the lines
+// that we replace are commented out. So our edit can be undone whatever else has changed in the file.
 inline constexpr std::string_view kReplaced = "# accel-ctk replaced: ";
 bool begins_fence(std::string_view line);
 bool ends_fence(std::string_view line);

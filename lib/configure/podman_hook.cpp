@@ -1,8 +1,8 @@
 #include "configure/podman_hook.hpp"
 
+#include "base/problem.hpp"
 #include "configure/json_text.hpp"
 #include "configure/lines.hpp"
-#include "model/refusal.hpp"
 #include "sys/file.hpp"
 
 namespace accel::configure {

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "model/refusal.hpp"
+#include "base/problem.hpp"
 #include "sys/process.hpp"
 
 namespace accel::configure {
@@ -36,9 +36,8 @@ void wait_for_docker() {
       return;
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   } while (std::chrono::steady_clock::now() < deadline);
-  throw Refusal(
-      "the files are written, but Docker did not take our runtime when it reloaded; `journalctl -u docker` "
-      "says why");
+  throw Error("the files are written, but Docker did not take our runtime when it reloaded")
+      .with_remedy("`journalctl -u docker` says why");
 }
 
 }  // namespace
@@ -58,7 +57,8 @@ std::string restart_engine(const Proposal& proposal, bool is_registration) {
     words = systemctl_words("start", unit);
     succeeded = run_from_path(words, kLimit).has_value();
   }
-  if (!succeeded) throw Refusal("the files are written, but `{}` failed; run it to see why", as_typed(words));
+  if (!succeeded)
+    throw Error("the files are written, but `{}` failed", as_typed(words)).with_remedy("run it to see why");
   if (is_registration && words == Strings{"systemctl", "reload", "docker"}) wait_for_docker();
   return as_typed(words);
 }

@@ -4,8 +4,8 @@
 
 #include <set>
 
+#include "base/problem.hpp"
 #include "configure/lines.hpp"
-#include "model/refusal.hpp"
 
 namespace accel::configure {
 namespace {
@@ -44,10 +44,9 @@ void refuse_stray_keys(const Layer& layer) {
   std::vector<Statement> statements = statements_of(text);
   if (const auto strays = stray_keys(statements, layer.path); !strays.empty()) {
     const Statement* stray = strays.front();
-    throw Refusal(
-        "{}: {} comes after the lines that accel-ctk wrote, so it is part of [{}]; move it under a [header] "
-        "of its own, outside those lines",
-        layer.path, excerpt(stray->key.back()), excerpt(toml_key(stray->table)));
+    throw Error("{}: {} comes after the lines that accel-ctk wrote, so it is part of [{}]", layer.path,
+                excerpt(stray->key.back()), excerpt(toml_key(stray->table)))
+        .with_remedy("move it under a [header] of its own, outside those lines");
   }
 }
 
@@ -77,8 +76,8 @@ Change edit_of(const Layer& layer, const std::string& text) {
   refuse_stray_keys(layer);
   // An inline table cannot be extended or edited by lines.
   if (!is_toml(text)) {
-    throw Refusal("{}: cannot edit {} as it is written; use [headers] in place of inline {{tables}} there",
-                  layer.path, toml_key(layer.table));
+    throw Error("{}: cannot edit {} as it is written", layer.path, toml_key(layer.table))
+        .with_remedy("use [headers] in place of inline {{tables}} there");
   }
   // Tables that were added after ours are no reason to move our lines, and so to restart the engine.
   const std::string current = read_config(layer.path);

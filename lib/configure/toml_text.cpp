@@ -4,8 +4,8 @@
 
 #include <sstream>
 
+#include "base/problem.hpp"
 #include "configure/lines.hpp"
-#include "model/refusal.hpp"
 
 namespace accel::configure {
 namespace {
@@ -138,8 +138,8 @@ std::string toml_tables(const Key& table, const Values& values) {
 Values parse_toml(const std::string& text, const std::string& path) {
   const toml::parse_result parsed = toml::parse(text);
   if (!parsed) {
-    throw Refusal("{}:{} is not valid TOML: {}", path, parsed.error().source().begin.line,
-                  printable(parsed.error().description()));
+    throw Error("{}:{} is not valid TOML: {}", path, parsed.error().source().begin.line,
+                printable(parsed.error().description()));
   }
   Values values;
   std::vector<std::pair<Key, const toml::node*>> pending{{{}, &parsed.table()}};

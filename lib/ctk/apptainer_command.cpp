@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "app/vendors.hpp"
 #include "sys/file.hpp"
 
 namespace accel::ctk {
@@ -27,6 +28,12 @@ std::string long_name(char letter) {
 }
 
 bool takes_value(const std::string& name) { return contains(split(kFlagsWithValue, " "), name); }
+
+bool is_vendors_flag(const std::string& word) {
+  return word.starts_with("--") && has(vendors(), [&](const Vendor& vendor) {
+           return contains(vendor.apptainer_flags, word.substr(2, word.find('=') - 2));
+         });
+}
 
 bool is_true(const std::string& value) { return contains(Strings{"1", "t", "true"}, lower(trim(value))); }
 
@@ -118,7 +125,7 @@ ApptainerCommand read_apptainer_command(const Strings& words, const Environment&
   ApptainerCommand command{.words{words.begin(), word}};
   Environment flags;
   for (; word != words.end() && word->starts_with('-') && *word != "--"; ++word) {
-    if (!contains(Strings{"--nv", "--nvccli", "--rocm"}, word->substr(0, word->find('=')))) {
+    if (!is_vendors_flag(*word)) {
       command.words.push_back(*word);
     }
     if (read_flags(*word, flags) && word + 1 != words.end()) {
@@ -143,7 +150,10 @@ ApptainerCommand read_apptainer_command(const Strings& words, const Environment&
   for (const std::string& entry : options.items("env")) {
     run.users_variables.push_back(entry.substr(0, entry.find('=')));
   }
-  command.asked_for_rocm = options.is_on("rocm", "ROCM");
+  for (const Vendor& vendor : vendors()) {
+    const auto is_on = [&](std::string_view flag) { return options.is_on(std::string(flag), upper(flag)); };
+    if (has(vendor.apptainer_flags, is_on)) command.vendors_named_by_flag.emplace_back(vendor.name);
+  }
   return command;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "apply/apptainer_output.hpp"
+#include "deliver/apptainer_writer.hpp"
 
 namespace accel::ctk {
 
@@ -8,7 +8,7 @@ namespace accel::ctk {
 struct ApptainerCommand {
   Strings words;  // Without --nv, --nvccli and --rocm, whose files would collide with ours.
   ApptainerRun run;
-  bool asked_for_rocm = false;
+  Strings vendors_named_by_flag;
 };
 
 // A command that does not name the engine, such as a script, is judged by the variables alone.

@@ -2,13 +2,14 @@
 
 #include <filesystem>
 
+#include "app/plan_for.hpp"
 #include "app/report.hpp"
 #include "app/spec_hooks.hpp"
 #include "app/vendors.hpp"
-#include "apply/cdi_output.hpp"
+#include "base/problem.hpp"
 #include "ctk/terminal.hpp"
-#include "model/refusal.hpp"
-#include "plan/request.hpp"
+#include "deliver/cdi_writer.hpp"
+#include "host/settings_file.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
@@ -16,35 +17,6 @@
 
 namespace accel::ctk {
 namespace {
-
-std::vector<CdiDevice> name_devices(const Vendor& vendor, const Inventory& inventory) {
-  std::vector<CdiDevice> devices;
-  CdiDevice all{.names{"all"}};
-  for (const Device& device : inventory.devices) {
-    if (!device.fault.empty()) continue;
-    append(all.nodes, device.nodes);
-    // A GPU that is cut into MIG slices cannot compute as a whole.
-    const auto is_its_slice = [&](const Device& other) {
-      return other.is_slice && other.pci_address == device.pci_address;
-    };
-    if (!device.is_slice && has(inventory.devices, is_its_slice)) continue;
-    Strings names = contains(device.index, '?') ? Strings{} : Strings{device.index};
-    if (vendor.cdi_names != nullptr) append(names, vendor.cdi_names(device));
-    devices.push_back({names, device.nodes});
-  }
-  if (!all.nodes.empty()) devices.push_back(all);
-  return devices;
-}
-
-std::vector<Stack> default_stacks(const Vendor& vendor, const Settings& settings, const Inventory& inventory,
-                                  Strings& warnings) {
-  Plan plan;
-  const Grant grant{.driver_capabilities =
-                        read_driver_capabilities(vendor, settings.*vendor.settings, {}, plan.warnings)};
-  vendor.add_needs({settings, Container{}, inventory, grant}, plan);
-  append(warnings, plan.warnings);
-  return plan.steps.stacks;
-}
 
 // In JSON and YAML alike, the kind is the word after "kind".
 bool is_of_kind(const std::string& text, std::string_view kind) {
@@ -80,30 +52,21 @@ Strings rival_cdi_files(const Vendor& vendor, std::string_view directory) {
 }
 
 std::optional<std::string> current_cdi_text(const Vendor& vendor, const SettingsFile& file,
-                                            Strings& warnings) {
-  const Settings& settings = file.settings;
-  if (!(settings.*vendor.settings).enabled) return std::nullopt;
-  const Inventory inventory = vendor.discover(settings, "", Names::all);
-  if (inventory.state == Inventory::State::unusable) throw Refusal("{}", inventory.fault);
-  append(warnings, inventory.warnings);
-  if (has(inventory.devices, [](const Device& device) { return contains(device.index, '?'); })) {
-    warnings.emplace_back(
-        "the CDI file lacks the names of MIG slices, because NVML did not report them; run this again when "
-        "nvidia-smi works");
+                                            Problems& warnings) {
+  const Plan plan = plan_for(kCdiFileRoute, {}, file, {vendor});
+  if (plan.devices.empty() && !plan.problems.empty()) throw Error(plan.problems.front());
+  if (plan.devices.empty()) return std::nullopt;
+  append(warnings, plan.problems);
+  if (has(plan.devices, [](const Device& device) { return !device.has_index; })) {
+    warnings.push_back(
+        Problem::warning("the CDI file lacks the names of MIG slices, because the driver did not report them")
+            .with_remedy("run this again when the driver works"));
   }
-  const std::vector<CdiDevice> devices = name_devices(vendor, inventory);
-  if (devices.empty()) return std::nullopt;
-  return cdi_text({.kind = std::string(vendor.cdi_kind),
-                   .devices = devices,
-                   .control_nodes = inventory.control_nodes,
-                   .stacks = default_stacks(vendor, settings, inventory, warnings),
-                   .request_variable = std::string(vendor.devices_variable),
-                   .hook_path = sibling_program(kHookProgram),
-                   .hook_argument = fmt::format("{}{}", kCdiFlag, vendor.name)});
+  return cdi_text(vendor, plan, sibling_program(kHookProgram), fmt::format("{}{}", kCdiFlag, vendor.name));
 }
 
 void generate_cdi(const std::string& directory, bool defers) {
-  const SettingsFile file = load_settings();
+  const SettingsFile file = load_settings(vendors());
   file.require_valid();
   Strings failures;
   bool found_any = false;
@@ -111,10 +74,10 @@ void generate_cdi(const std::string& directory, bool defers) {
     const std::string path = directory + "/" + cdi_file_name(vendor);
     std::optional<std::string> text;
     try {
-      Strings warnings;
+      Problems warnings;
       text = current_cdi_text(vendor, file, warnings);
       report_warnings("accel-ctk", warnings);
-    } catch (const Refusal& refusal) {
+    } catch (const Error& refusal) {
       failures.emplace_back(refusal.what());  // One vendor's broken driver must not leave the others stale.
     }
     found_any = found_any || text;
@@ -134,7 +97,7 @@ void generate_cdi(const std::string& directory, bool defers) {
       print(fmt::format("Removed {}\n", printable(path)));
     }
   }
-  if (!failures.empty()) throw Refusal("{}", join(failures, "; "));
+  if (!failures.empty()) throw Error("{}", join(failures, "; "));
   if (!found_any) print("No accelerators found.\n");
 }
 

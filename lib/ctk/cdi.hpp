@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "app/settings_file.hpp"
-#include "model/vendor.hpp"
+#include "host/settings_file.hpp"
+#include "host/vendor.hpp"
 
 namespace accel::ctk {
 
@@ -24,7 +24,7 @@ Strings rival_cdi_files(const Vendor& vendor, std::string_view directory);
 
 // What the vendor's file should hold now. Empty if there should be none.
 std::optional<std::string> current_cdi_text(const Vendor& vendor, const SettingsFile& file,
-                                            Strings& warnings);
+                                            Problems& warnings);
 
 // Writes no kind that another file in `directory` defines. With `defers`, the engines' other directory counts
 // too.

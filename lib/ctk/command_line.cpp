@@ -8,9 +8,10 @@
 #include "ctk/doctor/doctor.hpp"
 #include "ctk/exec.hpp"
 #include "ctk/explain.hpp"
+#include "ctk/helper.hpp"
 #include "ctk/list.hpp"
-#include "ctk/nvml.hpp"
 #include "ctk/snapshot/snapshot.hpp"
+#include "ctk/vendor_tools.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -80,7 +81,12 @@ void add_configure(CLI::App& app, configure::Options& options) {
   command.add_flag("--hook", options.hook, "Turn on Podman's precreate hook instead of the runtime");
   command.add_flag("--dry-run", options.dry_run, "Show the changes without making them");
   command.add_flag("--remove", options.remove, "Undo our changes");
-  command.callback([&] { configure::run(options); });
+  command.add_flag("--json", options.as_json, "Print the result as JSON, and the changes on standard error");
+  command.callback([&] {
+    std::vector<configure::SettingsSource> sources;
+    for (const VendorTools& tools : vendor_tools()) sources.push_back(tools.settings_source);
+    configure::run(options, sources);
+  });
 }
 
 void add_cdi(CLI::App& app, Arguments& arguments) {
@@ -117,7 +123,7 @@ void add_snapshot(CLI::App& app, Arguments& arguments) {
 }  // namespace
 
 int run(int argc, char** argv) {
-  int quiet_status = 0;  // Of an outcome that has been printed already.
+  int quiet_status = 0;  // The status of a failure whose message has been printed already.
   const int status = run_reporting_failure("accel-ctk", "", [&] {
     CLI::App app("Shows, checks and sets up Gaudi, NVIDIA and AMD accelerators for containers.", "accel-ctk");
     app.set_version_flag("--version", std::string("accel-ctk ") + ACCEL_VERSION);
@@ -133,7 +139,12 @@ int run(int argc, char** argv) {
     add_cdi(app, arguments);
     add_exec(app, arguments);
     add_snapshot(app, arguments);
-    app.add_subcommand("nvml")->group("")->callback(print_nvml_report);  // Run by the runtime and the hook.
+    for (const VendorTools& tools : vendor_tools()) {
+      if (tools.run_helper != nullptr)
+        app.add_subcommand(std::string(tools.helper_command))->group("")->callback([&] {
+          run_helper(tools);
+        });
+    }
     app.footer(
         "Examples:\n  accel-ctk list\n  accel-ctk doctor\n  accel-ctk configure docker --restart\n  "
         "accel-ctk explain --help");

@@ -1,17 +1,19 @@
 #include "ctk/explain.hpp"
 
 #include "app/bundle.hpp"
-#include "app/planner.hpp"
+#include "app/plan_for.hpp"
 #include "app/spec_hooks.hpp"
+#include "app/vendors.hpp"
+#include "base/problem.hpp"
 #include "ctk/plan_json.hpp"
 #include "ctk/plan_text.hpp"
 #include "ctk/terminal.hpp"
-#include "model/refusal.hpp"
+#include "host/settings_file.hpp"
 
 namespace accel::ctk {
 namespace {
 
-// Of its capabilities, planning asks only whether it has any.
+// The list of capabilities is short, because planning asks only whether there are any.
 Container default_docker_container() {
   return {.bounding_capabilities{"CAP_CHOWN"},
           .has_seccomp_filter = true,
@@ -26,7 +28,7 @@ Container read_subject(const ExplainOptions& options) {
   }
   for (const std::string& variable : options.variables) {
     if (!contains(variable, '=')) {
-      throw Refusal("-e {} has no value; write it as VAR=VALUE", excerpt(variable));
+      throw Error("-e {} has no value", excerpt(variable)).with_remedy("write it as VAR=VALUE");
     }
     container.env.entries.push_back(variable);
   }
@@ -36,7 +38,7 @@ Container read_subject(const ExplainOptions& options) {
 }  // namespace
 
 void explain(const ExplainOptions& options, bool as_json) {
-  const Plan plan = make_plan(read_subject(options), load_settings(), {.is_dry_run = true});
+  const Plan plan = plan_for(kExplainRoute, read_subject(options), load_settings(vendors()));
   print(as_json ? plan_json(plan) : plan_text(plan, options.is_full));
 }
 

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "app/settings_file.hpp"
+#include "app/vendors.hpp"
 #include "ctk/survey.hpp"
 #include "ctk/terminal.hpp"
+#include "host/settings_file.hpp"
 #include "oci/json.hpp"
 
 namespace accel::ctk {
@@ -31,6 +32,8 @@ Strings paths_of(const std::vector<Node>& nodes) {
   return paths;
 }
 
+Json text_or_null(const std::optional<Problem>& problem) { return problem ? Json(problem->text()) : Json(); }
+
 Json card_json(const Survey& survey, const PciAccelerator& card) {
   return {{"vendor", survey.vendor->name},
           {"model", or_null(model_of(card))},
@@ -50,7 +53,7 @@ Json device_json(const Survey& survey, const Device& device) {
                {"partition", or_null(device.partition)},
                {"nodes", paths_of(device.nodes)},
                {"driver_version", or_null(survey.inventory.driver_version)},
-               {"fault", or_null(device.fault)}});
+               {"fault", text_or_null(device.fault)}});
   return json;
 }
 
@@ -62,8 +65,8 @@ std::string as_json_text(const std::vector<Survey>& surveys) {
                                {"enabled", survey.is_enabled},
                                {"driver_version", or_null(inventory.driver_version)},
                                {"shared_nodes", paths_of(inventory.control_nodes)},
-                               {"fault", or_null(inventory.fault)},
-                               {"warnings", inventory.warnings}});
+                               {"fault", text_or_null(inventory.fault)},
+                               {"warnings", texts_of(inventory.problems)}});
     for (const Device& device : inventory.devices) json["devices"].push_back(device_json(survey, device));
     for (const PciAccelerator& card : survey.unserved()) {
       json["unserved_devices"]
@@ -104,7 +107,7 @@ std::string device_table(const Survey& survey) {
     const PciAccelerator card = card_of(survey, device);
     rows.push_back({device.index, model_of(device, card), device.ids.empty() ? "" : device.ids.front(),
                     device.pci_address, numa(card), device.module_id, device.partition,
-                    below_dev(device.nodes), device.fault.substr(0, device.fault.find(';'))});
+                    below_dev(device.nodes), device.fault ? device.fault->what : ""});
   }
   for (const PciAccelerator& card : survey.unserved()) {
     rows.push_back({"", model_of(card), "", card.address, numa(card), "", "", "", card.cause()});
@@ -123,8 +126,8 @@ std::string vendor_text(const Survey& survey) {
   if (!inventory.control_nodes.empty()) {
     text += "  Shared nodes: " + join(paths_of(inventory.control_nodes), " ") + "\n";
   }
-  if (!inventory.fault.empty()) text += paragraph(styled("  fault: ", Style::bad), 9, inventory.fault);
-  for (const std::string& warning : inventory.warnings) {
+  if (inventory.fault) text += paragraph(styled("  fault: ", Style::bad), 9, inventory.fault->text());
+  for (const std::string& warning : texts_of(inventory.problems)) {
     text += paragraph(styled("  warning: ", Style::warning), 11, warning);
   }
   return text;
@@ -133,9 +136,9 @@ std::string vendor_text(const Survey& survey) {
 }  // namespace
 
 void list(bool as_json) {
-  const SettingsFile file = load_settings();
+  const SettingsFile file = load_settings(vendors());
   file.require_valid();
-  const std::vector<Survey> surveys = survey_host(file.settings, Names::all);
+  const std::vector<Survey> surveys = survey_host(file.settings, /*wants_all_names=*/true);
   if (as_json) return print(as_json_text(surveys));
   Strings sections;
   for (const Survey& survey : surveys) sections.push_back(vendor_text(survey));

@@ -3,18 +3,15 @@
 #include <fmt/format.h>
 #include <libudev.h>
 
-#include <array>
 #include <memory>
 
-#include "model/text.hpp"
+#include "app/vendors.hpp"
+#include "base/text.hpp"
+#include "host/hardware.hpp"
 #include "sys/error.hpp"
 
 namespace accel::ctk {
 namespace {
-
-constexpr std::array kKinds{AcceleratorKind{"gaudi", "0x1da3", "habanalabs"},
-                            AcceleratorKind{"nvidia", "0x10de", "nvidia"},
-                            AcceleratorKind{"amd", "0x1002", "amdgpu"}};
 
 template <typename Object>
 auto owned(Object* object, Object* (*release)(Object*)) {
@@ -42,9 +39,9 @@ std::optional<PciAccelerator> describe(udev_device* device, udev_hwdb* database)
     const std::string text = attribute(name);
     return parse_number<unsigned>(text.substr(text.find('x') + 1), 16).value_or(0);
   };
-  const AcceleratorKind* kind = accelerator_kind(attribute("vendor"), attribute("class"));
-  if (kind == nullptr) return std::nullopt;
-  return PciAccelerator{.kind = *kind,
+  const VendorInfo* vendor = vendor_of_pci_device(attribute("vendor"), attribute("class"));
+  if (vendor == nullptr) return std::nullopt;
+  return PciAccelerator{.vendor = vendor,
                         .address = text_of(udev_device_get_sysname(device)),
                         .pci_id = fmt::format("{:04x}:{:04x}", number("vendor"), number("device")),
                         .model = model_of(database, number("vendor"), number("device")),
@@ -54,24 +51,25 @@ std::optional<PciAccelerator> describe(udev_device* device, udev_hwdb* database)
 
 }  // namespace
 
-const AcceleratorKind* accelerator_kind(std::string_view pci_vendor, std::string_view pci_class) {
-  // Display controllers and processing accelerators.
-  if (!pci_class.starts_with("0x03") && !pci_class.starts_with("0x12")) return nullptr;
-  const auto* kind = std::find_if(kKinds.begin(), kKinds.end(),
-                                  [&](const AcceleratorKind& k) { return k.pci_vendor == pci_vendor; });
-  return kind == kKinds.end() ? nullptr : kind;
+const VendorInfo* vendor_of_pci_device(std::string_view pci_vendor, std::string_view pci_class) {
+  for (const Vendor& vendor : vendors()) {
+    if (is_accelerator_of(vendor, pci_vendor, pci_class)) return &vendor;
+  }
+  return nullptr;
 }
 
 std::string PciAccelerator::cause() const {
   if (driver.empty()) return "no driver";
-  if (driver == kind.module) return fmt::format("not shown by the {} driver", driver);
+  if (driver == vendor->kernel_module) return fmt::format("not shown by the {} driver", driver);
   return fmt::format("held by the {} driver", driver);
 }
 
 std::string PciAccelerator::remedy() const {
-  if (driver.empty()) return fmt::format("install the {0} kernel module and run `modprobe {0}`", kind.module);
-  if (driver == kind.module) return "check dmesg, unless a cgroup or the driver's options hide it on purpose";
-  return fmt::format("to use it in containers, unbind it from {} and load {}", driver, kind.module);
+  if (driver.empty())
+    return fmt::format("install the {0} kernel module and run `modprobe {0}`", vendor->kernel_module);
+  if (driver == vendor->kernel_module)
+    return "check dmesg, unless a cgroup or the driver's options hide it on purpose";
+  return fmt::format("to use it in containers, unbind it from {} and load {}", driver, vendor->kernel_module);
 }
 
 std::vector<PciAccelerator> pci_accelerators() {

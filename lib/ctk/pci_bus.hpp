@@ -5,20 +5,16 @@
 #include <string_view>
 #include <vector>
 
+#include "model/vendor.hpp"
+
 // The PCI bus as libudev sees it, which needs no driver.
 namespace accel::ctk {
 
-struct AcceleratorKind {
-  std::string_view vendor;  // Vendor::name.
-  std::string_view pci_vendor;
-  std::string_view module;
-};
-
 // From sysfs's `vendor` and `class`. Null for anything else, such as a vendor's bridge or sound card.
-const AcceleratorKind* accelerator_kind(std::string_view pci_vendor, std::string_view pci_class);
+const VendorInfo* vendor_of_pci_device(std::string_view pci_vendor, std::string_view pci_class);
 
 struct PciAccelerator {
-  AcceleratorKind kind;
+  const VendorInfo* vendor = nullptr;
   std::string address;
   std::string pci_id;  // "10de:2330".
   std::string model;   // From the hardware database. Empty if that does not know it.

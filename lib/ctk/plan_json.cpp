@@ -23,7 +23,8 @@ Json fields(const Node& node) {
           {"major", node.number.major},
           {"minor", node.number.minor},
           {"host_path", or_null(node.host_path)},
-          {"required", !node.is_extra}};
+          {"required", !node.is_extra},
+          {"reason", node.owner.empty() ? node.reason : node.owner + ": " + node.reason}};
 }
 
 Json fields(const DriverFile& file) {
@@ -50,7 +51,7 @@ Json fields(const Reasoned<std::uint32_t>& group) { return {{"gid", group.value}
 template <typename Entry>
 Json list_of(const std::vector<Entry>& entries) {
   Json list = Json::array();
-  for (const Entry& entry : entries) list.emplace_back(fields(entry))["reason"] = entry.reason;
+  for (const Entry& entry : entries) list.emplace_back(fields(entry)).emplace("reason", entry.reason);
   return list;
 }
 
@@ -61,13 +62,13 @@ Json limit(const std::optional<Reasoned<std::uint64_t>>& bytes) {
           {"reason", bytes->reason}};
 }
 
-Json drivers(const std::vector<Stack>& stacks) {
+Json drivers(const std::vector<Driver>& drivers) {
   Json list = Json::array();
-  for (const Stack& stack : stacks) {
-    const auto& newer = stack.forward_compatibility;
-    list.push_back({{"vendor", stack.vendor},
-                    {"files", list_of(stack.files)},
-                    {"yields_to_image", !stack.rival_libraries.empty()},
+  for (const Driver& driver : drivers) {
+    const auto& newer = driver.forward_compatibility;
+    list.push_back({{"vendor", driver.vendor},
+                    {"files", list_of(driver.files)},
+                    {"yields_to_image", !driver.library_prefixes.empty()},
                     {"forward_compatibility_directory", newer ? Json(newer->directory) : Json()}});
   }
   return list;
@@ -78,9 +79,9 @@ Json drivers(const std::vector<Stack>& stacks) {
 std::string plan_json(const Plan& plan) {
   return to_text({{"nodes", list_of(plan.nodes)},
                   {"nodes_are_bound", plan.nodes_are_bound},
-                  {"drivers", drivers(plan.steps.stacks)},
+                  {"drivers", drivers(plan.steps.drivers)},
                   {"private_directory", or_null(plan.steps.directory)},
-                  {"may_write_root", plan.steps.may_write_root},
+                  {"may_write_root", plan.steps.may_write_rootfs},
                   {"mounts", list_of(plan.mounts)},
                   {"files", list_of(plan.steps.files)},
                   {"links", list_of(plan.steps.device_links)},
@@ -92,7 +93,7 @@ std::string plan_json(const Plan& plan) {
                   {"shm", limit(plan.shm_bytes)},
                   {"memlock", limit(plan.process.memlock)},
                   {"needs_hook", !plan.steps.empty()},
-                  {"warnings", plan.warnings}},
+                  {"warnings", texts_of(plan.problems)}},
                  2);
 }
 

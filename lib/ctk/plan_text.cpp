@@ -4,9 +4,9 @@
 #include <sys/resource.h>
 
 #include "app/vendors.hpp"
+#include "base/size.hpp"
 #include "ctk/terminal.hpp"
 #include "ctk/wording.hpp"
-#include "model/size.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -39,24 +39,22 @@ Section nodes_section(const Plan& plan) {
   Section section{"Device nodes", Section::Folding::numbers,
                   plan.nodes_are_bound ? "the host's own, with the host's permissions" : ""};
   for (const Node& node : plan.nodes) {
-    const std::size_t colon = node.reason.find(": ");  // As in "Gaudi 3: HABANA_VISIBLE_DEVICES=all".
-    const bool has_owner = colon != std::string::npos;
-    section.entries.push_back(
-        {node.path, fmt::format("{} ({}:{})", node.path, node.number.major, node.number.minor),
-         node.reason.substr(has_owner ? colon + 2 : 0), has_owner ? node.reason.substr(0, colon) : ""});
+    section.entries.push_back({node.path,
+                               fmt::format("{} ({}:{})", node.path, node.number.major, node.number.minor),
+                               node.reason, node.owner});
   }
   return section;
 }
 
-Section driver_section(const Stack& stack, const Steps& steps) {
-  Section section{fmt::format("{} driver files", vendor_named(stack.vendor).title),
+Section driver_section(const Driver& driver, const Steps& steps) {
+  Section section{fmt::format("{} driver files", vendor_named(driver.vendor).title),
                   Section::Folding::first_few, "read-only in " + steps.directory};
-  if (!stack.rival_libraries.empty()) section.remark += ", unless the image has its own";
-  if (const auto& newer = stack.forward_compatibility) {
+  if (!driver.library_prefixes.empty()) section.remark += ", unless the image has its own";
+  if (const auto& newer = driver.forward_compatibility) {
     section.remark += fmt::format("; a newer driver in {} may win", newer->directory);
   }
-  for (const DriverFile& file : stack.files) {
-    const std::string name = file_name(mount_point(stack, file));
+  for (const DriverFile& file : driver.files) {
+    const std::string name = file_name(mount_point(driver, file));
     section.entries.push_back(
         {name.ends_with(".socket") ? name : name.substr(0, name.find(".so")), file.source, file.reason});
   }
@@ -141,7 +139,7 @@ Section limits_section(const Plan& plan) {
 
 std::vector<Section> sections_of(const Plan& plan) {
   std::vector<Section> sections{nodes_section(plan)};
-  for (const Stack& stack : plan.steps.stacks) sections.push_back(driver_section(stack, plan.steps));
+  for (const Driver& driver : plan.steps.drivers) sections.push_back(driver_section(driver, plan.steps));
   append(sections, {mounts_section(plan), files_section(plan.steps), links_section(plan.steps),
                     ports_section(plan.steps), variables_section(plan),
                     names_section("Capabilities", plan.process.capabilities), groups_section(plan),
@@ -220,7 +218,7 @@ std::string plan_text(const Plan& plan, bool is_full) {
   const std::size_t width = column_width(sections, is_full);
   std::string text = sections.empty() ? "The container gets nothing, and would start unchanged.\n" : "";
   for (const Section& section : sections) text += section_text(section, width, is_full);
-  for (const std::string& warning : plan.warnings) {
+  for (const std::string& warning : texts_of(plan.problems)) {
     text += paragraph(styled("warning: ", Style::warning), 9, warning);
   }
   return text;

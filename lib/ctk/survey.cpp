@@ -1,7 +1,7 @@
 #include "ctk/survey.hpp"
 
 #include "app/vendors.hpp"
-#include "vendors/common/hardware.hpp"
+#include "host/hardware.hpp"
 
 namespace accel::ctk {
 
@@ -23,13 +23,16 @@ std::vector<Node> Survey::nodes() const {
   return all;
 }
 
-std::vector<Survey> survey_host(const Settings& settings, Names names) {
+std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names) {
   const std::vector<PciAccelerator> bus = pci_accelerators();
   std::vector<Survey> surveys;
   for (const Vendor& vendor : vendors()) {
-    Survey survey{&vendor, (settings.*vendor.settings).enabled, vendor.discover(settings, "", names), bus};
+    const VendorSettings& own = settings.vendors.at(vendor.name);
+    Lookup lookup;
+    lookup.wants_all_names = wants_all_names;
+    Survey survey{&vendor, own.enabled, vendor.find_devices(own, lookup), bus};
     read_access(survey.inventory);
-    std::erase_if(survey.on_bus, [&](const PciAccelerator& card) { return card.kind.vendor != vendor.name; });
+    std::erase_if(survey.on_bus, [&](const PciAccelerator& card) { return card.vendor != &vendor; });
     if (survey.inventory.state != Inventory::State::no_hardware) surveys.push_back(std::move(survey));
   }
   return surveys;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "ctk/pci_bus.hpp"
-#include "model/vendor.hpp"
+#include "host/vendor.hpp"
 
 namespace accel::ctk {
 
@@ -22,6 +22,6 @@ struct Survey {
 };
 
 // Only the vendors that this host has hardware of.
-std::vector<Survey> survey_host(const Settings& settings, Names names);
+std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names);
 
 }  // namespace accel::ctk

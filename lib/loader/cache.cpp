@@ -3,8 +3,8 @@
 #include <array>
 #include <bit>
 
+#include "base/problem.hpp"
 #include "loader/bytes.hpp"
-#include "model/refusal.hpp"
 #include "sys/bytes.hpp"
 #include "sys/file.hpp"
 
@@ -92,7 +92,8 @@ class Reader {
   std::string_view string(std::uint32_t offset) {
     const auto text = string_at(strings_, offset);
     spelt_ += text ? text->size() : 4096;
-    if (spelt_ > 2 * kLargestFile) throw Refusal("the linker cache is too large; the limit is 16 MiB");
+    if (spelt_ > 2 * kLargestFile)
+      throw Error("the linker cache is too large").with_remedy("the limit is 16 MiB");
     return text.value_or("");
   }
 
@@ -155,7 +156,7 @@ bool comes_before(const CacheEntry& one, const CacheEntry& other) {
   }
 }
 
-// The long tail, which is the image's own cache, is usually in order already.
+// The rest, which is the image's own cache, is usually in order already.
 void sort_for_loader(std::vector<CacheEntry>& entries) {
   const auto comes_after = [](const CacheEntry& a, const CacheEntry& b) { return comes_before(b, a); };
   const auto tail = std::is_sorted_until(entries.rbegin(), entries.rend(), comes_after).base();

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 // glibc's /etc/ld.so.cache. docs/architecture.md has the rules that the loader imposes.
 namespace accel {

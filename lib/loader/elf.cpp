@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t kLargestPiece = 65536;
 constexpr std::size_t kLongestName = 256;
 
-// Shorter than asked at the end of the file.
+// At the end of the file, the result is shorter than `size`.
 std::string piece(const Fd& file, std::uint64_t offset, std::uint64_t size) {
   std::string bytes(std::min(size, kLargestPiece), '\0');
   const ssize_t count = ::pread(file.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 #include "sys/fd.hpp"
 
 // Reads a few bounded pieces of an ELF file. Nothing is mapped or loaded.

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 // What differs between processors for the dynamic loader.
 namespace accel {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/environment.hpp"
+#include "base/environment.hpp"
 #include "model/inventory.hpp"
 
 namespace accel {
@@ -14,7 +14,7 @@ namespace accel {
 inline constexpr std::array<std::string_view, 4> kNumaSyscalls{"get_mempolicy", "mbind", "set_mempolicy",
                                                                "set_mempolicy_home_node"};
 
-// Who a container is to Kubernetes. The names are empty where the engine does not tell.
+// A container's identity in Kubernetes. A name is empty if the engine does not give it.
 struct Pod {
   std::string name_space;
   std::string uid;
@@ -27,7 +27,7 @@ struct Pod {
 struct SharedMemory {
   enum class Kind {
     foreign,      // None, the host's, or a user's volume.
-    own_tmpfs,    // The runtime will mount it for this container.
+    own_tmpfs,    // The low-level runtime will mount it for this container.
     engine_bind,  // The engine has mounted it on the host, at `source`, for this container or pod.
   };
   Kind kind = Kind::foreign;
@@ -62,14 +62,19 @@ struct Container {
   SharedMemory shm;
   std::vector<Node> listed_nodes;  // Empty for a privileged container, whose spec lists the whole host.
   std::vector<Volume> volumes;
-  bool root_is_writable = true;   // Before the runtime applies `root.readonly`.
-  bool binds_host_nodes = false;  // Even without a user namespace.
+  bool rootfs_is_writable = true;  // Before the low-level runtime applies `root.readonly`.
+  bool has_user_namespace = false;
   bool keeps_host_groups = false;
+  bool runs_under_gvisor = false;
   std::optional<Pod> pod;
-  bool asked_with_gpus_flag = false;  // `docker run --gpus`, which says NVIDIA whatever the host has.
+  bool asked_with_gpus_flag = false;  // `docker run --gpus`, which names one vendor whatever the host has.
   Strings cdi_vendors;                // Whose devices the engine has added from our CDI files.
 
-  [[nodiscard]] bool is_administrator() const { return contains(bounding_capabilities, "CAP_SYS_ADMIN"); }
+  // For Apptainer, Singularity and enroot.
+  Environment callers_variables;  // Slurm's are among them.
+  bool has_own_dev = true;
+  Strings vendors_named_by_flag;  // As with --nv.
+  std::string startup_script;     // Where the engine would read one that sets variables. Empty if nowhere.
 };
 
 // What planning needs to know about the machine and about this process's place in it.
@@ -79,7 +84,7 @@ struct Host {
   bool has_openat2 = true;
   bool has_mount_setattr = true;
   bool is_rootless = false;
-  Strings lacking_capabilities;  // Those of the settings' that the runtime does not have to give.
+  Strings lacking_capabilities;  // Those in the settings that we do not have, and so cannot pass on.
 };
 
 }  // namespace accel

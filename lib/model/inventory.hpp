@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/problem.hpp"
+#include "base/text.hpp"
 
 namespace accel {
 
@@ -29,9 +30,11 @@ struct Node {
   std::uint32_t host_mode = 0;
   std::uint32_t host_uid = 0;
   std::uint32_t host_gid = 0;
-  Access access = Access::allowed;  // Until read_access has asked.
-  bool is_extra = false;            // The device computes without it.
+  Access access = Access::allowed;  // Only read_access finds out the real answer.
+  bool is_extra = false;            // The device works without this node.
   std::string reason;
+  std::string owner;               // The device that it belongs to, as in "Gaudi 3". Empty for a shared node.
+  std::string_view how_to_create;  // If there is no `host_path`.
 };
 
 // What a request can select: a card, a partition or a MIG slice.
@@ -43,23 +46,25 @@ struct Device {
   std::string module_id;
   std::string partition;    // Empty for a whole card.
   bool is_slice = false;    // Part of another device, whose PCI address and nodes it repeats.
+  bool has_index = true;    // False for a slice whose place is unknown. Its `index` is then only for show.
+  Strings cdi_names;        // What the vendor's own CDI files call it, besides its index.
   std::vector<Node> nodes;  // The first is the one that only this device has.
-  std::string fault;        // Why it cannot be used. It keeps its index.
-  std::string withheld;     // Why it is not the caller's.
+  std::optional<Problem> fault;     // Why it cannot be used. It keeps its index.
+  std::optional<Problem> withheld;  // Why it is not the caller's.
 };
 
 // One vendor's part of the host.
 struct Inventory {
   enum class State { no_hardware, unusable, ready };
   State state = State::no_hardware;
-  std::string fault;  // With `unusable`: the cause and the remedy.
+  std::optional<Problem> fault;  // Set with `unusable`.
   std::string driver_version;
   std::vector<Device> devices;
   std::vector<Node> control_nodes;  // Shared by all of the devices.
-  Strings warnings;
+  Problems problems;
 };
 
-// "0000:4d:00.0" from any case and any width of domain, or none.
+// Returns a PCI address in the form "0000:4d:00.0". The domain may be absent, or of any width.
 std::optional<std::string> canonical_pci_address(std::string_view text);
 
 }  // namespace accel

@@ -31,16 +31,27 @@ struct ProcessEdits {
   std::optional<Reasoned<std::uint64_t>> memlock;
 };
 
-// Everything that a container gets. All but `steps` can be said in an OCI spec.
+// What one vendor's devices need besides their own nodes and the control nodes.
+struct Needs {
+  std::vector<Node> nodes;
+  std::vector<Mount> mounts;
+  std::vector<Variable> variables;
+  Steps steps;
+  Problems problems;
+};
+
+// Everything that a container gets. An OCI spec can express all of it except `steps`.
 struct Plan {
+  std::vector<Device> devices;
   std::vector<Node> nodes;
   bool nodes_are_bound = false;  // The host's own nodes, with the host's permissions.
+  bool is_rootless = false;
   std::vector<Mount> mounts;
   ProcessEdits process;
   std::vector<Reasoned<std::string>> syscalls;
   std::optional<Reasoned<std::uint64_t>> shm_bytes;
   Steps steps;
-  Strings warnings;
+  Problems problems;  // None of them stops the container.
 
   void set_variable(const Variable& variable) {
     std::erase_if(process.variables, [&](const Variable& old) { return old.name == variable.name; });
@@ -62,5 +73,8 @@ struct Plan {
            syscalls.empty() && !process.memlock && !shm_bytes && steps.empty();
   }
 };
+
+// ACCEL_WARNINGS, cut to a length that a program can be started with.
+Variable warnings_variable(const Problems& warnings);
 
 }  // namespace accel

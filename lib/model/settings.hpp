@@ -1,10 +1,15 @@
 #pragma once
 
+#include <functional>
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 
-#include "model/size.hpp"
-#include "model/text.hpp"
+#include "base/problem.hpp"
+#include "base/size.hpp"
+#include "base/text.hpp"
 
 namespace accel {
 
@@ -13,7 +18,9 @@ inline constexpr std::string_view kSettingsPath = "/etc/accel-container-runtime/
 // us.
 inline constexpr std::string_view kEnginesDirectory = "/etc/accel-container-runtime/engines";
 
-// runtime-config/config.toml explains each setting, and a test holds it to these defaults.
+using SettingValue = std::variant<bool, std::string, Strings>;
+
+// runtime-config/config.toml explains each setting, and a test holds it to the defaults.
 struct VendorSettings {
   bool enabled = true;
   std::string default_request;
@@ -21,11 +28,18 @@ struct VendorSettings {
   bool volume_mount_requests = false;
   Strings swarm_resources;
   bool device_nodes = true;
-  Strings capabilities;
+  Strings capabilities;  // Linux's.
   Strings driver_capabilities;
   Strings allowed_driver_capabilities{"utility", "compute"};
   std::string driver_root = "/";
   std::string device_root = "/";
+  std::map<std::string, SettingValue> own;  // The keys that only this vendor has.
+
+  [[nodiscard]] bool flag(const std::string& key) const { return std::get<bool>(own.at(key)); }
+  [[nodiscard]] const std::string& text(const std::string& key) const {
+    return std::get<std::string>(own.at(key));
+  }
+  [[nodiscard]] const Strings& list(const std::string& key) const { return std::get<Strings>(own.at(key)); }
   bool operator==(const VendorSettings&) const = default;
 };
 
@@ -44,23 +58,23 @@ struct Settings {
   std::string kubelet_directory = "/var/lib/kubelet";
   Strings trusted_namespaces;
 
-  VendorSettings gaudi{.capabilities{"CAP_SYS_NICE"}};
-  bool gaudi_uverbs = true;
-  bool gaudi_scale_out_ports = true;
-  std::string gaudi_network_file = "/etc/habanalabs/gaudinet.json";
-
-  VendorSettings nvidia{
-      .driver_capabilities{"utility", "compute", "video", "graphics", "display", "ngx"},
-      .allowed_driver_capabilities{"utility", "compute", "video", "graphics", "display", "ngx", "compat32"}};
-  bool nvidia_display_nodes = true;
-  std::string nvidia_mps_directory;
-  std::string nvidia_unmet_requirements = "warn";
-  bool nvidia_forward_compatibility = true;
-  Strings nvidia_extras{"imex", "imex-creation", "mig-management", "gds", "mofed", "nvswitch", "gdrcopy"};
-
-  VendorSettings amd{.swarm_resources{"DOCKER_RESOURCE_AMD_GPU", "DOCKER_RESOURCE_GPU_COMPUTE"}};
+  std::map<std::string_view, VendorSettings> vendors;  // By VendorInfo::name.
 
   bool operator==(const Settings&) const = default;
+};
+
+// Reading the file never throws, so that a broken one cannot stop `kill` or `delete`. What could be read is
+// used.
+struct SettingsFile {
+  Settings settings;
+  bool sets_runtimes = false;  // Otherwise each engine keeps its own low-level runtime.
+  Problems errors;
+  Problems unknown_keys;
+
+  // Call this before granting anything, because the part that could not be read may be a restriction.
+  void require_valid() const {
+    if (!errors.empty()) throw Error(errors.front());
+  }
 };
 
 }  // namespace accel

@@ -2,28 +2,29 @@
 
 namespace accel {
 
-std::string mount_point(const Stack& stack, const DriverFile& file) {
-  // Nothing searches share/, so data needs no link that depends on the image.
+std::string mount_point(const Driver& driver, const DriverFile& file) {
+  // Data files are used where they are mounted. No loader searches share/, so they cannot clash with the
+  // image's.
   if (file.kind == DriverFile::Kind::data) {
     return "share/" + (file.names.empty() ? file_name(file.source) : file.names.front());
   }
   const char* width = file.kind == DriverFile::Kind::library32 ? "32/" : "/";
-  return "host/" + stack.vendor + width + file_name(file.source);
+  return "host/" + driver.vendor + width + file_name(file.source);
 }
 
 std::vector<Mount> private_mounts(const Steps& steps) {
   std::vector<Mount> mounts;
-  for (const Stack& stack : steps.stacks) {
-    for (const DriverFile& file : stack.files) {
-      mounts.push_back({file.source, steps.directory + "/" + mount_point(stack, file), false, file.reason});
+  for (const Driver& driver : steps.drivers) {
+    for (const DriverFile& file : driver.files) {
+      mounts.push_back({file.source, steps.directory + "/" + mount_point(driver, file), false, file.reason});
     }
   }
   return mounts;
 }
 
-std::vector<Mount> flat_mounts(const Stack& stack, const FlatLayout& layout) {
+std::vector<Mount> flat_mounts(const Driver& driver, const FlatLayout& layout) {
   std::vector<Mount> mounts;
-  for (const DriverFile& file : stack.files) {
+  for (const DriverFile& file : driver.files) {
     const auto add = [&](const std::string& at) { mounts.push_back({file.source, at, false, file.reason}); };
     switch (file.kind) {
       case DriverFile::Kind::library:
@@ -39,15 +40,10 @@ std::vector<Mount> flat_mounts(const Stack& stack, const FlatLayout& layout) {
       case DriverFile::Kind::data:
         if (layout.with_data) std::for_each(file.image_paths.begin(), file.image_paths.end(), add);
         break;
-      case DriverFile::Kind::library32: break;  // The names would clash.
+      case DriverFile::Kind::library32: break;  // Their names would clash with the 64-bit libraries'.
     }
   }
   return mounts;
-}
-
-Strings flat_mount_warnings(const Stack& stack) {
-  if (stack.rival_libraries.empty()) return {};
-  return {"the host's " + stack.vendor + " libraries will outrank any that the image has"};
 }
 
 }  // namespace accel

@@ -5,13 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace accel {
 
-// The tmpfs that holds what we bring. docs/architecture.md shows its layout.
+// The tmpfs that holds the files which we add to a container. docs/architecture.md shows its layout.
 inline constexpr std::string_view kPrivateDirectory = "/.accel";
-// Where it goes when no mount point can be made in the root.
+// Its path when the root filesystem is read-only, so that no mount point can be made there.
 inline constexpr std::string_view kPrivateDirectoryInDev = "/dev/.accel";
 
 // A bind mount of something that discovery or the settings named.
@@ -46,17 +46,18 @@ struct ForwardCompatibility {
 };
 
 // One vendor's user-space driver.
-struct Stack {
+struct Driver {
   std::string vendor;
   std::vector<DriverFile> files;
   // An image with a library whose name starts like one of these, in its linker cache, a default directory or
-  // one of `rival_directories`, has a stack of its own. Without any, ours always wins.
-  Strings rival_libraries;
-  Strings rival_directories;
+  // one of `library_directories`, has a driver of its own and gets none of ours. With no prefixes, ours
+  // always wins.
+  Strings library_prefixes;
+  Strings library_directories;
   std::optional<ForwardCompatibility> forward_compatibility;
 };
 
-// A read-only file whose content we decide. One below /proc covers the kernel's.
+// A read-only file whose content we write. If its path is below /proc, it hides the kernel's file.
 struct GeneratedFile {
   std::string path;
   std::string content;
@@ -77,23 +78,25 @@ struct Port {
   std::string reason;
 };
 
-// The work that needs the created container, and so the hook.
+// The work that can be done only in the created container, and therefore only by the hook.
 struct Steps {
   std::string directory;  // The private tmpfs. Empty when nothing goes there.
-  bool may_write_root = true;
-  // The hook binds the stacks' files several times faster than runc does, but needs Linux 5.12 for it.
+  bool may_write_rootfs = true;
+  // The hook binds the drivers' files several times faster than runc does, but needs Linux 5.12 for it.
   bool hook_binds_files = true;
-  std::vector<Stack> stacks;
+  std::vector<Driver> drivers;
   std::vector<GeneratedFile> files;
   std::vector<Symlink> device_links;
   std::vector<Port> ports;
 
-  [[nodiscard]] bool needs_root() const { return !stacks.empty() || !files.empty() || !device_links.empty(); }
-  [[nodiscard]] bool empty() const { return !needs_root() && ports.empty(); }
+  [[nodiscard]] bool changes_container_files() const {
+    return !drivers.empty() || !files.empty() || !device_links.empty();
+  }
+  [[nodiscard]] bool empty() const { return !changes_container_files() && ports.empty(); }
 };
 
 // Where a file is mounted, relative to the private directory.
-std::string mount_point(const Stack& stack, const DriverFile& file);
+std::string mount_point(const Driver& driver, const DriverFile& file);
 
 // The mounts that the hook links to.
 std::vector<Mount> private_mounts(const Steps& steps);
@@ -104,8 +107,6 @@ struct FlatLayout {
   std::string tools;
   bool with_data = false;
 };
-std::vector<Mount> flat_mounts(const Stack& stack, const FlatLayout& layout);
-// The warning, if any, for mounting a stack so without a look at the image.
-Strings flat_mount_warnings(const Stack& stack);
+std::vector<Mount> flat_mounts(const Driver& driver, const FlatLayout& layout);
 
 }  // namespace accel

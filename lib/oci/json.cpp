@@ -1,6 +1,6 @@
 #include "oci/json.hpp"
 
-#include "model/refusal.hpp"
+#include "base/problem.hpp"
 
 namespace accel {
 namespace {
@@ -25,13 +25,14 @@ bool is_too_deep(std::string_view text) {
 }  // namespace
 
 Json parse_json(std::string_view text, std::string_view name) {
-  if (is_too_deep(text)) throw Refusal("{} is nested too deeply; the limit is {} levels", name, kDeepest);
+  if (is_too_deep(text))
+    throw Error("{} is nested too deeply", name).with_remedy("the limit is {} levels", kDeepest);
   try {
     Json document = Json::parse(text.data(), text.data() + text.size());
-    if (!document.is_object()) throw Refusal("{} is not a JSON object", name);
+    if (!document.is_object()) throw Error("{} is not a JSON object", name);
     return document;
   } catch (const Json::exception& error) {
-    throw Refusal("{} is not valid JSON: {}", name, reason_of(error));
+    throw Error("{} is not valid JSON: {}", name, reason_of(error));
   }
 }
 
@@ -50,7 +51,7 @@ const Json& at(const Json& object, std::string_view path) {
 }
 
 WrongType::WrongType(std::string_view path, std::string_view cause)
-    : std::runtime_error(fmt::format("in the field {}, {}", path, cause)) {}
+    : Error("in the field {}, {}", path, cause) {}
 
 std::string reason_of(const Json::exception& error) {
   const std::string_view message = error.what();

@@ -4,7 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "model/text.hpp"
+#include "base/problem.hpp"
+#include "base/text.hpp"
 
 namespace accel {
 
@@ -25,7 +26,7 @@ inline Json or_null(const std::string& text) { return text.empty() ? Json() : Js
 // The library's message without its "[json.exception.…]" tag.
 std::string reason_of(const Json::exception& error);
 
-struct WrongType : std::runtime_error {
+struct WrongType : Error {
   WrongType(std::string_view path, std::string_view cause);
 };
 

@@ -91,7 +91,7 @@ class Words {
     } else if (next_ < arguments_.size()) {
       flags[name] = arguments_[next_++];
     } else {
-      flags["help"] = "";  // A value is missing, so the runtime will print its usage.
+      flags["help"] = "";  // A value is missing, so the low-level runtime will print its usage.
     }
     return true;
   }
@@ -137,7 +137,7 @@ RuntimeCall parse_verb(const std::string& verb, Words words, Flags globals) {
   call.is_foreground_run =
       verb != "create" && !flags.contains("detach") && !flags.contains("d") && !flags.contains("keep");
   if (is_start(verb)) call.action = Action::start;
-  // Without a file, the runtime takes the process from config.json, which has our edits.
+  // Without a file, the low-level runtime takes the process from config.json, which has our edits.
   if (verb == "exec" && !call.process_file.empty()) call.action = Action::exec;
   if (verb == "update" && !call.resources_file.empty()) call.action = Action::update;
   if (verb == "delete") call.action = Action::remove;

@@ -3,11 +3,11 @@
 #include <cstddef>
 #include <string>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace accel {
 
-// What we need to know of a command line for runc or crun. Judging it is left to them.
+// The parts of a runc or crun command line that we need. Rejecting a wrong one is left to them.
 struct RuntimeCall {
   enum class Action { pass_through, start, exec, update, remove };
   Action action = Action::pass_through;
@@ -17,7 +17,7 @@ struct RuntimeCall {
   std::string container_id;
   // Every word that may be the id. There are several if a flag that we do not know may have a value.
   Strings possible_ids;
-  bool is_foreground_run = false;  // The runtime deletes the container itself when it ends.
+  bool is_foreground_run = false;  // Then the low-level runtime deletes the container when it ends.
   std::string bundle = ".";
   std::string config_file = "config.json";
   std::string process_file;

@@ -74,20 +74,20 @@ void Spec::remove_if(const std::string& list, const std::function<bool(const Jso
   list_at(list) = std::move(kept);
 }
 
-bool Spec::bears(const Json& journal) const {
+bool Spec::has_edits_from(const Json& journal) const {
   bool found_any = false;
   bool found_all = true;
   for (const Json& entry : journal) {
     if (!entry.contains("added")) continue;
     const std::string list = text_at(entry, "list");
-    // Anybody might add a capability or a variable of ours, but not one of our nodes or our hook.
-    const bool is_telltale =
+    // A user might add the same capability or variable as we did, but hardly the same node entry or hook.
+    const bool is_only_ours =
         (list == "linux/devices" || list.starts_with("hooks/")) && !entry.contains("before");
     std::set<std::uint64_t> present;
     for (const Json& element : (*this)[list]) present.insert(fingerprint(element));
     for (const Json& added : entry["added"]) {
       const bool is_here = present.contains(added.get<std::uint64_t>());
-      if (is_here && is_telltale) return true;
+      if (is_here && is_only_ours) return true;
       found_any = found_any || is_here;
       found_all = found_all && (is_here || list == "process/env");
     }

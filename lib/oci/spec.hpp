@@ -25,7 +25,7 @@ class Spec {
   void remove_if(const std::string& list, const std::function<bool(const Json&)>& predicate);
 
   // Whether an earlier journal's edits are still here. People may have changed some since.
-  [[nodiscard]] bool bears(const Json& journal) const;
+  [[nodiscard]] bool has_edits_from(const Json& journal) const;
   void undo(const Json& journal);
 
  private:

@@ -1,13 +1,13 @@
 #include "oci/state.hpp"
 
-#include "model/refusal.hpp"
+#include "base/problem.hpp"
 #include "oci/json.hpp"
 
 namespace accel {
 
 State parse_state(std::string_view text) {
   const Json state = parse_json(text, "the container's state");
-  if (!at(state, "bundle").is_string()) throw Refusal("the container's state names no bundle");
+  if (!at(state, "bundle").is_string()) throw Error("the container's state names no bundle");
   return {at(state, "pid").is_number_unsigned() ? value_at<pid_t>(state, "pid") : 0,
           text_at(state, "bundle")};
 }

@@ -7,7 +7,7 @@
 
 namespace accel {
 
-// What a runtime tells a hook, and prints for `state`.
+// What the low-level runtime passes to a hook, and prints for `state`.
 struct State {
   pid_t pid = 0;
   std::string bundle;

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "model/refusal.hpp"
+#include "base/problem.hpp"
 
 namespace accel {
 namespace {
@@ -39,27 +39,27 @@ bool make_openable(const Node& node, const Container& container, Plan& plan) {
   return true;
 }
 
-// An extra node that cannot be had is left out, as it is on a host that lacks it.
+// An optional node that is missing or closed is left out, as it is on a host that lacks it.
 bool can_be_bound(const Node& node, const Host& host) {
   const bool is_denied = host.is_rootless && node.access != Access::allowed;
   if (node.is_extra || (!node.host_path.empty() && !is_denied)) return !node.host_path.empty() && !is_denied;
   if (node.host_path.empty()) {
-    throw Refusal(
-        "{} does not exist on the host, and this container can only share the host's nodes; have root "
-        "create it (NVIDIA: `nvidia-modprobe -u -c 0` and `nvidia-smi`)",
-        node.path);
+    throw Error("{} does not exist on the host, and this container can only share the host's nodes",
+                node.path)
+        .with_remedy("as root, {}", node.how_to_create);
   }
-  if (node.access == Access::denied_by_cgroup) throw Refusal("your device cgroup denies {}", node.path);
-  throw Refusal(
-      "you may not open {} (mode {:04o}), and a user namespace shares the host's permissions; join the "
-      "group that `ls -l {}` shows, or give the node mode 0666 with a udev rule",
-      node.path, node.host_mode, node.host_path);
+  if (node.access == Access::denied_by_cgroup) throw Error("your device cgroup denies {}", node.path);
+  throw Error("you may not open {} (mode {:04o}), and a user namespace shares the host's permissions",
+              node.path, node.host_mode)
+      .with_remedy("join the group that `ls -l {}` shows, or give the node mode 0666 with a udev rule",
+                   node.host_path);
 }
 
 }  // namespace
 
-void plan_node_access(const Container& container, const Host& host, Plan& plan) {
-  plan.nodes_are_bound = host.is_rootless || container.binds_host_nodes || !container.uid_ranges.empty();
+void plan_node_access(const Container& container, const Host& host, const Route& route, Plan& plan) {
+  plan.is_rootless = host.is_rootless;
+  plan.nodes_are_bound = host.is_rootless || route.runs_as_caller || container.has_user_namespace;
   std::set<std::string> seen;
   std::vector<Node> kept;
   kept.reserve(plan.nodes.size());
@@ -67,17 +67,18 @@ void plan_node_access(const Container& container, const Host& host, Plan& plan) 
   for (Node& node : plan.nodes) {
     if (!seen.insert(node.path).second) continue;
     if (plan.nodes_are_bound && !can_be_bound(node, host)) continue;
-    if (plan.nodes_are_bound && !make_openable(node, container, plan)) closed.push_back(node.path);
+    if (plan.nodes_are_bound && !route.runs_as_caller && !make_openable(node, container, plan))
+      closed.push_back(node.path);
     kept.push_back(std::move(node));
   }
   plan.nodes = std::move(kept);
   if (closed.empty()) return;
-  plan.warnings.push_back(
-      fmt::format("the container's user may be unable to open {}: a user namespace shares the host's nodes, "
-                  "whose group it "
-                  "does not map; give them mode 0666 with a udev rule, or use Podman with crun and "
-                  "`--group-add keep-groups`",
-                  excerpt(join(closed, ", "))));
+  plan.problems.push_back(
+      Problem::warning("the container's user may be unable to open {}: a user namespace shares the host's "
+                       "nodes, whose group it does not map",
+                       excerpt(join(closed, ", ")))
+          .with_remedy(
+              "give them mode 0666 with a udev rule, or use Podman with crun and `--group-add keep-groups`"));
 }
 
 }  // namespace accel

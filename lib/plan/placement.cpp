@@ -1,6 +1,6 @@
 #include "plan/placement.hpp"
 
-#include "model/refusal.hpp"
+#include "base/problem.hpp"
 
 namespace accel {
 namespace {
@@ -12,8 +12,8 @@ bool has_volume_at(const Container& container, std::string_view path) {
 }
 
 bool brings(const Steps& steps, DriverFile::Kind kind) {
-  return has(steps.stacks, [&](const Stack& stack) {
-    return has(stack.files, [&](const DriverFile& file) { return file.kind == kind; });
+  return has(steps.drivers, [&](const Driver& driver) {
+    return has(driver.files, [&](const DriverFile& file) { return file.kind == kind; });
   });
 }
 
@@ -23,65 +23,81 @@ void put_first(const std::string& name, const Strings& directories, const std::s
   plan.set_variable({name, join(directories, ":") + (old.empty() ? "" : ":" + old), reason});
 }
 
-// Without openat2 the hook cannot look into the image safely, so the runtime mounts everything by name.
+// Only the hook can see whether the image has a driver of its own.
+void warn_of_unseen_image(const Driver& driver, Plan& plan) {
+  if (driver.library_prefixes.empty()) return;
+  plan.problems.push_back(
+      Problem::warning("the host's {} libraries will outrank any that the image has", driver.vendor));
+}
+
+// Without openat2 the hook cannot look into the image safely, so the low-level runtime mounts everything by
+// name.
 void do_without_hook(Plan& plan) {
   Steps& steps = plan.steps;
-  for (const Stack& stack : steps.stacks) {
-    append(plan.mounts, flat_mounts(stack, {steps.directory + "/lib", steps.directory + "/bin"}));
-    append(plan.warnings, flat_mount_warnings(stack));
+  for (const Driver& driver : steps.drivers) {
+    append(plan.mounts, flat_mounts(driver, {steps.directory + "/lib", steps.directory + "/bin"}));
+    warn_of_unseen_image(driver, plan);
   }
-  steps.stacks.clear();
+  steps.drivers.clear();
   steps.files.clear();
   steps.device_links.clear();
 }
 
 }  // namespace
 
-void plan_placement(const Container& container, const Host& host, Plan& plan) {
+void plan_placement(const Container& container, const Host& host, const Route& route, Plan& plan) {
   Steps& steps = plan.steps;
-  if (!steps.needs_root()) return;
-  steps.directory = container.root_is_writable ? kPrivateDirectory : kPrivateDirectoryInDev;
-  if (!container.root_is_writable && has(container.volumes, [](const Volume& volume) {
+  if (!route.runs_steps) {  // The engine puts the files in its own directory.
+    for (const Driver& driver : steps.drivers) {
+      if (!contains(container.vendors_named_by_flag, driver.vendor)) warn_of_unseen_image(driver, plan);
+    }
+    return;
+  }
+  if (!steps.changes_container_files()) return;
+  steps.directory = container.rootfs_is_writable ? kPrivateDirectory : kPrivateDirectoryInDev;
+  if (!container.rootfs_is_writable && has(container.volumes, [](const Volume& volume) {
         return volume.destination == "/dev" && volume.source.starts_with('/');
       })) {
-    throw Refusal(
-        "the driver's files have nowhere to go: the root is on a read-only filesystem and /dev is a volume");
+    throw Error(
+        "cannot add the driver's files: the container's root filesystem is read-only and /dev is a volume")
+        .with_remedy("remove the /dev volume, or use a writable root filesystem");
   }
 
   std::string obstacle;
   if (has_volume_at(container, "/etc/ld.so.cache")) obstacle = "/etc/ld.so.cache is a volume";
   if (has_volume_at(container, "/etc")) obstacle = "/etc is a volume";
-  if (!container.root_is_writable) obstacle = "the root is on a read-only filesystem";
+  if (!container.rootfs_is_writable) obstacle = "the root is on a read-only filesystem";
   if (!host.has_openat2) obstacle = "this kernel lacks openat2 (Linux 5.6)";
-  steps.may_write_root = obstacle.empty();
+  steps.may_write_rootfs = obstacle.empty();
   steps.hook_binds_files = host.has_mount_setattr;
-  if (!container.root_is_writable) {
+  if (!container.rootfs_is_writable) {
     // No mount point can be made for them.
     for (const Mount& mount : plan.mounts) {
-      plan.warnings.push_back(obstacle + ", so " + mount.destination + " is left out");
+      plan.problems.push_back(Problem::warning("{}, so {} is left out", obstacle, mount.destination));
     }
     plan.mounts.clear();
   }
 
   const std::string path = container.env.find("PATH").value_or(std::string(kDefaultPath));
   const Strings searched = split(path, ":");
-  const bool finds_tools = steps.may_write_root && contains(searched, "/usr/bin");
+  const bool finds_tools = steps.may_write_rootfs && contains(searched, "/usr/bin");
   if (brings(steps, DriverFile::Kind::tool) && !finds_tools) {
-    put_first("PATH", {steps.directory + "/bin"}, path, steps.may_write_root ? "it lacks /usr/bin" : obstacle,
-              plan);
+    put_first("PATH", {steps.directory + "/bin"}, path,
+              steps.may_write_rootfs ? "it lacks /usr/bin" : obstacle, plan);
   }
-  if (steps.may_write_root) return;
+  if (steps.may_write_rootfs) return;
 
-  if (!steps.stacks.empty()) {
+  if (!steps.drivers.empty()) {
     Strings directories{steps.directory + "/lib"};
     if (brings(steps, DriverFile::Kind::library32)) directories.push_back(steps.directory + "/lib32");
     put_first("LD_LIBRARY_PATH", directories, container.env.value("LD_LIBRARY_PATH"), obstacle, plan);
-    plan.warnings.push_back(obstacle +
-                            ", so driver libraries are found only through LD_LIBRARY_PATH, which ssh and "
-                            "sudo drop, and the driver's configuration files are left out");
+    plan.problems.push_back(
+        Problem::warning("{}, so driver libraries are found only through LD_LIBRARY_PATH, which ssh and sudo "
+                         "drop, and the driver's configuration files are left out",
+                         obstacle));
   } else {
     for (const GeneratedFile& file : steps.files) {
-      plan.warnings.push_back(obstacle + ", so " + file.path + " is left out");
+      plan.problems.push_back(Problem::warning("{}, so {} is left out", obstacle, file.path));
     }
   }
   if (!host.has_openat2) do_without_hook(plan);

@@ -13,29 +13,31 @@ bool is_hardened(const Container& container) {
 
 }  // namespace
 
-void plan_privileges(const std::vector<const Vendor*>& vendors, const Container& container, const Host& host,
-                     const Settings& settings, Plan& plan) {
+void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts& facts, Plan& plan) {
+  const Container& container = facts.container;
+  const Settings& settings = facts.file.settings;
   if (is_hardened(container)) return;
 
   Strings held = container.bounding_capabilities;
-  for (const Vendor* vendor : vendors) {
-    for (const std::string& name : (settings.*vendor->settings).capabilities) {
+  for (const VendorFacts* vendor : vendors) {
+    for (const std::string& name : vendor->settings.capabilities) {
       if (contains(held, name)) continue;
       held.push_back(name);
       // A new user namespace starts with every capability.
-      if (container.uid_ranges.empty() && contains(host.lacking_capabilities, name)) {
-        plan.warnings.push_back(
-            fmt::format("{} is left out, because the runtime itself lacks it; give it to the engine, or "
-                        "change the setting {}.capabilities",
-                        name, vendor->name));
+      if (!container.has_user_namespace && contains(facts.host.lacking_capabilities, name)) {
+        plan.problems.push_back(
+            Problem::warning("{} is left out, because the runtime itself lacks it", name)
+                .with_remedy("give it to the engine, or change the setting {}.capabilities",
+                             vendor->info->name));
         continue;
       }
-      plan.process.capabilities.push_back({name, fmt::format("the setting {}.capabilities", vendor->name)});
+      plan.process.capabilities.push_back(
+          {name, fmt::format("the setting {}.capabilities", vendor->info->name)});
     }
   }
 
-  // Engines settle "allowed with CAP_SYS_NICE" before they write the spec, so the capability unblocks
-  // nothing.
+  // An engine allows these calls only if it gives CAP_SYS_NICE itself. Adding the capability later does not
+  // change its filter.
   if (settings.numa_syscalls && container.has_seccomp_filter) {
     for (const std::string_view call : kNumaSyscalls) {
       if (contains(container.filtered_numa_syscalls, call)) continue;
@@ -44,7 +46,7 @@ void plan_privileges(const std::vector<const Vendor*>& vendors, const Container&
   }
 
   if (settings.raise_memlock && !container.has_memlock_limit) {
-    plan.process.memlock = {host.memlock_ceiling, "drivers pin memory; as high as the runtime may set"};
+    plan.process.memlock = {facts.host.memlock_ceiling, "drivers pin memory; as high as the runtime may set"};
   }
 }
 

@@ -1,38 +1,34 @@
 #include "plan/request.hpp"
 
-#include "model/refusal.hpp"
-#include "plan/selector.hpp"
+#include "plan/request_grammar.hpp"
 
 namespace accel {
 namespace {
 
-Selector::Kind kind_of(const Vendor& vendor, std::string_view text) {
-  return parse_selector(text, vendor.cdi_kind).kind;
-}
-
 // Only whoever may mount host paths can mount /dev/null, which is why clusters trust this over a variable.
-std::optional<Request> from_mounts(const Vendor& vendor, const Container& container, Environment& switches) {
+std::optional<Request> from_mounts(const VendorInfo& vendor, const Container& container,
+                                   Environment& switches) {
   const std::string directory = std::string(vendor.request_mount_directory) + "/";
   Strings ids;
-  Strings channels;
+  Strings switch_values;
   for (const Volume& volume : container.volumes) {
     if (volume.source != "/dev/null" || !volume.destination.starts_with(directory)) continue;
     const std::string name = volume.destination.substr(directory.size());
     const std::string cdi_name = "cdi/" + std::string(vendor.cdi_kind);
-    if (name.starts_with("imex/")) {
-      channels.push_back(file_name(name));
+    if (volume.destination.starts_with(std::string(vendor.switch_mount_directory) + "/")) {
+      switch_values.push_back(file_name(name));
     } else if (name.starts_with(cdi_name) && name.size() > cdi_name.size()) {
       ids.push_back(name.substr(cdi_name.size() + 1));
     } else {
       ids.push_back(name);
     }
   }
-  if (!channels.empty()) switches.add(vendor.request_mount_switch, join(channels, ","));
+  if (!switch_values.empty()) switches.add(vendor.mounted_switch, join(switch_values, ","));
   if (ids.empty()) return std::nullopt;
-  return Request{.source = directory + "*", .text = join(ids, ",")};
+  return parse_request(vendor, directory + "*", join(ids, ","));
 }
 
-std::optional<Request> from_swarm(const Vendor& vendor, const VendorSettings& settings,
+std::optional<Request> from_swarm(const VendorInfo& vendor, const VendorSettings& settings,
                                   const Environment& env) {
   if (settings.swarm_resources.empty()) return std::nullopt;
   Strings names = settings.swarm_resources;
@@ -44,98 +40,91 @@ std::optional<Request> from_swarm(const Vendor& vendor, const VendorSettings& se
       break;  // A task has one resource per vendor.
     }
   }
-  std::optional<Request> request;
-  for (const std::string& name : names) {
-    const auto value = env.find(name);
-    if (value && request) request->text += "," + *value;
-    if (value && !request) request = Request{.source = excerpt(name), .text = *value};
-  }
-  return request;
+  std::erase_if(names, [&](const std::string& name) { return !env.find(name); });
+  if (names.empty()) return std::nullopt;
+  Strings values;
+  for (const std::string& name : names) values.push_back(env.value(name));
+  return parse_request(vendor, excerpt(names.front()), join(values, ","));
 }
 
-// Images bake in `all`, so the first variable that says anything else decides.
-std::optional<Request> from_variables(const Vendor& vendor, const Environment& env) {
-  std::optional<Request> everything;
+// The value that `--gpus` gives this vendor's variable. Empty if the container's own value stands.
+std::optional<std::string> value_from_gpus_flag(const VendorInfo& vendor, const Facts& facts) {
+  if (!facts.redirect) return std::nullopt;
+  if (facts.redirect->from->name == vendor.name) return "void";
+  const std::string value = facts.container.env.value(facts.redirect->from->devices_variable);
+  const bool own_is_narrower = value == "all" && !facts.container.env.value(vendor.devices_variable).empty();
+  return facts.redirect->to->name == vendor.name && !own_is_narrower ? std::optional(value) : std::nullopt;
+}
+
+std::vector<Request> from_variables(const VendorInfo& vendor, const Facts& facts) {
+  std::vector<Request> requests;
   for (const std::string_view name :
        {vendor.devices_variable, vendor.modules_variable, vendor.pci_variable}) {
-    const auto value = name.empty() ? std::nullopt : env.find(name);
-    if (!value || split(*value, ",\"'").empty()) continue;
-    // NVIDIA's device plugin leaves this in the variable when it asks by mounts.
-    if (*value == vendor.request_mount_directory) continue;
-    const Request request{
-        .source = std::string(name), .text = *value, .names_modules = name == vendor.modules_variable};
-    if (kind_of(vendor, *value) != Selector::Kind::all) return request;
-    if (!everything) everything = request;
+    const auto redirected =
+        name == vendor.devices_variable ? value_from_gpus_flag(vendor, facts) : std::nullopt;
+    const std::string value = name.empty() ? "" : redirected.value_or(facts.container.env.value(name));
+    // A device plugin that asks by mounts leaves their directory in the variable.
+    if (split(value, ",\"'").empty() || value == vendor.request_mount_directory) continue;
+    requests.emplace_back(parse_request(vendor, std::string(name), value)).may_be_count =
+        redirected.has_value();
   }
-  return everything;
+  return requests;
+}
+
+// Many images set `all`, so the first variable that says anything else decides.
+std::optional<Request> deciding_variable(const std::vector<Request>& variables) {
+  for (const Request& request : variables) {
+    if (request.kind != Request::Kind::all) return request;
+  }
+  return variables.empty() ? std::nullopt : std::optional(variables.front());
+}
+
+std::optional<Request> default_request(const VendorInfo& vendor, const VendorSettings& settings,
+                                       const Route& route) {
+  if (route.default_request == Route::Default::nothing) return std::nullopt;
+  const std::string text = route.default_request == Route::Default::all ? "all" : settings.default_request;
+  Request request = parse_request(vendor, fmt::format("{}.default_request", vendor.name), text);
+  request.is_default = true;
+  return request;
 }
 
 }  // namespace
 
-std::optional<Request> read_request(const Vendor& vendor, const VendorSettings& settings,
-                                    const Container& container, Strings& warnings) {
-  const bool trusts_variables = settings.unprivileged_variables || container.is_administrator();
-  Environment switches;
-  for (const std::string_view name : vendor.switch_variables) {
-    if (const auto value = container.env.find(name); value && trusts_variables) switches.add(name, *value);
-  }
-
-  auto request = settings.volume_mount_requests ? from_mounts(vendor, container, switches) : std::nullopt;
-  if (!request) {
-    request = from_swarm(vendor, settings, container.env);
-    if (!request) request = from_variables(vendor, container.env);
-    if (request && !trusts_variables && kind_of(vendor, request->text) != Selector::Kind::nothing) {
-      warnings.push_back(
-          fmt::format("{} is ignored: the container lacks CAP_SYS_ADMIN, and the setting "
-                      "{}.unprivileged_variables is false",
-                      request->source, vendor.name));
-      return std::nullopt;
-    }
-  }
-  if (!request && !container.env.find(vendor.devices_variable)) {
-    request = Request{.source = fmt::format("{}.default_request", vendor.name),
-                      .text = settings.default_request,
-                      .is_default = true};
-  }
-
-  const Selector::Kind kind = request ? kind_of(vendor, request->text) : Selector::Kind::nothing;
-  if (kind == Selector::Kind::nothing) return std::nullopt;
-  if (kind == Selector::Kind::none && !vendor.driver_comes_from_host) return std::nullopt;
-  request->switches = switches;
-  return request;
+bool is_administrator(const Container& container, const Route& route) {
+  return route.knows != Route::Knows::spec || contains(container.bounding_capabilities, "CAP_SYS_ADMIN");
 }
 
-Strings read_driver_capabilities(const Vendor& vendor, const VendorSettings& settings, const Environment& env,
-                                 Strings& warnings) {
-  const Strings& allowed = settings.allowed_driver_capabilities;
-  Strings words = split(lower(env.value(vendor.capabilities_variable)), ", \"'");
-  std::sort(words.begin(), words.end());
-  words.erase(std::unique(words.begin(), words.end()), words.end());
-  if (contains(words, "all")) return allowed;
+Requests read_requests(const VendorInfo& vendor, const Facts& facts, const Route& route) {
+  const Container& container = facts.container;
+  const VendorSettings& settings = facts.file.settings.vendors.at(vendor.name);
+  const bool trusts_variables = settings.unprivileged_variables || is_administrator(container, route);
+  Requests requests{.variables = from_variables(vendor, facts)};
+  for (const std::string_view name : vendor.switch_variables) {
+    if (const auto value = container.env.find(name); value && trusts_variables)
+      requests.switches.add(name, *value);
+  }
 
-  // NVIDIA's runtime brings everything whatever the variable says, and jobs have come to rely on that.
-  Strings wanted = words.empty() || vendor.driver_comes_from_host ? settings.driver_capabilities : Strings{};
-  Strings unknown;
-  for (const std::string& word : words) {
-    if (contains(vendor.driver_capabilities, word)) {
-      wanted.push_back(word);
-      if (contains(allowed, word)) continue;
-      warnings.push_back(fmt::format("{}: {} is withheld by the setting {}.allowed_driver_capabilities",
-                                     vendor.capabilities_variable, word, vendor.name));
-    } else if (word != "none") {
-      unknown.push_back(word);
+  auto request =
+      settings.volume_mount_requests ? from_mounts(vendor, container, requests.switches) : std::nullopt;
+  if (!request) {
+    request = from_swarm(vendor, settings, container.env);
+    if (!request) request = deciding_variable(requests.variables);
+    if (request && !trusts_variables && request->kind != Request::Kind::nothing) {
+      requests.problems.push_back(
+          Problem::warning("{} is ignored: the container lacks CAP_SYS_ADMIN, and the setting "
+                           "{}.unprivileged_variables is false",
+                           request->origin, vendor.name));
+      return requests;
     }
   }
-  if (!unknown.empty()) {
-    const std::string message =
-        fmt::format("{}: unknown capability {}; use all, none or any of {}", vendor.capabilities_variable,
-                    excerpt(join(unknown, ",")), fmt::join(vendor.driver_capabilities, ", "));
-    if (!vendor.driver_comes_from_host) throw Refusal("{}", message);
-    warnings.push_back(message);
-  }
-  Strings granted = allowed;
-  std::erase_if(granted, [&](const std::string& word) { return !contains(wanted, word); });
-  return granted;
+  if (!request && !container.env.find(vendor.devices_variable))
+    request = default_request(vendor, settings, route);
+
+  const Request::Kind kind = request ? request->kind : Request::Kind::nothing;
+  const bool asks_for_something =
+      kind != Request::Kind::nothing && (kind != Request::Kind::driver_only || vendor.driver_comes_from_host);
+  if (asks_for_something) requests.deciding = request;
+  return requests;
 }
 
 }  // namespace accel

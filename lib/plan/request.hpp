@@ -1,17 +1,16 @@
 #pragma once
 
-#include <optional>
+#include <string_view>
 
-#include "model/vendor.hpp"
+#include "model/facts.hpp"
+#include "model/route.hpp"
 
 namespace accel {
 
 // What the container asks of a vendor, from the sources that the settings accept.
-std::optional<Request> read_request(const Vendor& vendor, const VendorSettings& settings,
-                                    const Container& container, Strings& warnings);
+Requests read_requests(const VendorInfo& vendor, const Facts& facts, const Route& route);
 
-// The parts of the vendor's user-space driver to bring.
-Strings read_driver_capabilities(const Vendor& vendor, const VendorSettings& settings, const Environment& env,
-                                 Strings& warnings);
+// Whether the request comes from somebody who could take any device without our help.
+bool is_administrator(const Container& container, const Route& route);
 
 }  // namespace accel

@@ -1,13 +1,7 @@
 #include "plan/selection.hpp"
 
-#include "model/refusal.hpp"
-#include "plan/selector.hpp"
-
 namespace accel {
 namespace {
-
-// Longer runs of digits are AMD's ids.
-constexpr std::size_t kLongestIndex = 8;
 
 std::string canonical_id(std::string_view spelling) {
   std::string id = lower(spelling);
@@ -31,37 +25,37 @@ Selection devices_with_id(const Inventory& inventory, std::string_view id) {
   });
 }
 
-// Resolves the items of one request.
-class Chooser {
+// Resolves the names of one request.
+class Resolver {
  public:
-  Chooser(const Vendor& vendor, const Request& request, const Inventory& inventory)
+  Resolver(const VendorInfo& vendor, const Request& request, const Inventory& inventory)
       : vendor_(vendor), request_(request), inventory_(inventory) {}
 
-  Selection choose(const Strings& items) {
-    for (std::size_t i = 0; i < items.size(); ++i) is_count_ = is_count_ && items[i] == std::to_string(i);
-    for (const std::string& item : items) take_item(item);
+  Selection resolve() {
+    const std::vector<DeviceName>& names = request_.names;
+    for (std::size_t i = 0; i < names.size(); ++i)
+      is_count_ = is_count_ && names[i].text == std::to_string(i);
+    for (const DeviceName& name : names) take_name(name);
     return chosen_;
   }
 
  private:
-  void take_item(const std::string& item) {
-    const std::size_t dash = item.find('-');
-    const auto first = parse_number(item.substr(0, dash));
-    const auto last = dash == std::string::npos ? first : parse_number(item.substr(dash + 1));
-    if (first && last && (dash != std::string::npos || item.size() <= kLongestIndex)) {
-      if (*first > *last) throw Refusal("{}: the range {} runs backwards", describe(request_), excerpt(item));
-      // The first absent number ends this, so a huge range costs nothing.
-      for (std::uint64_t number = *first; number <= *last; ++number) {
+  void take_name(const DeviceName& name) {
+    if (name.kind == DeviceName::Kind::numbers) {
+      if (name.first > name.last)
+        throw Error("{}: the range {} runs backwards", request_.source, excerpt(name.text));
+      // The first absent number throws, so a huge range costs nothing.
+      for (std::uint64_t number = name.first; number <= name.last; ++number)
         take(numbered(number), std::to_string(number));
-      }
-    } else if (const auto address = canonical_pci_address(item)) {
+    } else if (name.kind == DeviceName::Kind::pci_address) {
       take(devices_where(inventory_,
-                         [&](const Device& d) { return d.pci_address == *address && !d.is_slice; }),
-           item);
+                         [&](const Device& d) { return d.pci_address == name.text && !d.is_slice; }),
+           name.text);
     } else {
-      Selection named = devices_with_id(inventory_, item);
-      named.merge(devices_where(inventory_, [&](const Device& d) { return d.is_slice && d.index == item; }));
-      take(named, item);
+      Selection named = devices_with_id(inventory_, name.text);
+      named.merge(devices_where(
+          inventory_, [&](const Device& d) { return d.is_slice && d.has_index && d.index == name.text; }));
+      take(named, name.text);
     }
   }
 
@@ -75,84 +69,86 @@ class Chooser {
     return request_.names_modules ? device.module_id : device.index;
   }
 
+  [[nodiscard]] std::string what_the_host_has() const {
+    Strings known;
+    for (const Device& device : inventory_.devices) known.push_back(number_of(device));
+    Strings hints{known.empty() ? "it has none" : "it has " + excerpt(join(known, ","))};
+    if (contains(known, ""))
+      hints = {fmt::format("its driver reports no module ids, so ask with {}", vendor_.devices_variable)};
+    append(hints, texts_of(inventory_.problems));
+    return join(hints, "; ");
+  }
+
   void take(const Selection& found, const std::string& item) {
     const std::string name =
         fmt::format("{} {} {}", vendor_.title, request_.names_modules ? "module" : "device", excerpt(item));
     if (found.empty()) {
-      Strings known;
-      for (const Device& device : inventory_.devices) known.push_back(number_of(device));
-      Strings hints{known.empty() ? "it has none" : "it has " + excerpt(join(known, ","))};
-      if (contains(known, "")) {
-        hints = {fmt::format("its driver reports no module ids, so ask with {}", vendor_.devices_variable)};
-      }
-      append(hints, inventory_.warnings);
-      throw Refusal("{}: this host has no {} ({}); choose from `accel-ctk list`", describe(request_), name,
-                    join(hints, "; "));
+      throw Error("{}: this host has no {} ({})", request_.source, name, what_the_host_has())
+          .with_remedy("choose from `accel-ctk list`");
     }
     for (const std::size_t position : found) {
       const Device& device = inventory_.devices[position];
-      const std::string& obstacle = device.fault.empty() ? device.withheld : device.fault;
-      if (!obstacle.empty()) throw Refusal("{}: {} cannot be used: {}", describe(request_), name, obstacle);
+      if (const auto& obstacle = device.fault ? device.fault : device.withheld) {
+        throw Error(obstacle->with_prefix(fmt::format("{}: {} cannot be used: ", request_.source, name)));
+      }
       chosen_.insert(position);
     }
   }
 
-  const Vendor& vendor_;
+  const VendorInfo& vendor_;
   const Request& request_;
   const Inventory& inventory_;
   bool is_count_ = request_.may_be_count;
   Selection chosen_;
 };
 
-Selection select_all(const Vendor& vendor, const Request& request, const Inventory& inventory,
-                     Strings& warnings) {
-  const auto is_broken = [](const Device& device) { return !device.fault.empty(); };
-  const Selection broken = devices_where(inventory, is_broken);
+Problem fault_of(const VendorInfo& vendor, const Device& device, const std::string& source) {
+  return device.fault->with_prefix(
+      fmt::format("{}: {} device {} cannot be used: ", source, vendor.title, device.index));
+}
+
+Selection select_all(const VendorInfo& vendor, const Request& request, const Inventory& inventory,
+                     Problems& problems) {
+  const Selection broken =
+      devices_where(inventory, [](const Device& device) { return device.fault.has_value(); });
   for (const std::size_t position : broken) {
-    const Device& device = inventory.devices[position];
-    const std::string message = fmt::format("{}: {} device {} cannot be used: {}", describe(request),
-                                            vendor.title, device.index, device.fault);
-    if (broken.size() == inventory.devices.size() && !request.is_default) throw Refusal("{}", message);
-    warnings.push_back(message);
+    problems.push_back(fault_of(vendor, inventory.devices[position], request.source));
+    if (broken.size() == inventory.devices.size() && !request.is_default) throw Error(problems.back());
   }
-  return devices_where(inventory, [&](const Device& d) { return !is_broken(d) && d.withheld.empty(); });
+  return devices_where(inventory, [](const Device& device) { return !device.fault && !device.withheld; });
 }
 
 }  // namespace
 
-std::string describe(const Request& request) { return request.source + "=" + excerpt(request.text); }
-
-Selection select_requested(const Vendor& vendor, const Request& request, const Inventory& inventory,
-                           Strings& warnings) {
-  const Selector selector = parse_selector(request.text, vendor.cdi_kind);
-  if (inventory.state == Inventory::State::unusable) {
-    if (!request.is_default) throw Refusal("{}: {}", describe(request), inventory.fault);
-    warnings.push_back(inventory.fault);
+Selection select_requested(const VendorInfo& vendor, const Request& request, const Inventory& inventory,
+                           Problems& problems) {
+  if (inventory.fault) {
+    if (!request.is_default) throw Error(inventory.fault->with_prefix(request.source + ": "));
+    problems.push_back(*inventory.fault);
     return {};
   }
-  if (selector.kind == Selector::Kind::items) {
-    return Chooser(vendor, request, inventory).choose(selector.items);
-  }
-  if (selector.kind != Selector::Kind::all) return {};
+  if (request.kind == Request::Kind::listed) return Resolver(vendor, request, inventory).resolve();
+  if (request.kind != Request::Kind::all) return {};
   if (inventory.state == Inventory::State::no_hardware && !request.is_default) {
-    warnings.push_back(fmt::format("{}: this host has no {} device, so the container gets none",
-                                   describe(request), vendor.title));
+    problems.push_back(Problem::warning("{}: this host has no {} device, so the container gets none",
+                                        request.source, vendor.title));
   }
-  return select_all(vendor, request, inventory, warnings);
+  return select_all(vendor, request, inventory, problems);
 }
 
-Selection select_allocated(const Vendor& vendor, const Allocation& allocation, const Inventory& inventory) {
+Selection select_allocated(const VendorInfo& vendor, const Allocation& allocation,
+                           const Inventory& inventory) {
   Selection allocated = devices_where(inventory, [&](const Device& device) {
     return !device.nodes.empty() && (contains(allocation.node_numbers, device.nodes.front().number) ||
                                      contains(allocation.node_paths, device.nodes.front().path));
   });
   // Other ids are serial numbers and the like, and their plugins name the nodes as well.
-  Strings ids = allocation.ids;
-  std::erase_if(ids, [&](const std::string& id) { return !starts_with_any(id, vendor.id_prefixes); });
-  Strings no_warnings;
-  const Request by_id{.source = allocation.origin, .text = join(ids, ",")};
-  if (!ids.empty()) allocated.merge(select_requested(vendor, by_id, inventory, no_warnings));
-  // A slice's nodes include its GPU's, which must not make that the whole GPU.
+  Request by_id{.kind = Request::Kind::listed, .names = allocation.ids, .source = allocation.origin};
+  std::erase_if(by_id.names,
+                [&](const DeviceName& id) { return !starts_with_any(id.text, vendor.id_prefixes); });
+  Problems none;
+  if (!by_id.names.empty()) allocated.merge(select_requested(vendor, by_id, inventory, none));
+  // A slice's nodes include its GPU's node, which must not count as an allocation of the whole GPU.
   for (const std::size_t position : Selection(allocated)) {
     const Device& slice = inventory.devices[position];
     std::erase_if(allocated, [&](std::size_t other) {
@@ -161,14 +157,11 @@ Selection select_allocated(const Vendor& vendor, const Allocation& allocation, c
     });
   }
 
-  if (!allocation.node_paths.empty() && inventory.state == Inventory::State::unusable) {
-    throw Refusal("{}: {}", allocation.origin, inventory.fault);
-  }
+  if (!allocation.node_paths.empty() && inventory.fault)
+    throw Error(inventory.fault->with_prefix(allocation.origin + ": "));
   for (const std::size_t position : allocated) {
-    const Device& device = inventory.devices[position];
-    if (device.fault.empty()) continue;
-    throw Refusal("{}: {} device {} cannot be used: {}", allocation.origin, vendor.title, device.index,
-                  device.fault);
+    if (inventory.devices[position].fault)
+      throw Error(fault_of(vendor, inventory.devices[position], allocation.origin));
   }
   return allocated;
 }

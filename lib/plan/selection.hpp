@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <set>
 
+#include "model/request.hpp"
 #include "model/vendor.hpp"
 
 namespace accel {
@@ -10,12 +11,10 @@ namespace accel {
 // Positions in Inventory::devices.
 using Selection = std::set<std::size_t>;
 
-// Throws a Refusal unless the request can be met in full.
-Selection select_requested(const Vendor& vendor, const Request& request, const Inventory& inventory,
-                           Strings& warnings);
-Selection select_allocated(const Vendor& vendor, const Allocation& allocation, const Inventory& inventory);
-
-// NAME=VALUE, for messages.
-std::string describe(const Request& request);
+// These throw unless the request or allocation can be met in full.
+Selection select_requested(const VendorInfo& vendor, const Request& request, const Inventory& inventory,
+                           Problems& problems);
+Selection select_allocated(const VendorInfo& vendor, const Allocation& allocation,
+                           const Inventory& inventory);
 
 }  // namespace accel

@@ -1,6 +1,6 @@
 #include "plan/shared_memory.hpp"
 
-#include "model/refusal.hpp"
+#include "base/problem.hpp"
 
 namespace accel {
 namespace {
@@ -22,7 +22,7 @@ bool is_engine_default(const Container& container) {
 void plan_shared_memory(const Container& container, const Host& host, const Settings& settings, Plan& plan) {
   const std::string typed(trim(container.env.value(kVariable)));
   const auto asked = parse_size(typed);
-  if (!typed.empty() && !asked) throw Refusal("{}={} is not {}", kVariable, excerpt(typed), kSizeSpellings);
+  if (!typed.empty() && !asked) throw Error("{}={} is not {}", kVariable, excerpt(typed), kSizeSpellings);
   const std::string request = fmt::format("{}={}", kVariable, excerpt(typed));
 
   const std::uint64_t memory = std::min(container.memory_limit.value_or(host.memory), host.memory);
@@ -30,9 +30,9 @@ void plan_shared_memory(const Container& container, const Host& host, const Sett
   const std::uint64_t wanted = asked.value_or(settings.shm_size).bytes_of(memory);
   if (!settings.grow_shm || !is_engine_default(container)) {
     if (asked && wanted > container.shm.bytes) {
-      plan.warnings.push_back(
-          request + " is ignored: " +
-          (settings.grow_shm ? "/dev/shm is not the engine's default one" : "the setting shm.grow is false"));
+      plan.problems.push_back(Problem::warning("{} is ignored: {}", request,
+                                               (settings.grow_shm ? "/dev/shm is not the engine's default one"
+                                                                  : "the setting shm.grow is false")));
     }
     return;
   }
@@ -41,7 +41,7 @@ void plan_shared_memory(const Container& container, const Host& host, const Sett
   const std::uint64_t bytes = std::min(wanted, ceiling);
   const std::string limit = ceiling == memory ? whose : "the setting shm.maximum";
   if (asked && wanted > ceiling) {
-    plan.warnings.push_back(fmt::format("{} is cut to {} by {}", request, format_bytes(ceiling), limit));
+    plan.problems.push_back(Problem::warning("{} is cut to {} by {}", request, format_bytes(ceiling), limit));
   }
   if (bytes <= container.shm.bytes) return;
 

@@ -17,7 +17,8 @@ namespace {
 struct RuntimeRecord {
   std::string program;
   Strings state_paths;  // One of them exists for as long as the container does.
-  pid_t creator = 0;    // It has become the runtime, which may not have made those yet.
+  pid_t creator =
+      0;  // Our pid, which the low-level runtime keeps. While that runs, the paths may not exist yet.
 };
 
 std::string user_runtime_directory() {

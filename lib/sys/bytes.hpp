@@ -4,7 +4,7 @@
 
 namespace accel {
 
-// As the value lies in memory.
+// The value's bytes, as they are in memory.
 template <typename Plain>
 std::string bytes_of(const Plain& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};

@@ -31,25 +31,29 @@ Reply decode(std::string_view bytes, const std::string& name) {
   while (!bytes.empty()) {
     Length length = 0;
     bytes.copy(reinterpret_cast<char*>(&length), sizeof length);
-    if (bytes.size() < sizeof length + std::size_t{length})
-      throw std::runtime_error(name + " sent a broken reply");
+    if (bytes.size() < sizeof length + std::size_t{length}) throw Error("{} sent a broken reply", name);
     reply.emplace_back(bytes.substr(sizeof length, length));
     bytes.remove_prefix(sizeof length + length);
   }
   return reply;
 }
 
-// Exits with 0 after writing the reply, or with 1 after writing the message of an exception.
+// Exits with 0 after writing the reply, or with 1 after writing the two parts of a problem.
 [[noreturn]] void serve(int descriptor, const std::function<Reply(int)>& work) noexcept {
+  Reply reply;
+  int status = 1;
   try {
-    write_all(descriptor, encode(work(descriptor)), "a reply");
-    ::_exit(0);
+    reply = work(descriptor);
+    status = 0;
+  } catch (const Error& error) {
+    reply = {error.problem().what, error.problem().remedy};
   } catch (const std::bad_alloc&) {
-    write_line(descriptor, "out of memory");
+    reply = {"out of memory", ""};
   } catch (const std::exception& error) {
-    write_line(descriptor, error.what());
+    reply = {error.what(), ""};
   }
-  ::_exit(1);
+  write_all(descriptor, encode(reply), "a reply");
+  ::_exit(status);
 }
 
 }  // namespace
@@ -68,9 +72,10 @@ Reply run_in_child(const std::string& name, const std::function<Reply(int)>& wor
   int outcome = 0;
   check(::waitpid(child, &outcome, 0), "wait for", name);
   if (WIFSIGNALED(outcome))
-    throw std::runtime_error(name + " was killed by signal " + std::to_string(WTERMSIG(outcome)));
-  if (outcome != 0) throw std::runtime_error(bytes.substr(0, bytes.size() - 1));
-  return decode(bytes, name);
+    throw Error("{} was killed by signal {}", name, std::to_string(WTERMSIG(outcome)));
+  Reply reply = decode(bytes, name);
+  if (outcome != 0) throw Error(Problem{Severity::error, reply.at(0), reply.at(1)});
+  return reply;
 }
 
 }  // namespace accel

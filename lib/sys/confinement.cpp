@@ -49,7 +49,7 @@ void allow_only_reading(int reply) {
 
 }  // namespace
 
-Reply read_confined(const Root& root, Namespaces& namespaces, const std::function<Reply(const Root&)>& read) {
+Reply read_confined(const Tree& root, Namespaces& namespaces, const std::function<Reply(const Tree&)>& read) {
   return run_in_child("the hook's reader of the image", [&](int reply) {
     // A mount of this one directory, attached nowhere: ".." cannot lead from it into the host's /proc.
     Fd own_descriptors = clone_mount(open_file("/proc/self/fd", O_PATH | O_DIRECTORY));
@@ -57,7 +57,7 @@ Reply read_confined(const Root& root, Namespaces& namespaces, const std::functio
     check(::fchdir(root.directory().get()), "enter the container's root");
     check(::chroot("."), "enter the container's root");
     close_all_except(own_descriptors, {own_descriptors.get(), reply});
-    const Root confined(open_file("/", O_PATH | O_DIRECTORY), std::move(own_descriptors));
+    const Tree confined(open_file("/", O_PATH | O_DIRECTORY), std::move(own_descriptors));
     keep_only_dac_override();
     allow_only_reading(reply);
     return read(confined);

@@ -2,21 +2,17 @@
 
 #include <cerrno>
 #include <cstring>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "base/problem.hpp"
+
 namespace accel {
 
-// A system call failed: "cannot ACTION: REASON; REMEDY".
-struct SystemError : std::runtime_error {
-  SystemError(std::string_view action, int error, std::string_view remedy = {})
-      : std::runtime_error(std::string("cannot ")
-                               .append(action)
-                               .append(": ")
-                               .append(std::strerror(error))
-                               .append(remedy.empty() ? "" : "; ")
-                               .append(remedy)),
+// A system call failed: "cannot ACTION: REASON".
+struct SystemError : Error {
+  SystemError(std::string_view action, int error, const std::string& remedy = {})
+      : Error(Problem::warning("cannot {}: {}", action, std::strerror(error)).with_remedy("{}", remedy)),
         code(error) {}
   int code;
 };

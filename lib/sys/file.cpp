@@ -18,8 +18,8 @@ Fd open_file(const std::string& path, int flags) {
   return Fd(check(::open(path.c_str(), flags | O_CLOEXEC), "open", path));
 }
 
-Fd find_directory(const std::string& path) {
-  return Fd(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+Fd find_directory(const std::string& path, int more_flags) {
+  return Fd(::open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC | more_flags));
 }
 
 std::string read_all(int descriptor, std::string_view name, std::size_t limit) {

@@ -12,14 +12,14 @@
 
 #include "sys/fd.hpp"
 
-// Files of the host, whose paths are trusted. For a container's, see sys/root.hpp.
+// Files of the host, whose paths are trusted. For a container's, see sys/tree.hpp.
 namespace accel {
 
 inline constexpr std::size_t kLargestFile = std::size_t{16} << 20U;
 
 Fd open_file(const std::string& path, int flags);
 // Empty if there is none.
-Fd find_directory(const std::string& path);
+Fd find_directory(const std::string& path, int more_flags = 0);
 
 // These refuse anything above kLargestFile. `name` is for messages.
 std::string read_all(int descriptor, std::string_view name, std::size_t limit = kLargestFile);
@@ -30,7 +30,7 @@ std::optional<std::string> read_if_present(const std::string& path);
 std::string read_attribute(const std::string& path, int directory = AT_FDCWD);
 
 // Sorted, without "." and "..". Empty if the directory cannot be read.
-// `wanted` spares copying and sorting the thousands of names in a library directory.
+// `wanted` avoids copying and sorting the thousands of names in a library directory.
 using NameFilter = std::function<bool(std::string_view)>;
 std::vector<std::string> list_directory(const std::string& path, const NameFilter& wanted = {});
 std::vector<std::string> list_directory(const Fd& directory, const NameFilter& wanted = {});
@@ -45,7 +45,7 @@ std::optional<std::string> link_target(const std::string& path, int directory = 
 std::string final_target(const std::string& path);
 
 void write_all(int descriptor, std::string_view content, std::string_view name);
-// For messages, whose loss there is nobody to tell of.
+// For messages. A failure is ignored, because there is nowhere to report it.
 void write_line(int descriptor, const std::string& text);
 
 }  // namespace accel

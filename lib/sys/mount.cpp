@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include "sys/error.hpp"
+#include "sys/file.hpp"
 
 namespace accel {
 namespace {
@@ -85,6 +86,12 @@ std::optional<std::uint64_t> tmpfs_bytes(const Fd& file) {
   const struct statfs filesystem = filesystem_of(file);
   if (filesystem.f_type != TMPFS_MAGIC) return std::nullopt;
   return filesystem.f_blocks * static_cast<std::uint64_t>(filesystem.f_bsize);
+}
+
+std::optional<std::uint64_t> private_tmpfs_bytes(const Fd& file) {
+  const auto hosts = status("/dev/shm");
+  if (!file || (hosts && hosts->st_dev == status(file).st_dev)) return std::nullopt;
+  return tmpfs_bytes(file);
 }
 
 void resize_tmpfs(const Fd& mount, std::uint64_t bytes, const std::string& name) {

@@ -5,10 +5,9 @@
 #include <sys/capability.h>
 #include <sys/resource.h>
 
-#include <algorithm>
-#include <cctype>
 #include <memory>
 
+#include "base/text.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 
@@ -46,13 +45,12 @@ bool can_pass_on(const std::string& capability) {
 }
 
 std::string canonical_capability(const std::string& name) {
-  std::string upper = name;
-  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  if (!upper.starts_with("CAP_")) upper.insert(0, "CAP_");
+  std::string full = upper(name);
+  if (!full.starts_with("CAP_")) full.insert(0, "CAP_");
   // libcap stops reading at the first character that no name has.
-  const bool is_one_word = upper.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == std::string::npos;
+  const bool is_one_word = full.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == std::string::npos;
   cap_value_t value = 0;
-  return is_one_word && cap_from_name(upper.c_str(), &value) == 0 ? upper : "";
+  return is_one_word && cap_from_name(full.c_str(), &value) == 0 ? full : "";
 }
 
 Namespaces::Namespaces(pid_t pid)
@@ -63,7 +61,7 @@ Namespaces::Namespaces(pid_t pid)
 void Namespaces::enter_user_and_mount() {
   if (const Fd user = std::move(user_)) {
     check(::setns(user.get(), CLONE_NEWUSER), "enter the container's user namespace");
-    // EINVAL: the namespace maps no root, and we stay the user who made it.
+    // EINVAL: the namespace has no root user, and we stay the user who made it.
     if ((::setresgid(0, 0, 0) != 0 || ::setresuid(0, 0, 0) != 0) && errno != EINVAL) {
       check(-1, "become the container's root");
     }

@@ -12,10 +12,10 @@ namespace accel {
 // True for a user, and for root inside a user namespace.
 bool is_rootless();
 
-// The highest RLIMIT_MEMLOCK that this process, and so the runtime that it becomes, may set.
+// The highest RLIMIT_MEMLOCK that this process, and so the low-level runtime that it execs, may set.
 std::uint64_t memlock_ceiling();
 
-// Whether it is in our bounding set, without which the runtime cannot give it to a container.
+// Whether it is in our bounding set, without which the low-level runtime cannot give it to a container.
 bool can_pass_on(const std::string& capability);
 
 // "CAP_SYS_NICE" from that or from "sys_nice". Empty if there is no such capability.
@@ -29,7 +29,7 @@ class Namespaces {
   [[nodiscard]] bool has_own_users() const { return static_cast<bool>(user_); }
   // Empty when the process shares ours.
   [[nodiscard]] const Fd& network() const { return network_; }
-  // Also becomes the namespace's root, who then owns what we create.
+  // Also switches to the namespace's root user, who then owns what we create.
   void enter_user_and_mount();
 
  private:

@@ -55,7 +55,7 @@ Fd standard_error_of(pid_t pid) {
   return Fd(::syscall(SYS_pidfd_getfd, process.get(), STDERR_FILENO, 0));
 }
 
-void become(const std::string& program, const std::vector<std::string>& arguments) {
+void exec_program(const std::string& program, const std::vector<std::string>& arguments) {
   const std::vector<char*> pointers = pointers_to(arguments);
   ::execvp(program.c_str(), pointers.data());
   const int code = errno;

@@ -14,11 +14,11 @@ std::string sibling_program(const std::string& name);
 
 std::vector<std::string> own_environment();
 
-// The very file that another process has as standard error. Empty if we may not have it.
+// A copy of another process's standard error descriptor. Empty if we lack the permission.
 Fd standard_error_of(pid_t pid);
 
 // A `program` without a slash is looked for on PATH.
-[[noreturn]] void become(const std::string& program, const std::vector<std::string>& arguments);
+[[noreturn]] void exec_program(const std::string& program, const std::vector<std::string>& arguments);
 
 // Runs a program with our own descriptors and environment. Returns its exit status as a shell would, or
 // nothing if it could not be started. `arguments[0]` is its path.

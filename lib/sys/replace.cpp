@@ -110,7 +110,7 @@ Fd replace_target(const std::string& path, std::string_view content,
                   const std::function<void(const Fd&)>& finish) {
   const std::string target = final_target(path);
   if (const auto old = status(path); old && (!S_ISREG(old->st_mode) || !exists(target))) {
-    throw std::runtime_error("cannot replace " + path + ", which is not a regular file");
+    throw Error("cannot replace {}, which is not a regular file", path);
   }
   const std::size_t name = target.rfind('/') + 1;
   try {

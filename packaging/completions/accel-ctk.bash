@@ -16,7 +16,7 @@ _accel_ctk() {
       list:* | doctor:*) words='--json' ;;
       explain:*) words='--bundle --env --full --json' ;;
       configure:*)
-        words='--config --set-as-default --replace --restart --hook --dry-run --remove'
+        words='--config --set-as-default --replace --restart --hook --json --dry-run --remove'
         if [[ $previous == configure ]]; then words+=' docker containerd crio podman apptainer'; fi
         ;;
       cdi:cdi) words='generate' ;;

@@ -26,6 +26,7 @@ complete -c accel-ctk -n '__accel_ctk_in configure' -l config -rF -d "The engine
 complete -c accel-ctk -n '__accel_ctk_in configure' -l set-as-default -d 'Serve containers that name no runtime too'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l replace -d "Take over from a vendor's toolkit"
 complete -c accel-ctk -n '__accel_ctk_in configure' -l hook -d "Turn on Podman's precreate hook instead of the runtime"
+complete -c accel-ctk -n '__accel_ctk_in configure' -l json -d 'Print the result as JSON'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l restart -d 'Reload or restart the engine if a file changed'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l dry-run -d 'Show the changes without making them'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l remove -d 'Undo our changes'

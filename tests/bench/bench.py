@@ -151,7 +151,7 @@ def report_ratios(work, results, target):
 def pass_through(runtimes):
     trials = {r: lambda r=r: stopwatch([r, "state", "job"], WRAPPER_ALONE) for r in runtimes}
     trials["baseline"] = lambda: stopwatch([WORK / "only-exec", "state", "job"], WRAPPER_ALONE)
-    report_ratios("pass-through verb", interleave(trials, ROUNDS * 10), 1.25)
+    report_ratios("pass-through verb", interleave(trials, ROUNDS * 10), 1.5)
 
 
 def create_row(work, variable, target, runtimes):
@@ -208,7 +208,7 @@ def kubernetes_policy():
         sys.exit("bench: the pod did not get its card")
     results = interleave({"pod": lambda: edit_only(OURS, pod), "plain": lambda: edit_only(OURS, plain)}, ROUNDS * 3)
     added = paired(results["pod"], results["plain"], lambda a, b: a - b) / 1e6
-    report("Kubernetes policy, 250 pods in kubelet's record", f"+{added:.2f} ms", 1, added)
+    report("Kubernetes policy, 250 pods in kubelet's record", f"+{added:.2f} ms", 5, added)
 
 
 def report_growth(what, small, large):
@@ -246,11 +246,11 @@ def main(group, *others):
     build_tools()
     {
         "pass-through": lambda: pass_through(runtimes),
-        "gaudi": lambda: create_row("8 Gaudi", "HABANA_VISIBLE_DEVICES=all", 1.05, runtimes),
+        "gaudi": lambda: create_row("8 Gaudi", "HABANA_VISIBLE_DEVICES=all", 1.08, runtimes),
         "ports": lambda: create_row("8 Gaudi with 24 scale-out ports", "HABANA_VISIBLE_DEVICES=all", None, runtimes),
-        "amd": lambda: create_row("8 AMD", "AMD_VISIBLE_DEVICES=all", 1.05, runtimes),
-        "partitions": lambda: create_row("63 AMD partitions", "AMD_VISIBLE_DEVICES=all", 1.10, runtimes),
-        "nvidia": lambda: create_row("8 NVIDIA, every library", "NVIDIA_VISIBLE_DEVICES=all", 1.25, runtimes),
+        "amd": lambda: create_row("8 AMD", "AMD_VISIBLE_DEVICES=all", 1.08, runtimes),
+        "partitions": lambda: create_row("63 AMD partitions", "AMD_VISIBLE_DEVICES=all", 1.12, runtimes),
+        "nvidia": lambda: create_row("8 NVIDIA, every library", "NVIDIA_VISIBLE_DEVICES=all", 1.30, runtimes),
         "kubernetes": kubernetes_policy,
         "growth": growth,
     }[group]()

@@ -93,3 +93,12 @@ configure() { in_sandbox "${CONFIGURE[@]}" "$@"; }
   assert_failure
   assert_contains "$output" "inline table" "[nvidia] header"
 }
+
+@test "--json says what changed and how it takes effect, and the diff goes to stderr" {
+  run --separate-stderr configure --replace --json
+  assert_equal "$(jq -c '[.changed, .files, .restart_command, .restart_stops_containers, .restarted]' <<<"$output")" \
+    '[true,["'$FILE'"],"systemctl reload docker",false,false]'
+  assert_contains "$stderr" "+++ $FILE"
+  run --separate-stderr configure --json
+  assert_equal "$(jq -c '[.changed, .files, .restart_command]' <<<"$output")" '[false,[],null]'
+}

@@ -145,3 +145,10 @@ request_mount() { bind_mount /dev/null "/var/run/nvidia-container-devices/$1"; }
     -e NVIDIA_GDRCOPY=enabled -e NVIDIA_IMEX_CHANNELS=0
   assert_contains "$stderr" "NVIDIA_GDS=yes is ignored" 'lacks "mofed"' 'lacks "imex"' "no /dev/gdrdrv"
 }
+
+@test "NVML runs once, even if both a slice's name and the image's requirement need it" {
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=0:1 -e NVIDIA_REQUIRE_BRAND=brand=nothing -- true
+  run in_sandbox strace -f -qq -o /run/calls -e trace=execve accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_contains "$output" brand=nothing
+  assert_equal "$(in_sandbox grep -c '"nvml"' /run/calls)" 1
+}

@@ -4,14 +4,22 @@
 
 #include <cstdlib>
 
+#include "app/vendors.hpp"
+#include "base/problem.hpp"
+#include "host/container.hpp"
+#include "host/kubelet.hpp"
+#include "host/plugin_answer.hpp"
+#include "host/settings_file.hpp"
+#include "host/slurm.hpp"
 #include "loader/cache.hpp"
 #include "loader/elf.hpp"
-#include "model/refusal.hpp"
 #include "oci/runtime_call.hpp"
+#include "plan/allocation.hpp"
+#include "plan/choose.hpp"
+#include "plan/make_plan.hpp"
+#include "plan/request.hpp"
+#include "plan/request_grammar.hpp"
 #include "plan/selection.hpp"
-#include "scheduler/kubelet_record.hpp"
-#include "scheduler/plugin_answer.hpp"
-#include "scheduler/slurm.hpp"
 #include "sys/file.hpp"
 #include "vendors/amd/topology.hpp"
 #include "vendors/nvidia/procfs.hpp"
@@ -28,18 +36,60 @@ bool is_printable(std::string_view text) {
   return !has(text, [](unsigned char c) { return c < 0x20 || c == 0x7f; });
 }
 
+// Only the first two devices may ever be granted.
+Inventory mixed_inventory() {
+  return {
+      .state = Inventory::State::ready,
+      .devices{{.index = "0",
+                .ids{"GPU-a", "0x1f"},
+                .pci_address = "0000:01:00.0",
+                .module_id = "4",
+                .nodes{{"/dev/a", {1, 0}, "/dev/a", 0666}}},
+               {.index = "0:1", .ids{"MIG-b"}, .is_slice = true, .nodes{{"/dev/b", {1, 1}, "/dev/b", 0660}}},
+               {.index = "1", .nodes{{"/dev/not-yours", {1, 2}}}, .withheld = Problem{.what = "not yours"}},
+               {.index = "3", .nodes{{"/dev/broken", {1, 3}}}, .fault = Problem{.what = "broken"}}}};
+}
+
+// The input is a spec. It goes through the real choice and plan, on two routes and for every vendor.
+void plan(std::string_view input) {
+  for (const Route& route : {kSpecRoute, kHookRoute}) {
+    try {
+      Facts facts{{default_settings(vendors())},
+                  read_container(Spec(parse_json(input, "the spec")), "/nowhere"),
+                  {.memory = 1U << 30U}};
+      if (facts.container.pod)
+        facts.kubelet = KubeletFacts{};  // With no record, a pod gets only its spec's nodes.
+      for (const Vendor& vendor : vendors()) {
+        VendorSettings& settings = facts.file.settings.vendors.at(vendor.name);
+        settings.volume_mount_requests = !vendor.request_mount_directory.empty();
+        facts.vendors.push_back({&vendor, settings, read_requests(vendor, facts, route),
+                                 read_allocation(vendor, facts), mixed_inventory()});
+      }
+      const Plan made =
+          make_plan(facts, choose(facts, route), std::vector<Needs>(facts.vendors.size()), route);
+      const bool has_allocation =
+          has(facts.vendors, [](const VendorFacts& vendor) { return !vendor.allocation.empty(); });
+      for (const Node& node : made.nodes) require(node.number.minor < (has_allocation ? 3 : 2));
+      if (facts.vendors[0].allocation.is_enforced() && !has_allocation) require(made.nodes.empty());
+      require(!made.shm_bytes || made.shm_bytes->value <= facts.host.memory);
+      for (const Variable& variable : made.process.variables) require(is_printable(variable.value));
+    } catch (const Error&) {
+      continue;  // A refusal is a valid answer.
+    } catch (const Json::exception&) {
+      continue;  // The programs report this as a malformed spec.
+    }
+  }
+}
+
 void request(std::string_view input) {
-  const Vendor vendor{.title = "Test", .cdi_kind = "test.com/gpu"};
-  const Inventory inventory{.state = Inventory::State::ready,
-                            .devices{{.index = "0", .ids{"GPU-a", "0x1f"}, .pci_address = "0000:01:00.0"},
-                                     {.index = "0:1", .ids{"MIG-b"}, .is_slice = true},
-                                     {.index = "1", .withheld = "not yours"},
-                                     {.index = "3", .fault = "broken"}}};
+  const VendorInfo vendor{.title = "Test", .cdi_kind = "test.com/gpu"};
+  const Inventory inventory = mixed_inventory();
   try {
-    Strings warnings;
-    const Selection chosen = select_requested(vendor, {.text = std::string(input)}, inventory, warnings);
+    Problems warnings;
+    const Selection chosen =
+        select_requested(vendor, parse_request(vendor, "TEST", input), inventory, warnings);
     require(chosen.empty() || *chosen.rbegin() < 2);
-  } catch (const Refusal& refusal) {
+  } catch (const Error& refusal) {
     require(is_printable(refusal.what()) && std::string_view(refusal.what()).size() < 2000);
   }
   if (const auto size = parse_size(input)) require(size->bytes_of(1000) > 0);
@@ -57,7 +107,7 @@ void command_line(std::string_view input) {
   const RuntimeCall call = parse_runtime_call(words);
   if (call.action == RuntimeCall::Action::pass_through) return;
   const auto is_verb = [](const std::string& word) {
-    return contains(Strings{"create", "run", "restore", "exec", "update"}, word);
+    return contains(Strings{"create", "run", "restore", "exec", "update", "delete"}, word);
   };
   require(has(words, is_verb) && contains(words, call.container_id));
 }
@@ -67,7 +117,7 @@ void linker_cache(std::string_view input) try {
   const LinkerCache second = parse_cache(serialize_cache(first));
   require(second.hwcaps == first.hwcaps && second.entries.size() == first.entries.size());
   require(parse_cache(serialize_cache(second)) == second);
-} catch (const Refusal&) {
+} catch (const Error&) {
   return;  // Too large.
 }
 
@@ -91,20 +141,18 @@ void scheduler(std::string_view input) try {
   if (record && !record->entries.empty()) require(input.find("pod") != std::string_view::npos);
   parse_plugin_answer(input);
   parse_gres_files(input, "node1");
-} catch (const Refusal&) {
+} catch (const Error&) {
   return;  // Too many names.
 }
 
 }  // namespace
 
 const std::map<std::string, Target>& targets() {
-  static const std::map<std::string, Target> all{{"request", request},
-                                                 {"requirement", requirement},
-                                                 {"command-line", command_line},
-                                                 {"linker-cache", linker_cache},
-                                                 {"elf", elf},
-                                                 {"kernel-text", kernel_text},
-                                                 {"scheduler", scheduler}};
+  static const std::map<std::string, Target> all{
+      {"request", request},           {"plan", plan},
+      {"requirement", requirement},   {"command-line", command_line},
+      {"linker-cache", linker_cache}, {"elf", elf},
+      {"kernel-text", kernel_text},   {"scheduler", scheduler}};
   return all;
 }
 

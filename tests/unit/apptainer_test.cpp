@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "base/problem.hpp"
 #include "ctk/apptainer_command.hpp"
-#include "model/refusal.hpp"
 
 namespace accel {
 namespace {
@@ -37,18 +37,18 @@ TEST(ApptainerVariables, EscapeWhatTheEngineWouldEvaluate) {
   const Plan plan{.process{.variables{{"A", "$(x) `y` \"z\""}}}};
   EXPECT_EQ(apptainer_variables(plan, {}, {}).value("SINGULARITYENV_A"), "\\$(x) \\`y\\` \"z\"");
   EXPECT_EQ(apptainer_variables(plan, {}, {.evaluates = false}).value("APPTAINERENV_A"), "$(x) `y` \"z\"");
-  EXPECT_EQ(apptainer_environment_script(plan).content, "export A=\"\\$(x) \\`y\\` \\\"z\\\"\"\n");
 }
 
 TEST(ApptainerVariables, RefuseAPathThatWouldBecomeTwo) {
-  EXPECT_THROW(apptainer_variables({.mounts{{"/a,/b", "/c"}}}, {}, {}), Refusal);
+  EXPECT_THROW(apptainer_variables({.mounts{{"/a,/b", "/c"}}}, {}, {}), Error);
 }
 
 TEST(ApptainerVariables, NameALibraryThatSingularityCannotBeGiven) {
-  const Plan plan{.steps{.stacks{{.files{{.source = "/absent/libx.so.1.2", .names{"libx.so.1"}}}}}}};
-  EXPECT_THAT(lost_in_apptainer(plan, {}), ElementsAre(HasSubstr("gets no libx.so.1")));
-  EXPECT_THAT(apptainer_variables(plan, {}, {}).entries, ElementsAre());
-  EXPECT_THAT(lost_in_apptainer(plan, {.renames_libraries = true}), ElementsAre());
+  const Plan plan{.steps{.drivers{{.files{{.source = "/absent/libx.so.1.2", .names{"libx.so.1"}}}}}}};
+  EXPECT_THAT(texts_of(lost_in_apptainer(plan, {})), ElementsAre(HasSubstr("gets no libx.so.1")));
+  EXPECT_THAT(apptainer_variables(plan, {}, {}).entries,
+              testing::Each(testing::HasSubstr("ACCEL_WARNINGS=")));
+  EXPECT_THAT(texts_of(lost_in_apptainer(plan, {.renames_libraries = true})), ElementsAre());
   EXPECT_EQ(apptainer_variables(plan, {}, {.renames_libraries = true}).value("APPTAINER_BIND"),
             "/absent/libx.so.1.2:/.singularity.d/libs/libx.so.1:ro");
 }

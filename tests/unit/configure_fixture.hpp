@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <map>
 
+#include "base/problem.hpp"
 #include "configure/engine.hpp"
 #include "configure/toml_text.hpp"
-#include "model/refusal.hpp"
 #include "sys/file.hpp"
 #include "sys/replace.hpp"
 
@@ -68,7 +68,7 @@ class ConfigureTest : public testing::Test {
 
   void expect_refusal(const Options& options, const std::string& message) {
     const Files before = files();
-    EXPECT_THAT([&] { configure(options); }, testing::ThrowsMessage<Refusal>(testing::HasSubstr(message)));
+    EXPECT_THAT([&] { configure(options); }, testing::ThrowsMessage<Error>(testing::HasSubstr(message)));
     EXPECT_EQ(files(), before);
   }
 

@@ -1,7 +1,9 @@
 // What `configure --replace` makes of the vendors' settings, read back as the runtime reads ours.
-#include "app/settings_file.hpp"
-#include "configure/vendor_settings.hpp"
+#include "app/vendors.hpp"
+#include "configure/settings_import.hpp"
 #include "configure_fixture.hpp"
+#include "ctk/vendor_tools.hpp"
+#include "host/settings_file.hpp"
 
 namespace accel::configure {
 namespace {
@@ -13,8 +15,10 @@ using testing::IsEmpty;
 Proposal import_beside(const Options& options, const std::string& /*program*/) {
   const std::string directory = parent_path(options.config_file);
   Proposal proposal;
-  import_vendor_settings(
-      {options.config_file, directory + "/nvidia", directory + "/gaudi", directory + "/amd"}, proposal);
+  ImportedSettings imported;
+  for (const ctk::VendorTools& tools : ctk::vendor_tools())
+    tools.settings_source.read_file(fmt::format("{}/{}", directory, tools.info->name), imported);
+  add_imported_settings(imported, options.config_file, proposal);
   return proposal;
 }
 
@@ -22,7 +26,7 @@ struct ConfigureImport : ConfigureTest {
   ConfigureImport() : ConfigureTest(import_beside, "ours") {}
 
   [[nodiscard]] Settings settings() const {
-    const SettingsFile file = parse_settings(read("ours"), "ours");
+    const SettingsFile file = parse_settings(read("ours"), "ours", vendors());
     EXPECT_THAT(file.errors, IsEmpty());
     EXPECT_THAT(file.unknown_keys, IsEmpty());
     return file.settings;
@@ -66,17 +70,21 @@ no-cgroups = true
 [nvidia-container-runtime]
 runtimes = ["crun"]
 )");
-  Settings expected{.runtimes{"crun"}, .hook_edits_cgroups = false};
-  expected.nvidia = {.unprivileged_variables = false,
-                     .volume_mount_requests = true,
-                     .swarm_resources{"DOCKER_RESOURCE_A", "DOCKER_RESOURCE_B"},
-                     .driver_capabilities{"utility", "compute"},
-                     .allowed_driver_capabilities{"utility", "compute", "compat32"},
-                     .driver_root = "/no/such \"driver\"",
-                     .device_root = "/no/such \"driver\""};
-  expected.nvidia_unmet_requirements = "ignore";
-  expected.nvidia_forward_compatibility = false;
-  expected.nvidia_extras = {"mig-management", "gds", "mofed", "nvswitch", "gdrcopy"};
+  Settings expected = default_settings(vendors());
+  expected.runtimes = {"crun"};
+  expected.hook_edits_cgroups = false;
+  VendorSettings& nvidia = expected.vendors.at("nvidia");
+  nvidia = {.unprivileged_variables = false,
+            .volume_mount_requests = true,
+            .swarm_resources{"DOCKER_RESOURCE_A", "DOCKER_RESOURCE_B"},
+            .driver_capabilities{"utility", "compute"},
+            .allowed_driver_capabilities{"utility", "compute", "compat32"},
+            .driver_root = "/no/such \"driver\"",
+            .device_root = "/no/such \"driver\"",
+            .own = nvidia.own};
+  nvidia.own["unmet_requirements"] = std::string("ignore");
+  nvidia.own["forward_compatibility"] = false;
+  nvidia.own["extras"] = Strings{"mig-management", "gds", "mofed", "nvswitch", "gdrcopy"};
   configure();
   EXPECT_EQ(settings(), expected);
 
@@ -96,10 +104,13 @@ path = "/site/net.json"
 visible_devices_all_as_default = true
 systemd_cgroup = true
 )");
-  Settings expected{.gaudi_uverbs = false, .gaudi_network_file = "/site/net.json"};
-  expected.gaudi.unprivileged_variables = false;
-  expected.gaudi.device_nodes = false;
-  expected.gaudi.default_request = "all";
+  Settings expected = default_settings(vendors());
+  VendorSettings& gaudi = expected.vendors.at("gaudi");
+  gaudi.own["uverbs"] = false;
+  gaudi.own["network_file"] = std::string("/site/net.json");
+  gaudi.unprivileged_variables = false;
+  gaudi.device_nodes = false;
+  gaudi.default_request = "all";
   EXPECT_THAT(configure().notes, ElementsAre(HasSubstr("gets every card"),
                                              HasSubstr("gaudi:9: habana-container-runtime.systemd")));
   EXPECT_EQ(settings(), expected);
@@ -109,8 +120,8 @@ TEST_F(ConfigureImport, ADriverRootWithoutNodesKeepsTheHosts) {
   write("driver/lib64/libcuda.so.1", "");
   write("nvidia", "[nvidia-container-cli]\nroot = " + toml_string(path("driver")));
   configure();
-  EXPECT_EQ(settings().nvidia.driver_root, path("driver"));
-  EXPECT_EQ(settings().nvidia.device_root, "/");
+  EXPECT_EQ(settings().vendors.at("nvidia").driver_root, path("driver"));
+  EXPECT_EQ(settings().vendors.at("nvidia").device_root, "/");
 }
 
 TEST_F(ConfigureImport, AValueFollowsItsCommentAndTheAdministratorsOwnIsKept) {

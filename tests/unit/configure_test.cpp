@@ -152,7 +152,7 @@ TEST_F(ConfigureDocker, RestartsOnlyWhereAReloadWouldKeepAKey) {
 
 TEST_F(ConfigureDocker, ASyntaxErrorQuotesNoSecret) {
   write("daemon.json", "{\"https-proxy\": \"http://me:made-up@proxy\n}");
-  EXPECT_THAT([&] { configure(); }, testing::ThrowsMessage<Refusal>(testing::Not(HasSubstr("made-up"))));
+  EXPECT_THAT([&] { configure(); }, testing::ThrowsMessage<Error>(testing::Not(HasSubstr("made-up"))));
 }
 
 TEST(ConfigureDiff, ShowsEachChangeWithItsPlace) {

@@ -12,13 +12,13 @@
 #include <csignal>
 #include <filesystem>
 
-#include "apply/image_reader.hpp"
-#include "model/refusal.hpp"
+#include "base/problem.hpp"
+#include "deliver/image_reader.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/privilege.hpp"
 #include "sys/replace.hpp"
-#include "sys/root.hpp"
+#include "sys/tree.hpp"
 
 namespace accel {
 namespace {
@@ -35,7 +35,7 @@ class Confinement : public testing::Test {
     replace_file(outside + "/secret", "the host's");
   }
   void TearDown() override { fs::remove_all(outside); }
-  [[nodiscard]] Root root() const { return Root(open_file(inside, O_PATH)); }
+  [[nodiscard]] Tree root() const { return Tree(open_file(inside, O_PATH)); }
 
   std::string outside;
   std::string inside;
@@ -69,7 +69,7 @@ TEST_F(Confinement, AFifoIsNotOpened) {
 }
 
 // Names each thing that is still possible. `parent` is the process that confined us.
-Reply try_to_break_out(const Root& root, const std::string& outside, pid_t parent) {
+Reply try_to_break_out(const Tree& root, const std::string& outside, pid_t parent) {
   Reply possible;
   const auto note = [&](const char* what, bool succeeded) {
     if (succeeded) possible.emplace_back(what);
@@ -110,7 +110,7 @@ Reply try_to_break_out(const Root& root, const std::string& outside, pid_t paren
   const Fd hosts_directory = open_file(outside, O_PATH);
   const pid_t parent = ::getpid();
   Namespaces own;
-  const Reply possible = read_confined(Root(open_file(inside, O_PATH)), own, [&](const Root& root) {
+  const Reply possible = read_confined(Tree(open_file(inside, O_PATH)), own, [&](const Tree& root) {
     return try_to_break_out(root, outside, parent);
   });
   write_line(STDERR_FILENO, join(possible, ", "));
@@ -143,7 +143,7 @@ TEST_F(Confinement, TheReadersReplyCannotChooseAPath) {
   EXPECT_EQ(encode_report(decode_report(honest)), honest);
   for (const Reply& reply : {Reply{"file", "/etc/passwd", ""}, Reply{"driver library", "v", "lib/../../x"},
                              Reply{"run", "", ""}}) {
-    EXPECT_THROW(decode_report(reply), Refusal) << reply[0];
+    EXPECT_THROW(decode_report(reply), Error) << reply[0];
   }
 }
 
@@ -152,7 +152,7 @@ TEST(Child, PassesOnItsReplyItsFailureAndItsDeath) {
   const auto fails_with = [](const char* text) {
     return testing::ThrowsMessage<std::runtime_error>(testing::StrEq(text));
   };
-  EXPECT_THAT([] { run_in_child("it", [](int) -> Reply { throw Refusal("no"); }); }, fails_with("no"));
+  EXPECT_THAT([] { run_in_child("it", [](int) -> Reply { throw Error("no"); }); }, fails_with("no"));
   EXPECT_THAT(
       [] { run_in_child("it", [](int) { return Reply(static_cast<std::size_t>(::raise(SIGKILL))); }); },
       fails_with("it was killed by signal 9"));

@@ -1,7 +1,7 @@
 // What the OCI specification allows, whether or not an engine writes it so.
-#include "oci/container_facts.hpp"
-
 #include <gtest/gtest.h>
+
+#include "host/container.hpp"
 
 namespace accel {
 namespace {

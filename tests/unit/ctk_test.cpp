@@ -55,11 +55,11 @@ Plan whole_plan() {
   plan.syscalls = {{"mbind", "why-call"}};
   plan.shm_bytes = {1024, "why-shm"};
   plan.steps = {.directory = "/.accel",
-                .stacks{{.vendor = "amd", .files{{.source = "/lib/liba.so", .reason = "why-library"}}}},
+                .drivers{{.vendor = "amd", .files{{.source = "/lib/liba.so", .reason = "why-library"}}}},
                 .files{{"/etc/file", "text", "why-file"}},
                 .device_links{{"/dev/link", "kfd", "why-link"}},
                 .ports{{"eth1", true, "why-port"}}};
-  plan.warnings = {"why-warning"};
+  plan.problems = {{.what = "why-warning"}};
   return plan;
 }
 
@@ -82,12 +82,10 @@ TEST(Explain, NoLimitIsSaidPlainly) {
 // Only a machine that grants CAP_SYS_RESOURCE could show the higher limits end to end.
 TEST(Doctor, WarnsOfMemlockOnlyWhenItIsSmall) {
   HostFacts host{.surveys{{.vendor = &vendor_named("amd"), .inventory{.state = Inventory::State::ready}}}};
-  for (const auto& [ceiling, status] :
-       std::vector<std::pair<std::uint64_t, Finding::Status>>{{8U << 20U, Finding::Status::warning},
-                                                              {1U << 30U, Finding::Status::ok},
-                                                              {RLIM_INFINITY, Finding::Status::ok}}) {
+  for (const auto& [ceiling, status] : std::vector<std::pair<std::uint64_t, Severity>>{
+           {8U << 20U, Severity::warning}, {1U << 30U, Severity::note}, {RLIM_INFINITY, Severity::note}}) {
     host.memlock_ceiling = ceiling;
-    EXPECT_EQ(check_memlock(host).at(0).status, status) << ceiling;
+    EXPECT_EQ(check_memlock(host).at(0).severity, status) << ceiling;
   }
 }
 

@@ -1,10 +1,10 @@
 // Edits the specs in tests/e2e/specs, which real engines wrote.
 #include <random>
 
-#include "apply/spec_output.hpp"
+#include "deliver/spec_writer.hpp"
 #include "fake_host.hpp"
-#include "oci/container_facts.hpp"
-#include "oci/shm_mount.hpp"
+#include "host/container.hpp"
+#include "oci/mounts.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -126,10 +126,10 @@ TEST(EngineSpecs, EditingIsIdempotentAndLosesNothing) {
       EXPECT_EQ(edited(reread, request).document(), reread) << name;
 
       Spec undone(reread);
-      ASSERT_TRUE(undone.bears(once.journal())) << name;
+      ASSERT_TRUE(undone.has_edits_from(once.journal())) << name;
       undone.undo(once.journal());
       EXPECT_EQ(to_text(without_empty_parts(undone.document())), to_text(without_empty_parts(json))) << name;
-      EXPECT_FALSE(Spec(json).bears(once.journal())) << name;
+      EXPECT_FALSE(Spec(json).has_edits_from(once.journal())) << name;
     }
   }
 }
@@ -140,7 +140,7 @@ TEST(Json, NestingIsLimitedOutsideStringsOnly) {
   };
   EXPECT_TRUE(parse_json(nested(128), "x").is_object());
   EXPECT_THAT([&] { parse_json(nested(129), "x"); },
-              testing::ThrowsMessage<Refusal>(HasSubstr("the limit is 128")));
+              testing::ThrowsMessage<Error>(HasSubstr("the limit is 128")));
   EXPECT_EQ(text_at(parse_json(R"({"a":"\")" + std::string(500, '[') + "\"}", "x"), "a").size(), 501);
 }
 

@@ -3,12 +3,17 @@
 #include <gmock/gmock.h>
 
 #include "app/vendors.hpp"
-#include "model/refusal.hpp"
-#include "plan/finish.hpp"
-#include "plan/grant.hpp"
+#include "host/settings_file.hpp"
+#include "plan/allocation.hpp"
+#include "plan/choose.hpp"
+#include "plan/make_plan.hpp"
 #include "plan/request.hpp"
 
-// The pure part of planning, on an inventory that is made up in memory.
+namespace accel {
+inline std::ostream& operator<<(std::ostream& out, const Problem& problem) { return out << problem.text(); }
+}  // namespace accel
+
+// The real `choose` and `make_plan`, on a host that is made up in memory.
 namespace accel::fake {
 
 inline constexpr std::uint64_t kMiB = std::uint64_t{1} << 20U;
@@ -38,22 +43,28 @@ struct Scene {
                       .has_seccomp_filter = true,
                       .shm{.kind = SharedMemory::Kind::own_tmpfs, .bytes = 64 * kMiB}};
   Host host{.memory = 64 * kGiB, .memlock_ceiling = 8 * kMiB};
-  Settings settings;
+  Settings settings = default_settings(vendors());
+  Problems settings_errors;
+  Route route = kSpecRoute;
+  std::optional<GpusFlagRedirect> redirect;
+  std::optional<KubeletFacts> kubelet;
   Inventory inventory = fake::inventory();
-  Allocation allocation;
-  Plan needs;  // Stands for what the vendor adds.
+  std::optional<Allocation> allocation;  // In place of the one that the other facts give.
+  Needs needs;
+
+  [[nodiscard]] VendorSettings& vendor_settings() { return settings.vendors.at(vendor); }
 
   [[nodiscard]] Plan plan(const Strings& variables = {}) const {
-    const Vendor& chosen = vendor_named(vendor);
-    Container asking = container;
-    append(asking.env.entries, variables);
-    Plan made = needs;
-    const auto request = read_request(chosen, settings.*chosen.settings, asking, made.warnings);
-    const Grant grant =
-        grant_devices({chosen, settings.*chosen.settings, asking, request, allocation}, inventory, made);
-    finish_plan(grant.shares.empty() ? std::vector<const Vendor*>{} : std::vector{&chosen}, asking, host,
-                settings, made);
-    return made;
+    Facts facts{{.settings = settings, .errors = settings_errors}, container, host, redirect, kubelet};
+    append(facts.container.env.entries, variables);
+    const VendorInfo& info = vendor_named(vendor);
+    facts.vendors = {{&info, settings.vendors.at(vendor), read_requests(info, facts, route),
+                      allocation.value_or(read_allocation(info, facts)), inventory}};
+    return make_plan(facts, choose(facts, route), {needs}, route);
+  }
+
+  [[nodiscard]] Strings warnings(const Strings& variables) const {
+    return texts_of(plan(variables).problems);
   }
 
   // The granted cards' indices, such as "0,2".
@@ -69,7 +80,7 @@ struct Scene {
   [[nodiscard]] std::string refusal(const Strings& variables) const {
     try {
       return "granted " + cards(variables);
-    } catch (const Refusal& refused) {
+    } catch (const Error& refused) {
       return refused.what();
     }
   }

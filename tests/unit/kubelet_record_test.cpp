@@ -1,7 +1,7 @@
-#include "scheduler/kubelet_record.hpp"
-
 #include <gmock/gmock.h>
 
+#include "host/kubelet.hpp"
+#include "host/plugin_answer.hpp"
 #include "oci/json.hpp"
 
 namespace accel {

@@ -1,10 +1,10 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
 
-#include "apply/link_decision.hpp"
+#include "base/problem.hpp"
+#include "deliver/link_decision.hpp"
 #include "loader/cache.hpp"
 #include "loader/elf.hpp"
-#include "model/refusal.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -72,7 +72,7 @@ TEST(LinkerCache, SharedStringsCannotSpellOutGigabytes) {
     bytes.append(entry, 0, 4).append(reinterpret_cast<const char*>(&offset), 4);
     bytes.append(reinterpret_cast<const char*>(&offset), 4).append(entry, 12);
   }
-  EXPECT_THROW(parse_cache(bytes + strings), Refusal);
+  EXPECT_THROW(parse_cache(bytes + strings), Error);
 }
 
 TEST(Elf, ReadsNamesAndNotes) {
@@ -96,11 +96,11 @@ std::string target_of(const std::vector<Symlink>& links, const std::string& path
 Steps steps_with_driver() {
   using Kind = DriverFile::Kind;
   return {.directory = "/p",
-          .stacks{{.vendor = "v",
-                   .files{{Kind::library, "/h/libv.so.550.1", {"libv.so.1", "libv.so.550.1", "libv.so"}},
-                          {Kind::dependency, "/h/libz.so.1.3", {"libz.so.1"}},
-                          {Kind::tool, "/h/smi", {"smi"}}},
-                   .forward_compatibility = ForwardCompatibility{"/compat", "libv.so.", "", "550.1"}}}};
+          .drivers{{.vendor = "v",
+                    .files{{Kind::library, "/h/libv.so.550.1", {"libv.so.1", "libv.so.550.1", "libv.so"}},
+                           {Kind::dependency, "/h/libz.so.1.3", {"libz.so.1"}},
+                           {Kind::tool, "/h/smi", {"smi"}}},
+                    .forward_compatibility = ForwardCompatibility{"/compat", "libv.so.", "", "550.1"}}}};
 }
 
 TEST(Links, TheImagesDriverWinsOnlyIfNewerAndFitting) {
@@ -124,10 +124,10 @@ TEST(Links, WhatTheImageHasStays) {
 }
 
 TEST(Links, StacksNeverMix) {
-  const Links links = decide_links(steps_with_driver(), {.rival_library{{"v", "/opt/libv.so"}}});
+  const Links links = decide_links(steps_with_driver(), {.own_library{{"v", "/opt/libv.so"}}});
   EXPECT_THAT(links.in_private_directory, IsEmpty());
   EXPECT_THAT(links.in_image, IsEmpty());
-  EXPECT_THAT(links.warnings, ElementsAre(HasSubstr("/opt/libv.so")));
+  EXPECT_THAT(texts_of(links.warnings), ElementsAre(HasSubstr("/opt/libv.so")));
 }
 
 }  // namespace

@@ -1,13 +1,12 @@
-#include "app/nvidia_cli.hpp"
-
 #include <gmock/gmock.h>
 
-#include "model/refusal.hpp"
+#include "base/problem.hpp"
+#include "vendors/nvidia/container_cli.hpp"
 
 namespace accel {
 namespace {
 
-NvidiaCliCall parse_cli(std::string_view line) { return parse_nvidia_cli(split(line, " ")); }
+CommandCall parse_cli(std::string_view line) { return nvidia::parse_container_cli(split(line, " ")); }
 
 TEST(NvidiaCli, ReadsCtrsCommandLine) {
   const auto call =
@@ -15,7 +14,7 @@ TEST(NvidiaCli, ReadsCtrsCommandLine) {
   EXPECT_EQ(call.env.value("NVIDIA_VISIBLE_DEVICES"), "0,1,3");
   EXPECT_EQ(call.env.value("NVIDIA_DRIVER_CAPABILITIES"), "compute,utility");
   EXPECT_EQ(call.pid, 42);
-  EXPECT_EQ(call.root, "/rootfs");
+  EXPECT_EQ(call.rootfs, "/rootfs");
   EXPECT_TRUE(call.edits_cgroup);
 }
 
@@ -23,12 +22,13 @@ TEST(NvidiaCli, KeepsNothingOfTheFlagsThatNameFiles) {
   const auto call =
       parse_cli("--user --root /a --debug=/b --ldcache=/c configure --no-cgroups --ldconfig=@/d /rootfs");
   EXPECT_EQ(call.env.entries, Strings{"NVIDIA_VISIBLE_DEVICES=none"});
-  EXPECT_EQ(call.root, "/rootfs");
+  EXPECT_EQ(call.rootfs, "/rootfs");
   EXPECT_FALSE(call.edits_cgroup);
 }
 
 TEST(NvidiaCli, TakesAUsersValueForAValue) {
-  const auto call = parse_nvidia_cli({"configure", "--device=0 --pid=1", "--require=--pid=1", "/rootfs"});
+  const auto call =
+      nvidia::parse_container_cli({"configure", "--device=0 --pid=1", "--require=--pid=1", "/rootfs"});
   EXPECT_EQ(call.pid, 0);
   EXPECT_EQ(call.env.value("NVIDIA_VISIBLE_DEVICES"), "0 --pid=1");
 }
@@ -43,7 +43,7 @@ TEST(NvidiaCli, SaysWhatIsWrong) {
       {"configure /r --device", "--device needs a value"},
       {"configure --new /r", "unknown option --new"}};
   for (const auto& c : cases) {
-    EXPECT_THAT([&] { parse_cli(c.first); }, testing::ThrowsMessage<Refusal>(testing::HasSubstr(c.second)))
+    EXPECT_THAT([&] { parse_cli(c.first); }, testing::ThrowsMessage<Error>(testing::HasSubstr(c.second)))
         << c.first;
   }
 }

@@ -1,4 +1,4 @@
-#include "oci/pod.hpp"
+#include "host/pod.hpp"
 
 #include <gtest/gtest.h>
 

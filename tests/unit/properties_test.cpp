@@ -2,9 +2,9 @@
 #include <random>
 #include <set>
 
-#include "apply/apptainer_output.hpp"
-#include "apply/cdi_output.hpp"
-#include "apply/spec_output.hpp"
+#include "deliver/apptainer_writer.hpp"
+#include "deliver/cdi_writer.hpp"
+#include "deliver/spec_writer.hpp"
 #include "fake_host.hpp"
 #include "sys/file.hpp"
 #include "targets.hpp"
@@ -63,9 +63,9 @@ Paths through_apptainer(const Plan& plan) {
 }
 
 Paths through_cdi(const Inventory& inventory, const Strings& indices) {
-  CdiContent content{.control_nodes = inventory.control_nodes};
-  for (const Device& device : inventory.devices) content.devices.push_back({{device.index}, device.nodes});
-  const Json file = parse_json(cdi_text(content), "the CDI file");
+  const fake::Scene scene{.vendor = "amd", .route = kCdiFileRoute, .inventory = inventory};
+  const Json file =
+      parse_json(cdi_text(vendor_named("amd"), scene.plan(), "/hook", "--cdi=amd"), "the CDI file");
   Paths paths = paths_in(at(file, "containerEdits/deviceNodes"));
   for (const Json& device : file["devices"]) {
     if (contains(indices, text_at(device, "name")))
@@ -91,9 +91,9 @@ TEST(Properties, EveryOutputGrantsExactlyWhatWasNamed) {
 TEST(Properties, NoRequestWidensAnAllocation) {
   std::mt19937_64 random(3);  // NOLINT(cert-msc*): the same cases on every run
   for (int round = 0; round < 200; ++round) {
-    fake::Scene scene{.allocation{.rule = Allocation::Rule::binds}};
+    fake::Scene scene{.allocation = Allocation{.enforcement = Allocation::Enforcement::enforce}};
     const RandomRequest allocated = random_request(random, scene.inventory);
-    scene.allocation.node_paths.assign(allocated.nodes.begin(), allocated.nodes.end());
+    scene.allocation->node_paths.assign(allocated.nodes.begin(), allocated.nodes.end());
     const std::string variable = Strings{"DEVICES", "MODULES", "PCI_BUS_IDS"}[random() % 3];
     const std::string text = random() % 4 == 0 ? "all" : random_request(random, scene.inventory).text;
     EXPECT_EQ(through_spec(scene.plan({"HABANA_VISIBLE_" + variable + "=" + text})), allocated.nodes) << text;

@@ -83,10 +83,10 @@ TEST(Selection, ADriverWithoutModuleIdsSaysSo) {
 
 TEST(Selection, ABrokenDeviceAffectsNoOther) {
   Scene scene;
-  scene.inventory.devices[1].fault = "it fell off the bus";
+  scene.inventory.devices[1].fault = Problem{.what = "it fell off the bus"};
   EXPECT_EQ(scene.cards({gaudi_request("2")}), "2");
   EXPECT_EQ(scene.cards({gaudi_request("all")}), "0,2,3,4,5,6,7");
-  EXPECT_THAT(scene.plan({gaudi_request("all")}).warnings, ElementsAre(HasSubstr("it fell off the bus")));
+  EXPECT_THAT(scene.warnings({gaudi_request("all")}), ElementsAre(HasSubstr("it fell off the bus")));
   EXPECT_THAT(scene.refusal({gaudi_request("1")}), HasSubstr("it fell off the bus"));
 }
 
@@ -96,7 +96,7 @@ TEST(Selection, AllWarnsWithoutHardwareAndFailsWithoutDriver) {
   EXPECT_THAT(fake::variable(plan, "ACCEL_WARNINGS"), HasSubstr("no Gaudi device"));
   EXPECT_FALSE(plan.shm_bytes);
   EXPECT_THAT(scene.refusal({gaudi_request("0")}), HasSubstr("it has none"));
-  scene.inventory = {.state = Inventory::State::unusable, .fault = "load the driver"};
+  scene.inventory = {.state = Inventory::State::unusable, .fault = Problem{.what = "load the driver"}};
   EXPECT_EQ(scene.refusal({gaudi_request("all")}), "HABANA_VISIBLE_DEVICES=all: load the driver");
 }
 
@@ -110,10 +110,9 @@ TEST(Selection, NvidiasNoneBringsControlNodesButNoComforts) {
 
 TEST(Policy, SettingsCanKeepVariablesForAdministrators) {
   Scene scene;
-  scene.settings.gaudi.unprivileged_variables = false;
+  scene.vendor_settings().unprivileged_variables = false;
   EXPECT_EQ(scene.cards({gaudi_request("1")}), "");
-  EXPECT_THAT(scene.plan({gaudi_request("1")}).warnings,
-              ElementsAre(HasSubstr("gaudi.unprivileged_variables")));
+  EXPECT_THAT(scene.warnings({gaudi_request("1")}), ElementsAre(HasSubstr("gaudi.unprivileged_variables")));
   EXPECT_TRUE(scene.plan().empty());
   scene.container.bounding_capabilities = {"CAP_SYS_ADMIN"};
   EXPECT_EQ(scene.cards({gaudi_request("1")}), "1");
@@ -121,21 +120,54 @@ TEST(Policy, SettingsCanKeepVariablesForAdministrators) {
 
 TEST(Policy, TheDefaultRequestYieldsToAnyVariable) {
   Scene scene;
-  scene.settings.gaudi.default_request = "all";
+  scene.vendor_settings().default_request = "all";
   EXPECT_EQ(scene.cards({}), kAll);
   EXPECT_EQ(scene.cards({gaudi_request("")}), "");
   EXPECT_EQ(scene.cards({gaudi_request("2")}), "2");
 }
 
 TEST(Policy, ABindingAllocationIsExactlyWhatIsGranted) {
-  const Scene scene{
-      .allocation{.rule = Allocation::Rule::binds, .why_binding = "why", .node_paths{"/dev/card3"}}};
+  const Scene scene{.allocation = Allocation{.enforcement = Allocation::Enforcement::enforce,
+                                             .why_enforced{.what = "why"},
+                                             .node_paths{"/dev/card3"}}};
   for (const char* value : {"all", "0", "3", "void", "nonsense"})
     EXPECT_EQ(scene.cards({gaudi_request(value)}), "3") << value;
   EXPECT_EQ(scene.cards({}), "3");
   EXPECT_EQ(fake::variable(scene.plan({gaudi_request("all")}), "HABANA_VISIBLE_DEVICES"), "3");
-  EXPECT_THAT(scene.plan({gaudi_request("all")}).warnings, ElementsAre(HasSubstr("why")));
-  EXPECT_THAT(scene.plan({gaudi_request("3")}).warnings, IsEmpty());
+  EXPECT_THAT(scene.warnings({gaudi_request("all")}), ElementsAre(HasSubstr("why")));
+  EXPECT_THAT(scene.warnings({gaudi_request("3")}), IsEmpty());
+}
+
+TEST(Policy, BrokenSettingsRefuseARequestAndLeaveOtherContainersAlone) {
+  const Scene scene{.settings_errors{{.what = "line 4 is broken"}}};
+  EXPECT_EQ(scene.refusal({gaudi_request("1")}), "line 4 is broken");
+  EXPECT_TRUE(scene.plan().empty());
+  EXPECT_THAT(scene.warnings({}), ElementsAre("line 4 is broken"));
+}
+
+TEST(Policy, TheGpusFlagGoesToTheVendorThatTheHostHas) {
+  Scene scene{.redirect = GpusFlagRedirect{&vendor_named("nvidia"), &vendor_named("gaudi")}};
+  scene.inventory.devices.erase(scene.inventory.devices.begin());
+  EXPECT_EQ(scene.cards({"NVIDIA_VISIBLE_DEVICES=0,1"}), "1,2");  // It is how Docker spells a count of two.
+  EXPECT_EQ(scene.cards({"NVIDIA_VISIBLE_DEVICES=all", gaudi_request("5")}), "5");
+  EXPECT_EQ(scene.cards({"NVIDIA_VISIBLE_DEVICES=3", gaudi_request("5")}), "3");
+  EXPECT_EQ(fake::variable(scene.plan({"NVIDIA_VISIBLE_DEVICES=3"}), "NVIDIA_VISIBLE_DEVICES"), "void");
+}
+
+TEST(Policy, APodsVariableCountsOnlyUntilAPluginHasOwnedTheDevices) {
+  Scene scene{.kubelet =
+                  KubeletFacts{.record = KubeletRecord{}, .socket_directories{"/kubelet/device-plugins"}}};
+  scene.container.pod = Pod{};
+  EXPECT_EQ(scene.cards({gaudi_request("1")}), "1");
+  scene.kubelet->marker_files["gaudi"] = "/marker";
+  EXPECT_EQ(scene.cards({gaudi_request("1")}), "");
+  scene.kubelet->record->entries = {
+      {.resource = "habana.ai/gaudi", .answer{.node_paths{"/dev/accel/accel4"}}}};
+  scene.inventory.devices[4].nodes.insert(scene.inventory.devices[4].nodes.begin(),
+                                          fake::node("/dev/accel/accel4", 99));
+  EXPECT_EQ(scene.cards({gaudi_request("1")}), "4");
+  scene.container.volumes = {{"/kubelet/device-plugins/kubelet.sock", "/socket"}};
+  EXPECT_EQ(scene.cards({gaudi_request("1")}), "1,4");
 }
 
 }  // namespace

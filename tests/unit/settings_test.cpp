@@ -1,7 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "app/settings_file.hpp"
-#include "app/settings_keys.hpp"
+#include "app/vendors.hpp"
+#include "host/settings_file.hpp"
+#include "host/settings_keys.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -11,7 +12,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-SettingsFile settings_from(const std::string& text) { return parse_settings(text, "config.toml"); }
+SettingsFile settings_from(const std::string& text) { return parse_settings(text, "config.toml", vendors()); }
 
 TEST(Settings, TheCommentedCopyShowsEveryKeyWithItsDefault) {
   std::string uncommented;
@@ -24,8 +25,8 @@ TEST(Settings, TheCommentedCopyShowsEveryKeyWithItsDefault) {
   SettingsFile file = settings_from(uncommented);
   EXPECT_THAT(file.errors, IsEmpty());
   EXPECT_THAT(file.unknown_keys, IsEmpty());
-  EXPECT_TRUE(file.settings == Settings{});
-  EXPECT_EQ(keys, setting_keys(file.settings).size());
+  EXPECT_TRUE(file.settings == default_settings(vendors()));
+  EXPECT_EQ(keys, setting_keys(file.settings, vendors()).size());
 }
 
 TEST(Settings, TakesFilesAsPeopleSaveThem) {
@@ -36,8 +37,8 @@ TEST(Settings, TakesFilesAsPeopleSaveThem) {
   EXPECT_THAT(file.errors, IsEmpty());
   EXPECT_EQ(file.settings.shm_size, Size{std::uint64_t{8} << 30U});
   EXPECT_EQ(file.settings.shm_maximum, Size{1073741824});
-  EXPECT_THAT(file.settings.gaudi.capabilities, ElementsAre("CAP_SYS_NICE", "CAP_IPC_LOCK"));
-  EXPECT_EQ(file.settings.gaudi.driver_root, "/run/driver");
+  EXPECT_THAT(file.settings.vendors.at("gaudi").capabilities, ElementsAre("CAP_SYS_NICE", "CAP_IPC_LOCK"));
+  EXPECT_EQ(file.settings.vendors.at("gaudi").driver_root, "/run/driver");
   EXPECT_EQ(file.settings.kubernetes_policy, "warn");
 }
 
@@ -48,7 +49,7 @@ TEST(Settings, AMisspeltKeyNamesTheNearest) {
                                                         {"[amd]\ndriver-root = '/'", "amd.driver_root"},
                                                         {"[shm]\nruntimes = []", "runtimes"},
                                                         {"\npolicy = 'warn'", "kubernetes.policy"}}) {
-    EXPECT_THAT(settings_from(text).unknown_keys,
+    EXPECT_THAT(texts_of(settings_from(text).unknown_keys),
                 ElementsAre(testing::AllOf(HasSubstr("config.toml:2"), HasSubstr("mean " + nearest + "?"))));
   }
 }
@@ -64,7 +65,7 @@ TEST(Settings, AWrongValueNamesItsLineAndWhatIsAllowed) {
            {"[amd]\ndriver_root = 'opt'", "an absolute path"},
            {"\nruntimes = []", "at least one"},
            {"[shm]\nsize = 8g", "needs quotes"}}) {
-    EXPECT_THAT(settings_from(text).errors,
+    EXPECT_THAT(texts_of(settings_from(text).errors),
                 ElementsAre(testing::AllOf(HasSubstr("config.toml:2"), HasSubstr(allowed))));
   }
 }

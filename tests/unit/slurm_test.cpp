@@ -1,8 +1,10 @@
-#include "scheduler/slurm.hpp"
+#include "host/slurm.hpp"
 
 #include <gmock/gmock.h>
 
-#include "scheduler/caller.hpp"
+#include "app/vendors.hpp"
+#include "plan/caller.hpp"
+#include "plan/slurm.hpp"
 
 namespace accel {
 namespace {
@@ -38,7 +40,8 @@ TEST(GresConf, ListsTheFilesOfOneHostInSlurmsOrder) {
 
 TEST(SlurmIndices, AreCountedAmongTheJobsDevices) {
   const auto renumbered = [](const std::string& value) {
-    return indices_among_granted({{"SLURM_STEP_GPUS=2,9,10", "CUDA_VISIBLE_DEVICES=" + value}})
+    return indices_among_granted({{"SLURM_STEP_GPUS=2,9,10", "CUDA_VISIBLE_DEVICES=" + value}},
+                                 vendor_named("nvidia"))
         .find("CUDA_VISIBLE_DEVICES");
   };
   EXPECT_EQ(renumbered("2,9,10"), "0,1,2");
@@ -55,15 +58,15 @@ Device device(const std::string& index, Access access) {
 TEST(Caller, CountsItsOwnDevicesFirstAndKeepsSlicesWithTheirGpu) {
   Inventory inventory{.devices{device("0", Access::denied_by_cgroup), device("1", Access::allowed),
                                device("1:0", Access::denied_by_cgroup), device("1:1", Access::allowed)}};
-  Strings warnings;
-  Caller({}).restrict({.indices_skip_denied = true}, inventory, warnings);
+  Problems warnings;
+  withhold_from_caller({.indices_skip_denied = true}, {}, inventory, warnings);
   Strings seen;
   for (const Device& d : inventory.devices) {
-    seen.push_back(d.nodes.front().path + " is " + d.index + (d.withheld.empty() ? "" : ", withheld"));
+    seen.push_back(d.nodes.front().path + " is " + d.index + (!d.withheld ? "" : ", withheld"));
   }
   EXPECT_THAT(seen, ElementsAre("/dev/1 is 0", "/dev/1:1 is 0:1", "/dev/0 is 1, withheld",
                                 "/dev/1:0 is 0:0, withheld"));
-  EXPECT_THAT(warnings, ElementsAre());
+  EXPECT_THAT(texts_of(warnings), ElementsAre());
 }
 
 TEST(GresConf, BracketsThatMultiplyAreRefused) {
@@ -73,10 +76,10 @@ TEST(GresConf, BracketsThatMultiplyAreRefused) {
 
 TEST(Caller, IsToldOfDevicesThatItsGroupsCannotOpen) {
   Inventory inventory{.devices{device("0", Access::denied_by_mode), device("1", Access::allowed)}};
-  Strings warnings;
-  Caller({}).restrict({.title = "AMD"}, inventory, warnings);
-  EXPECT_THAT(warnings, ElementsAre(HasSubstr("you may not open 1 of the AMD devices")));
-  EXPECT_EQ(inventory.devices[1].withheld, "");
+  Problems warnings;
+  withhold_from_caller({.title = "AMD"}, {}, inventory, warnings);
+  EXPECT_THAT(texts_of(warnings), ElementsAre(HasSubstr("you may not open 1 of the AMD devices")));
+  EXPECT_FALSE(inventory.devices[1].withheld);
 }
 
 }  // namespace

@@ -3,15 +3,13 @@
 #include <array>
 
 #include "app/vendors.hpp"
+#include "base/problem.hpp"
 #include "ctk/cdi.hpp"
 #include "ctk/doctor/checks.hpp"
-#include "model/refusal.hpp"
 #include "sys/file.hpp"
 
 namespace accel::ctk {
 namespace {
-
-using enum Finding::Status;
 
 Strings rival_files(const Vendor& vendor) {
   Strings paths;
@@ -19,23 +17,25 @@ Strings rival_files(const Vendor& vendor) {
   return paths;
 }
 
-Finding freshness(const std::string& path, const Vendor& vendor, const SettingsFile& file) {
+Problem freshness(const std::string& path, const Vendor& vendor, const SettingsFile& file) {
   const std::string directory = parent_path(path);
   const std::string command = fmt::format("run `accel-ctk cdi generate{}`",
                                           directory == kCdiDirectory ? "" : " --output-dir " + directory);
   try {
-    Strings ignored;
-    if (read_file(path) == current_cdi_text(vendor, file, ignored)) return {ok, path + " is current"};
-  } catch (const Refusal&) {
-    return {fault, path + " is for a driver that does not work now", "repair the driver, then " + command};
+    Problems ignored;
+    if (read_file(path) == current_cdi_text(vendor, file, ignored))
+      return {Severity::note, path + " is current"};
+  } catch (const Error&) {
+    return {Severity::error, path + " is for a driver that does not work now",
+            "repair the driver, then " + command};
   }
-  return {fault, path + " is stale: the devices, driver or settings have changed", command};
+  return {Severity::error, path + " is stale: the devices, driver or settings have changed", command};
 }
 
-Finding conflict(const std::string& ours, const std::string& rival, const Vendor& vendor) {
+Problem conflict(const std::string& ours, const std::string& rival, const Vendor& vendor) {
   const bool cancel = parent_path(ours) == parent_path(rival);
   const std::string& winner = parent_path(ours) == kCdiDirectory ? ours : rival;
-  return {cancel ? fault : warning,
+  return {cancel ? Severity::error : Severity::warning,
           fmt::format("{} and {} both define {}, so engines {}", rival, ours, vendor.cdi_kind,
                       cancel ? "refuse the devices that both name" : "prefer " + winner),
           fmt::format("delete {}, and turn off the service that writes it", rival)};
@@ -43,9 +43,9 @@ Finding conflict(const std::string& ours, const std::string& rival, const Vendor
 
 }  // namespace
 
-Findings check_cdi(const HostFacts& host) {
+Problems check_cdi(const HostFacts& host) {
   if (!host.file.errors.empty()) return {};  // Without the settings there is nothing to compare with.
-  Findings findings;
+  Problems findings;
   for (const Vendor& vendor : vendors()) {
     for (const std::string_view directory : kCdiDirectories) {
       const std::string ours = fmt::format("{}/{}", directory, cdi_file_name(vendor));
@@ -55,7 +55,7 @@ Findings check_cdi(const HostFacts& host) {
     }
   }
   if (findings.empty()) {
-    findings.push_back({ok, "no files of ours; only `--device VENDOR/CLASS=NAME` needs them"});
+    findings.push_back({Severity::note, "no files of ours; only `--device VENDOR/CLASS=NAME` needs them"});
   }
   return findings;
 }

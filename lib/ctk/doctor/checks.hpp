@@ -3,11 +3,11 @@
 #include <cstdint>
 #include <string_view>
 
-#include "app/settings_file.hpp"
-#include "ctk/doctor/finding.hpp"
+#include "base/problem.hpp"
 #include "ctk/survey.hpp"
+#include "host/settings_file.hpp"
 
-// No check changes anything.
+// No check changes anything. A note says that all is well, and a check that does not apply returns nothing.
 namespace accel::ctk {
 
 struct HostFacts {
@@ -23,28 +23,33 @@ struct HostFacts {
   }
 };
 
+// Doctor gives a remedy with every problem.
+inline Problem or_remedy(const Problem& problem, const std::string& usual) {
+  return problem.remedy.empty() ? problem.with_remedy("{}", usual) : problem;
+}
+
 // devices.cpp
-Findings check_drivers(const HostFacts& host);
-Findings check_nodes(const HostFacts& host);
-Findings check_permissions(const HostFacts& host);
-Findings check_libraries(const HostFacts& host);
+Problems check_drivers(const HostFacts& host);
+Problems check_nodes(const HostFacts& host);
+Problems check_permissions(const HostFacts& host);
+Problems check_libraries(const HostFacts& host);
 
 // system.cpp
-Findings check_settings(const HostFacts& host);
-Findings check_huge_pages(const HostFacts& host);
-Findings check_memlock(const HostFacts& host);
-Findings check_selinux(const HostFacts& host);
+Problems check_settings(const HostFacts& host);
+Problems check_huge_pages(const HostFacts& host);
+Problems check_memlock(const HostFacts& host);
+Problems check_selinux(const HostFacts& host);
 
 // runtime.cpp
-Findings check_runtime(const HostFacts& host);
-Findings check_daemon_reload(const HostFacts& host);
+Problems check_runtime(const HostFacts& host);
+Problems check_daemon_reload(const HostFacts& host);
 
 // engines.cpp
-Findings check_engines(const HostFacts& host);
-Findings check_gpus_flag(const HostFacts& host);
-Findings check_podman(const HostFacts& host);
+Problems check_engines(const HostFacts& host);
+Problems check_gpus_flag(const HostFacts& host);
+Problems check_podman(const HostFacts& host);
 
 // cdi_files.cpp
-Findings check_cdi(const HostFacts& host);
+Problems check_cdi(const HostFacts& host);
 
 }  // namespace accel::ctk

@@ -2,58 +2,54 @@
 
 #include <map>
 
+#include "app/plan_for.hpp"
+#include "base/problem.hpp"
 #include "ctk/doctor/checks.hpp"
+#include "ctk/vendor_tools.hpp"
 #include "ctk/wording.hpp"
-#include "model/refusal.hpp"
-#include "vendors/nvidia/nvml_report.hpp"
 
 namespace accel::ctk {
 namespace {
 
-using enum Finding::Status;
-
 // A card that was given to a virtual machine, or hidden, is no fault while the others work.
-Findings unserved_cards(const Survey& survey) {
+Problems unserved_cards(const Survey& survey) {
   std::map<std::string, std::vector<PciAccelerator>> by_driver;
   for (const PciAccelerator& card : survey.unserved()) by_driver[card.driver].push_back(card);
-  Findings findings;
+  Problems findings;
   for (const auto& [driver, cards] : by_driver) {
-    if (!survey.is_ready() && driver == cards[0].kind.module) continue;  // The inventory knows why.
+    if (!survey.is_ready() && driver == cards[0].vendor->kernel_module) continue;  // The inventory knows why.
     Strings addresses;
     for (const PciAccelerator& card : cards) addresses.push_back(card.address);
     findings.push_back(
-        {driver.empty() || !survey.is_ready() ? fault : warning,
+        {driver.empty() || !survey.is_ready() ? Severity::error : Severity::warning,
          fmt::format("{} at {}: {}", survey.vendor->title, join(addresses, ", "), cards[0].cause()),
          cards[0].remedy()});
   }
   return findings;
 }
 
-Findings driver_of(const Survey& survey) {
+Problems driver_of(const Survey& survey) {
   const Inventory& inventory = survey.inventory;
   const std::string_view title = survey.vendor->title;
   if (!survey.is_enabled) {
-    return {{ok, fmt::format("{}: turned off by the setting {}.enabled", title, survey.vendor->name)}};
+    return {{Severity::note,
+             fmt::format("{}: turned off by the setting {}.enabled", title, survey.vendor->name)}};
   }
-  Findings findings = unserved_cards(survey);
+  Problems findings = unserved_cards(survey);
   if (survey.is_ready()) {
     const std::string version =
         inventory.driver_version.empty() ? "the kernel's own driver" : "driver " + inventory.driver_version;
-    findings.insert(
-        findings.begin(),
-        {ok, fmt::format("{}: {}, {}", title, counted(inventory.devices.size(), "device"), version)});
+    findings.insert(findings.begin(),
+                    {Severity::note,
+                     fmt::format("{}: {}, {}", title, counted(inventory.devices.size(), "device"), version)});
   } else if (findings.empty()) {
-    findings.push_back(Finding::from(fault, inventory.fault, "check dmesg"));
+    findings.push_back(or_remedy(*inventory.fault, "check dmesg"));
   }
-  // A container starts without nvidia-uvm, but nothing in it can compute.
-  for (const std::string& text : inventory.warnings) {
-    findings.push_back(
-        Finding::from(text.find("nvidia-uvm") == std::string::npos ? warning : fault, text, "check dmesg"));
-  }
+  for (const Problem& problem : inventory.problems) findings.push_back(or_remedy(problem, "check dmesg"));
   return findings;
 }
 
-// Folded. Empty if no node that a device needs is like that.
+// The paths of the required nodes that satisfy `predicate`, in short form. Empty if there are none.
 template <typename Predicate>
 std::string needed_nodes(const HostFacts& host, Predicate predicate) {
   Strings paths;
@@ -76,60 +72,65 @@ bool is_for_root_alone(const Node& node) {
          (node.host_gid == 0 || !is_open_to(node, 3));
 }
 
-Finding libraries_of(const Survey& survey, const Settings& settings) {
+Problems libraries_of(const Survey& survey, const SettingsFile& file) {
   const Vendor& vendor = *survey.vendor;
-  Plan plan;
   try {
-    const Grant grant{.driver_capabilities = (settings.*vendor.settings).driver_capabilities};
-    vendor.add_needs({settings, Container{}, survey.inventory, grant}, plan);
-  } catch (const Refusal& refusal) {
-    return Finding::from(fault, refusal.what(), "reinstall the driver");
+    // check_settings reports the file's own errors.
+    if (plan_for(kCdiFileRoute, {}, {.settings = file.settings}, {vendor}).devices.empty()) return {};
+  } catch (const Error& error) {
+    return {or_remedy(error.problem(), "reinstall the driver")};
   }
-  if (const std::string failure = vendor.name == "nvidia" ? nvidia::ask_nvml().failure : "";
-      !failure.empty()) {
-    return Finding::from(warning, failure, "reinstall the driver, and try nvidia-smi");
-  }
-  return {ok,
-          fmt::format("{}: they match the kernel module, {}", vendor.title, survey.inventory.driver_version)};
+  const auto check = tools_of(vendor).check_management_library;
+  if (Problems problems = check == nullptr ? Problems{} : check(); !problems.empty()) return problems;
+  return {{Severity::note, fmt::format("{}: they match the kernel module, {}", vendor.title,
+                                       survey.inventory.driver_version)}};
+}
+
+std::string any_vendors_title() {
+  Strings titles;
+  for (const Vendor& vendor : vendors()) titles.emplace_back(vendor.title);
+  return join({titles.begin(), titles.end() - 1}, ", ") + " or " + titles.back();
 }
 
 }  // namespace
 
-Findings check_drivers(const HostFacts& host) {
+Problems check_drivers(const HostFacts& host) {
   if (host.surveys.empty()) {
-    return {{warning, "the PCI bus has no Gaudi, NVIDIA or AMD accelerator",
+    return {{Severity::warning, "the PCI bus has no " + any_vendors_title() + " accelerator",
              "in a virtual machine, pass one through; otherwise see whether lspci shows it"}};
   }
-  Findings findings;
+  Problems findings;
   for (const Survey& survey : host.surveys) append(findings, driver_of(survey));
   return findings;
 }
 
-Findings check_nodes(const HostFacts& host) {
-  Findings findings;
+Problems check_nodes(const HostFacts& host) {
+  Problems findings;
   std::size_t total = 0;
   for (const Survey& survey : host.in_use()) {
     total += survey.nodes().size();
     for (const Device& device : survey.inventory.devices) {
-      if (device.fault.empty()) continue;
-      findings.push_back(Finding::from(
-          fault, fmt::format("{} {}: {}", survey.vendor->title, device.index, device.fault), "check dmesg"));
+      if (device.fault)
+        findings.push_back(
+            device.fault->with_prefix(fmt::format("{} {}: ", survey.vendor->title, device.index)));
     }
+    const HostFacts one_vendor{.surveys{survey}};
+    const std::string unmade =
+        needed_nodes(one_vendor, [](const Node& node) { return node.host_path.empty(); });
+    if (unmade.empty()) continue;
+    findings.push_back(
+        Problem::warning("nothing has made {} yet, which rootless containers and Apptainer need", unmade)
+            .with_remedy("{} as root at every boot", survey.vendor->how_to_create_nodes));
   }
-  const std::string unmade = needed_nodes(host, [](const Node& node) { return node.host_path.empty(); });
-  if (!unmade.empty()) {
-    findings.push_back({warning,
-                        "nothing has made " + unmade + " yet, which rootless containers and Apptainer need",
-                        "run `nvidia-modprobe -u -c 0` and `nvidia-smi` as root at every boot"});
-  }
-  if (findings.empty() && total > 0) findings.push_back({ok, counted(total, "node") + ", none missing"});
+  if (findings.empty() && total > 0)
+    findings.push_back({Severity::note, counted(total, "node") + ", none missing"});
   return findings;
 }
 
-Findings check_permissions(const HostFacts& host) {
-  Findings findings;
+Problems check_permissions(const HostFacts& host) {
+  Problems findings;
   const auto warn = [&](const std::string& nodes, const std::string& trouble, const std::string& remedy) {
-    if (!nodes.empty()) findings.push_back({warning, trouble + " " + nodes, remedy});
+    if (!nodes.empty()) findings.push_back({Severity::warning, trouble + " " + nodes, remedy});
   };
   warn(needed_nodes(host, [](const Node& node) { return node.access == Access::denied_by_cgroup; }),
        "this process's device cgroup denies",
@@ -145,15 +146,15 @@ Findings check_permissions(const HostFacts& host) {
   if (!findings.empty() || host.in_use().empty()) return findings;
   const std::string for_group =
       needed_nodes(host, [](const Node& node) { return !node.host_path.empty() && !is_open_to(node, 0); });
-  return {{ok, for_group.empty() ? "every user may open the nodes"
-                                 : "rootless users must be in the group that owns " + for_group}};
+  return {{Severity::note, for_group.empty() ? "every user may open the nodes"
+                                             : "rootless users must be in the group that owns " + for_group}};
 }
 
 // The other vendors' libraries come with the image.
-Findings check_libraries(const HostFacts& host) {
-  Findings findings;
+Problems check_libraries(const HostFacts& host) {
+  Problems findings;
   for (const Survey& survey : host.in_use()) {
-    if (survey.vendor->driver_comes_from_host) findings.push_back(libraries_of(survey, host.file.settings));
+    if (survey.vendor->driver_comes_from_host) append(findings, libraries_of(survey, host.file));
   }
   return findings;
 }

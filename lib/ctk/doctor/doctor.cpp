@@ -4,20 +4,20 @@
 
 #include <array>
 
+#include "app/vendors.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "ctk/terminal.hpp"
 #include "ctk/wording.hpp"
+#include "host/settings_file.hpp"
 #include "oci/json.hpp"
 #include "sys/privilege.hpp"
 
 namespace accel::ctk {
 namespace {
 
-using enum Finding::Status;
-
 struct Check {
   const char* name;
-  Findings (*run)(const HostFacts& host);
+  Problems (*run)(const HostFacts& host);
 };
 constexpr std::array kChecks{Check{"settings", check_settings},
                              Check{"drivers", check_drivers},
@@ -36,25 +36,27 @@ constexpr std::array kChecks{Check{"settings", check_settings},
 
 struct Result {
   std::string check;
-  Finding finding;
+  Problem finding;
 };
 
 std::vector<Result> run_checks(const HostFacts& host) {
   std::vector<Result> results;
   for (const Check& check : kChecks) {
     try {
-      for (const Finding& finding : check.run(host)) results.push_back({check.name, finding});
-    } catch (const std::runtime_error& error) {  // One unreadable file must not hide the other findings.
+      for (const Problem& finding : check.run(host)) results.push_back({check.name, finding});
+    } catch (const Error& error) {  // One unreadable file must not hide the other findings.
       results.push_back(
-          {check.name, {warning, std::string("not checked: ") + error.what(), "run this again as root"}});
+          {check.name,
+           {Severity::warning, std::string("not checked: ") + error.what(), "run this again as root"}});
     }
   }
   return results;
 }
 
-std::size_t count(const std::vector<Result>& results, Finding::Status status) {
-  return static_cast<std::size_t>(std::count_if(
-      results.begin(), results.end(), [&](const Result& result) { return result.finding.status == status; }));
+std::size_t count(const std::vector<Result>& results, Severity status) {
+  return static_cast<std::size_t>(std::count_if(results.begin(), results.end(), [&](const Result& result) {
+    return result.finding.severity == status;
+  }));
 }
 
 struct Look {
@@ -62,21 +64,23 @@ struct Look {
   Style style;
 };
 
-Look look_of(Finding::Status status) {
-  if (status == ok) return {"ok", Style::good};
-  return status == warning ? Look{"warning", Style::warning} : Look{"fault", Style::bad};
+Look look_of(Severity status) {
+  if (status == Severity::note) return {"ok", Style::good};
+  return status == Severity::warning ? Look{"warning", Style::warning} : Look{"fault", Style::bad};
 }
 
 std::string as_json_text(const std::vector<Result>& results) {
   Json findings = Json::array();
   for (const auto& [check, finding] : results) {
     findings.push_back({{"check", check},
-                        {"status", look_of(finding.status).word},
-                        {"message", finding.message},
+                        {"status", look_of(finding.severity).word},
+                        {"message", finding.what},
                         {"remedy", finding.remedy.empty() ? Json() : Json(finding.remedy)}});
   }
-  return to_text(
-      {{"findings", findings}, {"faults", count(results, fault)}, {"warnings", count(results, warning)}}, 2);
+  return to_text({{"findings", findings},
+                  {"faults", count(results, Severity::error)},
+                  {"warnings", count(results, Severity::warning)}},
+                 2);
 }
 
 std::string as_text(const std::vector<Result>& results) {
@@ -84,27 +88,27 @@ std::string as_text(const std::vector<Result>& results) {
   constexpr std::size_t kIndent = 24;
   std::string text;
   for (const auto& [check, finding] : results) {
-    const Look look = look_of(finding.status);
+    const Look look = look_of(finding.severity);
     const std::string lead = styled(fmt::format("{:{}}", look.word, kStatusWidth), look.style) +
                              fmt::format("{:{}}", check, kIndent - kStatusWidth);
-    text += paragraph(lead, kIndent, finding.message);
+    text += paragraph(lead, kIndent, finding.what);
     if (!finding.remedy.empty()) {
       text += paragraph(styled(fmt::format("{:>{}}", "remedy: ", kIndent), Style::heading), kIndent,
                         finding.remedy);
     }
   }
-  return text + fmt::format("\n{}, {}.\n", counted(count(results, fault), "fault"),
-                            counted(count(results, warning), "warning"));
+  return text + fmt::format("\n{}, {}.\n", counted(count(results, Severity::error), "fault"),
+                            counted(count(results, Severity::warning), "warning"));
 }
 
 }  // namespace
 
 bool doctor(bool as_json) {
-  HostFacts host{.file = load_settings(), .memlock_ceiling = memlock_ceiling()};
-  host.surveys = survey_host(host.file.settings, Names::needed);
+  HostFacts host{.file = load_settings(vendors()), .memlock_ceiling = memlock_ceiling()};
+  host.surveys = survey_host(host.file.settings, /*wants_all_names=*/false);
   const std::vector<Result> results = run_checks(host);
   print(as_json ? as_json_text(results) : as_text(results));
-  return count(results, fault) == 0;
+  return count(results, Severity::error) == 0;
 }
 
 }  // namespace accel::ctk

@@ -1,9 +1,11 @@
-// An engine's state is told by what `accel-ctk configure` would change, so its files have one reader.
+// Doctor judges an engine by what `accel-ctk configure` would change, so that only one piece of code reads
+// its files.
 #include <fmt/format.h>
 
 #include <array>
 #include <cstdlib>
 
+#include "app/vendors.hpp"
 #include "configure/engine.hpp"
 #include "configure/podman_hook.hpp"
 #include "ctk/cdi.hpp"
@@ -14,7 +16,6 @@
 namespace accel::ctk {
 namespace {
 
-using enum Finding::Status;
 using configure::Proposal;
 
 struct Engine {
@@ -62,7 +63,7 @@ bool is_podman_hook_on() {
   return changes_a_file(configure::propose({.engine = "podman", .remove = true, .hook = true}));
 }
 
-Findings registration_with(const Engine& engine) {
+Problems registration_with(const Engine& engine) {
   const std::string name = engine.name;
   const std::string program = sibling_program(engine.our_program);
   const auto command = [&](const Proposal& proposal) {
@@ -75,39 +76,40 @@ Findings registration_with(const Engine& engine) {
     return change.is_our_own || change.path.ends_with("-hook.conf");
   });
   const bool is_registered = changes_a_file(removal);
-  // Docker brings a containerd of its own, which needs no registration.
+  // Docker has a containerd of its own, which needs no registration.
   if (name == "containerd" && !is_registered && is_installed("dockerd") &&
       !is_installed("kubelet k3s rke2")) {
     return {};
   }
   if (name == "podman" && !is_registered &&
       (is_podman_hook_on() || !configure::misplaced_hook_files().empty())) {
-    return {{ok, "podman: runs the precreate hook"}};
+    return {{Severity::note, "podman: runs the precreate hook"}};
   }
 
   const Proposal wanted = configure::propose({.engine = name, .replace = true});
   if (!wanted.replaced.empty()) {
-    return {{warning, fmt::format("{}: {} holds a vendor's runtime name", name, wanted.replaced[0]),
+    return {{Severity::warning, fmt::format("{}: {} holds a vendor's runtime name", name, wanted.replaced[0]),
              command(wanted)}};
   }
-  if (!is_registered) return {{warning, name + ": the toolkit is not registered", command(wanted)}};
+  if (!is_registered) return {{Severity::warning, name + ": the toolkit is not registered", command(wanted)}};
   if (!changes_a_file(wanted) && (wanted.hook_link.empty() || link_target(wanted.hook_link) == program)) {
-    return {{ok, name + ": registered"}};
+    return {{Severity::note, name + ": registered"}};
   }
   if (const std::string gone = vanished_program(wanted); !gone.empty()) {
-    return {
-        {fault, fmt::format("{}: registered with {}, which does not exist", name, gone), command(wanted)}};
+    return {{Severity::error, fmt::format("{}: registered with {}, which does not exist", name, gone),
+             command(wanted)}};
   }
-  return {{warning, name + ": registered, but not as this installation would do it", command(wanted)}};
+  return {
+      {Severity::warning, name + ": registered, but not as this installation would do it", command(wanted)}};
 }
 
 }  // namespace
 
-Findings check_podman(const HostFacts& /*host*/) {
-  Findings findings;
+Problems check_podman(const HostFacts& /*host*/) {
+  Problems findings;
   for (const std::string& path : configure::misplaced_hook_files()) {
     findings.push_back(
-        {warning,
+        {Severity::warning,
          path +
              " lists our precreate hook where it breaks root's `podman build` and stops CRI-O from starting",
          link_target(path) ? "run `accel-ctk configure podman --hook`"
@@ -118,7 +120,7 @@ Findings check_podman(const HostFacts& /*host*/) {
   if (is_installed("podman") && is_installed("crun") && exists("/run/systemd/system") &&
       (has_cdi_files || is_podman_hook_on())) {
     findings.push_back(
-        {warning,
+        {Severity::warning,
          "over crun, `podman update` fails on a container that got its devices from CDI or the precreate "
          "hook, or takes them away",
          "start containers that you will update with `--runtime accel`, after `accel-ctk configure podman`"});
@@ -127,41 +129,44 @@ Findings check_podman(const HostFacts& /*host*/) {
 }
 
 // Docker serves --gpus with whatever had this name when dockerd started.
-Findings check_gpus_flag(const HostFacts& host) {
+Problems check_gpus_flag(const HostFacts& host) {
   if (host.in_use().empty() || !is_installed("dockerd")) return {};
   const std::string restart = "run `systemctl restart docker`, which stops running containers";
-  const std::string hook = find_on_path("nvidia-container-runtime-hook");
+  const std::string name(
+      std::find_if(vendors().begin(), vendors().end(), std::mem_fn(&Vendor::is_named_by_gpus_flag))
+          ->hook_names.at(0));
+  const std::string hook = find_on_path(name);
   struct stat link {};
   if (hook.empty() || ::lstat(hook.c_str(), &link) != 0) {
-    return {{warning, "`docker run --gpus` fails, because nvidia-container-runtime-hook is not on PATH",
+    return {{Severity::warning, "`docker run --gpus` fails, because " + name + " is not on PATH",
              "install accel-container-toolkit-compat, and " + restart}};
   }
   if (file_name(real_path(hook).value_or("")) != "accel-container-hook")
-    return {{ok, "served by another toolkit's " + hook}};
+    return {{Severity::note, "served by another toolkit's " + hook}};
   const auto started = status("/run/docker.pid");
   if (started && std::tie(started->st_mtim.tv_sec, started->st_mtim.tv_nsec) <
                      std::tie(link.st_ctim.tv_sec, link.st_ctim.tv_nsec)) {
-    return {{warning,
+    return {{Severity::warning,
              fmt::format("Docker started before {} was installed, so `docker run --gpus` fails unless that "
                          "name was there already",
                          hook),
              restart}};
   }
-  return {{ok, "served by our hook, as " + hook}};
+  return {{Severity::note, "served by our hook, as " + hook}};
 }
 
-Findings check_engines(const HostFacts& /*host*/) {
-  Findings findings;
+Problems check_engines(const HostFacts& /*host*/) {
+  Problems findings;
   for (const Engine& engine : kEngines) {
     try {
       if (is_installed(engine.programs)) append(findings, registration_with(engine));
-    } catch (const std::runtime_error& error) {
-      findings.push_back(Finding::from(warning, fmt::format("{}: {}", engine.name, error.what()),
-                                       "correct that file, or run this as root if you may not read it"));
+    } catch (const Error& error) {
+      findings.push_back(or_remedy(error.as_warning().with_prefix(std::string(engine.name) + ": "),
+                                   "correct that file, or run this as root if you may not read it"));
     }
   }
   if (!findings.empty()) return findings;
-  return {{warning, "no Docker, containerd, CRI-O, Podman or Apptainer is on PATH",
+  return {{Severity::warning, "no Docker, containerd, CRI-O, Podman or Apptainer is on PATH",
            "install one, and run `accel-ctk configure` for it"}};
 }
 

@@ -1,17 +1,15 @@
 #include <fmt/format.h>
 
 #include "app/low_level_runtime.hpp"
-#include "apply/systemd_scope.hpp"
+#include "base/problem.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "ctk/wording.hpp"
-#include "model/refusal.hpp"
+#include "deliver/systemd_scope.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
 
 namespace accel::ctk {
 namespace {
-
-using enum Finding::Status;
 
 // The words of the first line, as in "runc version 1.1.5+ds1" or "systemd 252 (252.22-1)". At least three.
 Strings version_words(const std::string& program) {
@@ -38,27 +36,29 @@ Strings nodes_without_char_link(const HostFacts& host) {
 
 }  // namespace
 
-Findings check_runtime(const HostFacts& host) {
-  Findings findings;
+Problems check_runtime(const HostFacts& host) {
+  Problems findings;
   for (const char* name : {"accel-container-runtime", "accel-container-hook"}) {
     if (const std::string path = sibling_program(name); !exists(path)) {
       findings.push_back(
-          {fault, path + " is missing", "reinstall the toolkit, whose programs sit side by side"});
+          {Severity::error, path + " is missing", "reinstall the toolkit, whose programs sit side by side"});
     }
   }
   try {
     const std::string path = find_low_level_runtime(host.file.settings.runtimes);
     if (is_gvisor(path)) {
-      findings.push_back({fault, path + " is gVisor, whose containers cannot use the host's device nodes",
+      findings.push_back({Severity::error,
+                          path + " is gVisor, whose containers cannot use the host's device nodes",
                           "name runc or crun in the setting runtimes"});
       return findings;
     }
     const Strings words = version_words(path);
-    findings.push_back(words[0].empty() ? Finding{fault, "`" + path + " --version` fails",
-                                                  "reinstall it, or name another in the setting runtimes"}
-                                        : Finding{ok, fmt::format("{}, version {}", path, words[2])});
-  } catch (const Refusal& refusal) {
-    findings.push_back(Finding::from(fault, refusal.what(), "install runc"));
+    findings.push_back(words[0].empty()
+                           ? Problem{Severity::error, "`" + path + " --version` fails",
+                                     "reinstall it, or name another in the setting runtimes"}
+                           : Problem{Severity::note, fmt::format("{}, version {}", path, words[2])});
+  } catch (const Error& refusal) {
+    findings.push_back(or_remedy(refusal.problem(), "install runc"));
   }
   return findings;
 }
@@ -66,10 +66,10 @@ Findings check_runtime(const HostFacts& host) {
 // On a reload, systemd rewrites a container's device rules from those that runc told it of. runc 1.1.3
 // to 1.1.6 leave out a device that has no link in /dev/char, and systemd before 240 cannot take one from any
 // runc.
-Findings check_daemon_reload(const HostFacts& host) {
+Problems check_daemon_reload(const HostFacts& host) {
   if (!exists("/run/systemd/system") || host.in_use().empty()) return {};
   if (find_systemctl().empty()) {
-    return {{warning,
+    return {{Severity::warning,
              "the hook finds no /usr/bin/systemctl, so `systemctl daemon-reload` takes the devices of "
              "`docker run --gpus` away",
              "add `--runtime=accel` to such containers"}};
@@ -77,7 +77,7 @@ Findings check_daemon_reload(const HostFacts& host) {
   Strings runtime;
   try {
     runtime = version_words(find_low_level_runtime(host.file.settings.runtimes));
-  } catch (const Refusal&) {
+  } catch (const Error&) {
     return {};  // check_runtime says so.
   }
   if (runtime[0] != "runc") return {};
@@ -87,11 +87,11 @@ Findings check_daemon_reload(const HostFacts& host) {
   const bool systemd_forgets = systemd && *systemd < 240;
   const Strings unlinked = nodes_without_char_link(host);
   if (unlinked.empty() || (!runc_forgets && !systemd_forgets)) {
-    return {{ok, "containers keep their devices when systemd reloads"}};
+    return {{Severity::note, "containers keep their devices when systemd reloads"}};
   }
 
   const std::string links = "link each node as /dev/char/MAJOR:MINOR at every boot";
-  return {{warning,
+  return {{Severity::warning,
            fmt::format("with {} and the systemd cgroup driver, `systemctl daemon-reload` takes {} from "
                        "running containers",
                        systemd_forgets ? fmt::format("systemd {}", *systemd) : "runc " + version,

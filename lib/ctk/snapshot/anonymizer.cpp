@@ -4,7 +4,7 @@
 
 #include <regex>
 
-#include "model/text.hpp"
+#include "base/text.hpp"
 
 namespace accel::ctk {
 namespace {

@@ -5,7 +5,7 @@
 
 namespace accel::ctk {
 
-// Replaces what identifies a machine. Stand-ins are counted, not derived, so they say nothing of the
+// Replaces what identifies a machine. The replacements come from a counter, so they reveal nothing of the
 // originals, and one id always gets the same stand-in, so files that name it still agree.
 class Anonymizer {
  public:

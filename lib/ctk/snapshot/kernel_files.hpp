@@ -5,8 +5,7 @@
 
 namespace accel::ctk {
 
-// What the drivers show in /sys, /proc and /dev, and through NVML. Only files that we read are named, so no
-// serial number is ever recorded.
+// What the drivers show in /sys, /proc and /dev.
 void record_kernel_files(const Settings& settings, Recorder& recorder);
 
 }  // namespace accel::ctk

@@ -5,9 +5,9 @@
 
 #include <span>
 
+#include "host/driver_root.hpp"
+#include "host/hardware.hpp"
 #include "sys/file.hpp"
-#include "vendors/common/driver_root.hpp"
-#include "vendors/common/hardware.hpp"
 
 namespace accel::ctk {
 namespace {

@@ -4,12 +4,12 @@
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
-#include "app/settings_file.hpp"
 #include "app/vendors.hpp"
 #include "ctk/snapshot/anonymizer.hpp"
 #include "ctk/snapshot/kernel_files.hpp"
 #include "ctk/snapshot/user_space.hpp"
 #include "ctk/terminal.hpp"
+#include "host/settings_file.hpp"
 #include "sys/file.hpp"
 #include "sys/replace.hpp"
 
@@ -37,13 +37,9 @@ std::string without_comments(const std::string& toml) {
   return result;
 }
 
-void record_configuration(const Settings& settings, Recorder& recorder) {
+void record_configuration(Recorder& recorder) {
   if (const std::string path(kSettingsPath); exists(path)) {
     recorder.add_text(path, without_comments(read_attribute(path)) + "\n");
-  }
-  // It maps the site's network, and planning asks only whether it is empty.
-  if (!trim(read_attribute(settings.gaudi_network_file)).empty()) {
-    recorder.add_text(settings.gaudi_network_file, "{}\n");
   }
 }
 
@@ -78,9 +74,9 @@ std::string serialize(const Recorder& recorder) {
 
 void snapshot(const std::string& output_file) {
   // Broken settings are no reason to refuse: they may be what the report is about.
-  const Settings settings = load_settings().settings;
+  const Settings settings = load_settings(vendors()).settings;
   Recorder recorder;
-  record_configuration(settings, recorder);
+  record_configuration(recorder);
   record_kernel_files(settings, recorder);
   for (const Vendor& vendor : vendors()) record_user_space(vendor, settings, recorder);
   record_linker_directories(recorder);

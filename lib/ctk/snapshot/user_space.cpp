@@ -2,37 +2,35 @@
 
 #include <fmt/format.h>
 
+#include "ctk/vendor_tools.hpp"
+#include "host/driver_root.hpp"
+#include "host/hardware.hpp"
 #include "loader/platform.hpp"
 #include "sys/file.hpp"
-#include "vendors/common/driver_root.hpp"
-#include "vendors/common/hardware.hpp"
 
 namespace accel::ctk {
 namespace {
 
 constexpr auto kNameOnly = Recorder::Content::left_out;
 
-Strings library_directories(const DriverRoot& root) {
+Strings library_directories(const VendorTools& tools, const DriverRoot& root) {
   Strings directories = system_library_directories();
-  append(directories, {multiarch_directory() + "/nvidia/current", "/usr/local/nvidia/lib64",
-                       "/usr/local/nvidia/lib", "/usr/lib/habanalabs", "/opt/rocm/lib", "/opt/rocm/lib64"});
+  append(directories, tools.library_directories);
   append(directories, root.cached_directories());
   return directories;
 }
 
-// The most that any container could get. Empty if planning refuses, as after half a driver upgrade.
-Plan widest_plan(const Vendor& vendor, const Settings& settings) {
-  Plan plan;
-  try {
-    const Inventory inventory = vendor.discover(settings, "", Names::needed);
-    if (inventory.state != Inventory::State::ready) return plan;
-    Grant grant;
-    grant.driver_capabilities.assign(vendor.driver_capabilities.begin(), vendor.driver_capabilities.end());
-    vendor.add_needs({settings, Container{}, inventory, grant}, plan);
-  } catch (const std::runtime_error&) {
-    return {};
-  }
-  return plan;
+// The most that any container could get, whatever the settings allow. Empty after half a driver upgrade.
+Needs whole_driver(const Vendor& vendor, const VendorSettings& settings) try {
+  Lookup lookup;
+  const VendorFacts facts{
+      .info = &vendor, .settings = settings, .inventory = vendor.find_devices(settings, lookup)};
+  if (facts.inventory.state != Inventory::State::ready) return {};
+  return vendor.find_needs(
+      facts, {}, {.driver_capabilities{vendor.driver_capabilities.begin(), vendor.driver_capabilities.end()}},
+      lookup);
+} catch (const Error&) {
+  return {};
 }
 
 // A stand-in for the distribution's libz or libstdc++ would break the machine that replays the snapshot.
@@ -42,11 +40,9 @@ bool is_distribution_library(const DriverFile& file) {
 }
 
 // A plan has each file's real path. The links that led there are found by the file's names.
-void record_file(const DriverFile& file, const std::string& root, Strings directories, Recorder& recorder) {
+void record_file(const DriverFile& file, const std::string& root, const Strings& directories,
+                 Recorder& recorder) {
   recorder.add(file.source, kNameOnly, root);
-  if (file.kind == DriverFile::Kind::tool) {
-    directories = {"/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/nvidia/bin", "/opt/rocm/bin"};
-  }
   Strings paths = file.image_paths;
   for (const std::string& name : file.names) {
     for (const std::string& directory : directories) paths.push_back(fmt::format("{}/{}", directory, name));
@@ -59,21 +55,21 @@ void record_file(const DriverFile& file, const std::string& root, Strings direct
 }  // namespace
 
 void record_user_space(const Vendor& vendor, const Settings& settings, Recorder& recorder) {
-  const std::string& root = (settings.*vendor.settings).driver_root;
-  const Strings directories = library_directories(DriverRoot(root));
-  const Plan plan = widest_plan(vendor, settings);
-  for (const Stack& stack : plan.steps.stacks) {
-    for (const DriverFile& file : stack.files) {
-      if (!is_distribution_library(file)) record_file(file, root, directories, recorder);
+  const VendorTools& tools = tools_of(vendor);
+  const VendorSettings& own = settings.vendors.at(vendor.name);
+  const Strings directories = library_directories(tools, DriverRoot(own.driver_root));
+  Strings tool_directories{"/usr/bin", "/usr/sbin", "/usr/local/bin"};
+  append(tool_directories, tools.tool_directories);
+  const Needs needs = whole_driver(vendor, own);
+  for (const Driver& driver : needs.steps.drivers) {
+    for (const DriverFile& file : driver.files) {
+      if (is_distribution_library(file)) continue;
+      record_file(file, own.driver_root, file.kind == DriverFile::Kind::tool ? tool_directories : directories,
+                  recorder);
     }
   }
-  for (const Mount& mount : plan.mounts) recorder.add(mount.source, kNameOnly, root);
-  if (!vendor.driver_comes_from_host) return;
-  // Those of other versions too, which are why planning refuses.
-  for (const std::string& directory : directories) {
-    recorder.add_matches(under(root, directory) + "/lib{cuda,nvidia-ml,nvidia-glcore}.so*", kNameOnly, root);
-  }
-  recorder.add_matches(under(root, "/etc/cufile.json"), kNameOnly, root);
+  for (const Mount& mount : needs.mounts) recorder.add(mount.source, kNameOnly, own.driver_root);
+  if (tools.record_more != nullptr) tools.record_more(own, directories, recorder);
 }
 
 void record_linker_directories(Recorder& recorder) {

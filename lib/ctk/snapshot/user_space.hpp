@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ctk/snapshot/recorder.hpp"
-#include "model/vendor.hpp"
+#include "host/vendor.hpp"
 
 namespace accel::ctk {
 

@@ -19,3 +19,10 @@ setup_file() {
     refute_contains "$output" NEEDED
   done
 }
+
+@test "all three programs are position-independent, with full RELRO" {
+  for program in accel-container-runtime accel-container-hook accel-ctk; do
+    run readelf --wide --file-header --program-headers --dynamic "$BIN/$program"
+    assert_contains "$output" "DYN (Position-Independent" GNU_RELRO BIND_NOW
+  done
+}

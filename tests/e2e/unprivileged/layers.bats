@@ -19,7 +19,7 @@ check_include() {
 }
 
 @test "an include that points up or sideways is reported, however it is spelt" {
-  for header in '"vendors/gaudi/inventory.hpp"' '"apply/spec.hpp"' '<app/vendors.hpp>' '"sys/../app/vendors.hpp"'; do
+  for header in '"vendors/gaudi/inventory.hpp"' '"deliver/spec.hpp"' '"vendors/amd/ctk/tools.hpp"' '<app/vendors.hpp>' '"sys/../app/vendors.hpp"'; do
     check_include lib/vendors/amd/inventory.cpp "$header"
     assert_failure
     assert_contains "$output" "lib/vendors/amd/inventory.cpp:1: may not include"
@@ -29,4 +29,13 @@ check_include() {
 @test "a new folder must be given a layer" {
   check_include lib/extras/a.cpp '<string>'
   assert_failure
+}
+
+@test "the planner may do no I/O, and only the lists may name a vendor" {
+  for header in '"sys/file.hpp"' '<fstream>' '<unistd.h>' $'<string>\nauto file = ::open(path, 0);' $'<string>\nauto name = "NVIDIA";'; do
+    check_include lib/plan/choose.cpp "$header"
+    assert_failure
+  done
+  check_include lib/plan/choose.cpp $'<string>\nauto name = std::string();  // As NVIDIA does with ::open(path).'
+  assert_success
 }

@@ -1,0 +1,52 @@
+#include "app/cli_route.hpp"
+
+#include <unistd.h>
+
+#include "app/plan_for.hpp"
+#include "deliver/live_writer.hpp"
+#include "host/job_environment.hpp"
+#include "host/settings_file.hpp"
+#include "sys/process.hpp"
+
+namespace accel {
+namespace {
+
+Container describe(const CommandCall& call, const LiveContainer& live) {
+  const std::string scripts = "/.singularity.d/env";
+  return {.env = call.env,
+          .has_user_namespace = live.namespaces().has_own_users(),
+          .asked_with_gpus_flag = true,
+          .callers_variables = call.pid == 0 ? job_environment() : Environment{},
+          .has_own_dev = live.own_dev().has_value(),
+          .startup_script = live.rootfs().find(scripts) ? scripts + "/93-accel.sh" : ""};
+}
+
+void require_images_own_etc(const Tree& rootfs) {
+  if (rootfs.find("/etc") && !rootfs.find("/etc", Tree::Reach::own_mount)) {
+    throw Error("/etc is bound from the host, so the driver cannot be entered in its linker cache")
+        .with_remedy("bind single files instead");
+  }
+}
+
+// Apptainer shows what we print only if we fail.
+void use_callers_stderr() {
+  if (const Fd callers = standard_error_of(::getppid())) ::dup2(callers.get(), STDERR_FILENO);
+}
+
+}  // namespace
+
+void serve_command(const CommandCall& call) {
+  const Route& route = call.pid == 0 ? kCallerCommandRoute : kEngineCommandRoute;
+  const SettingsFile file = load_settings(vendors());
+  LiveContainer container(call.pid, call.rootfs);
+  const Plan plan = plan_for(route, describe(call, container), file);
+
+  if (!plan.steps.drivers.empty()) require_images_own_etc(container.rootfs());
+  if (route.runs_as_caller) use_callers_stderr();
+  for (const Problem& problem : plan.problems) container.warn(problem);
+  const bool edits_cgroup =
+      !route.runs_as_caller && call.edits_cgroup && file.settings.hook_edits_cgroups && !is_rootless();
+  apply_to_live_container(plan, {.edits_cgroup = edits_cgroup}, container);
+}
+
+}  // namespace accel

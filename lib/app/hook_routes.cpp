@@ -1,0 +1,98 @@
+#include "app/hook_routes.hpp"
+
+#include "app/bundle.hpp"
+#include "app/plan_for.hpp"
+#include "app/report.hpp"
+#include "app/spec_hooks.hpp"
+#include "app/vendors.hpp"
+#include "base/problem.hpp"
+#include "deliver/live_writer.hpp"
+#include "deliver/ports.hpp"
+#include "deliver/steps.hpp"
+#include "host/container.hpp"
+#include "host/settings_file.hpp"
+#include "oci/state.hpp"
+#include "plan/make_plan.hpp"
+#include "records/saved_plan.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+namespace {
+
+State read_state() {
+  State state = parse_state(read_all(STDIN_FILENO, "the container's state"));
+  if (state.pid <= 0) {
+    throw Error("the container's state has no pid").with_remedy("run this hook at prestart or createRuntime");
+  }
+  // crun loses its working directory while it binds devices for a user namespace, and reports that as the
+  // bundle. The container's first process, which it forked before, is still in the real one.
+  if (state.bundle == "/") state.bundle = link_target(fmt::format("/proc/{}/cwd", state.pid)).value_or("/");
+  return state;
+}
+
+// Under gVisor the state's process is the sandbox, whose files and devices are not the job's.
+bool is_gvisor_sandbox(const State& state) {
+  const std::string command_line = read_attribute(fmt::format("/proc/{}/cmdline", state.pid));
+  return file_name(command_line.substr(0, command_line.find('\0'))).starts_with("runsc");
+}
+
+// The hook can be listed several times, and only its first run warns.
+bool has_warned_before(const Spec& spec, const std::string& stage, const Strings& arguments,
+                       bool may_follow_prestart) {
+  return !is_first_hook(spec, stage, arguments) ||
+         (stage != "prestart" && may_follow_prestart && lists_hook(spec, "prestart"));
+}
+
+}  // namespace
+
+void filter_spec() {
+  const std::string text = read_all(STDIN_FILENO, "the spec");
+  Spec spec(parse_json(text, "the spec"));
+  const Container container = read_container_and_hooks(spec, ".");
+  const SettingsFile settings = load_settings(vendors());
+  const Plan plan = plan_for(kSpecRoute, container, settings);
+  if (!plan.empty()) {
+    edit_spec(plan, settings.settings,
+              fmt::format("{}={}", kReplayFlag, serialize_hook_work(plan.steps, spec)), spec);
+  }
+  write_all(STDOUT_FILENO, plan.empty() ? text : to_text(spec.document()), "the spec");
+  report_warnings(kHookProgram, plan.problems);
+  report_warnings(kHookProgram, grow_engine_shm(container, plan));
+}
+
+void replay_steps(const std::string& given) {
+  const State state = read_state();
+  const auto [root, steps] =
+      parse_hook_work(given.empty() ? read_file(saved_plan_path(state.bundle)) : given.substr(1));
+  if (is_gvisor_sandbox(state)) refuse_gvisor();
+  if (!steps.ports.empty()) add_ports(steps.ports, LiveProcess(state.pid));
+  if (!steps.changes_container_files()) return;
+  LiveContainer container(state.pid, from_bundle(state.bundle, root));
+  run_file_steps(steps, container);
+}
+
+void run_alone(const std::string& stage, const Strings& arguments) {
+  const State state = read_state();
+  const Bundle bundle = open_bundle(state.bundle);
+  if (bundle.was_edited || has_replay_hook(bundle.spec)) return;  // The wrapper or `precreate` has done it.
+
+  const SettingsFile settings = load_settings(vendors());
+  Container facts = read_container_and_hooks(bundle.spec, bundle.directory);
+  facts.runs_under_gvisor = is_gvisor_sandbox(state);
+  const Plan plan = plan_for(kHookRoute, facts, settings);
+  if (!plan.gives_devices_or_files()) {
+    if (has_warned_before(bundle.spec, stage, arguments, true)) return;
+    for (const Problem& problem : plan.problems) LiveProcess(state.pid).warn(problem);
+    return;
+  }
+
+  LiveContainer container(state.pid, rootfs_path(bundle.spec, bundle.directory));
+  // Singularity and Apptainer enter the root filesystem before they run hooks, and each runs only one stage.
+  if (has_warned_before(bundle.spec, stage, arguments, !container.has_entered_rootfs())) container.mute();
+  for (const Problem& problem : plan.problems) container.warn(problem);
+  const bool edits_cgroup = settings.settings.hook_edits_cgroups && !is_rootless();
+  apply_to_live_container(plan, {edits_cgroup, text_at(bundle.spec.document(), "linux/mountLabel")},
+                          container);
+}
+
+}  // namespace accel

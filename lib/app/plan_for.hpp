@@ -1,0 +1,12 @@
+#pragma once
+
+#include "app/vendors.hpp"
+#include "model/route.hpp"
+
+namespace accel {
+
+// The one way from a container to its plan, for every route. Throws if a request cannot be met in full.
+Plan plan_for(const Route& route, const Container& container, const SettingsFile& settings,
+              const Vendors& considered = vendors());
+
+}  // namespace accel

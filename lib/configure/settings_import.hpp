@@ -1,0 +1,55 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "configure/engine.hpp"
+#include "configure/toml_text.hpp"
+
+namespace accel::configure {
+
+struct ImportedSettings {
+  Values values;  // In the keys of our own settings file.
+  Strings notes;
+};
+
+// One vendor's TOML file. Each key is taken once, so that those left over can be reported.
+class VendorsFile {
+ public:
+  VendorsFile(const std::string& path, ImportedSettings& imported)
+      : unread_(parse_toml(read_config(path), path)), imported_(imported) {}
+
+  // Whether the file sets `key` to `wanted`.
+  bool says(const Key& key, bool wanted);
+  std::optional<std::string> text(const Key& key);
+  Strings list(const Key& key);
+
+  // Sets one of our settings, because of the key that was taken last.
+  void set(const Key& ours, const std::string& literal) {
+    imported_.values[ours] = {literal, {}, last_.where};
+  }
+  [[noreturn]] void refuse(std::string_view what) const;
+  // `harmless` are keys about the vendor's own programs and logs.
+  void report_the_rest(const Strings& harmless);
+
+ private:
+  bool take(const Key& key, std::initializer_list<std::string_view> allowed_starts, std::string_view type);
+
+  Values unread_;
+  Value last_;
+  ImportedSettings& imported_;
+};
+
+// Where a vendor's toolkit keeps its settings, and how they become ours.
+struct SettingsSource {
+  // `replaced` are the paths of the vendors' runtimes whose names we take.
+  std::string (*find_file)(const Strings& replaced) = nullptr;
+  // Throws at a restriction that we cannot honour.
+  void (*read_file)(const std::string& path, ImportedSettings& imported) = nullptr;
+};
+
+// Puts the edit of our settings file before the proposal's other changes, so that no restriction lapses in
+// between.
+void add_imported_settings(const ImportedSettings& imported, const std::string& path, Proposal& proposal);
+
+}  // namespace accel::configure

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "configure/settings_import.hpp"
+#include "ctk/snapshot/recorder.hpp"
+#include "host/vendor.hpp"
+
+namespace accel::ctk {
+
+// The part of a vendor that only accel-ctk links. A function that is null does not apply.
+struct VendorTools {
+  const VendorInfo* info = nullptr;
+  configure::SettingsSource settings_source;
+
+  // For doctor.
+  Problems (*check_huge_pages)() = nullptr;
+  Problems (*check_management_library)() = nullptr;
+
+  // For snapshot. The first two are shell patterns, and name only files that we read, so that no serial
+  // number is ever recorded.
+  Strings kernel_files;
+  Strings nodes;
+  Strings library_directories;
+  Strings tool_directories;
+  void (*record_more)(const VendorSettings& settings, const Strings& library_directories,
+                      Recorder& recorder) = nullptr;
+
+  // A hidden command, which Lookup::output_of_helper runs. It returns what to print.
+  std::string_view helper_command;
+  std::string (*run_helper)(const VendorSettings& settings) = nullptr;
+};
+
+const std::vector<VendorTools>& vendor_tools();
+const VendorTools& tools_of(const VendorInfo& vendor);
+
+}  // namespace accel::ctk

@@ -1,0 +1,82 @@
+#include "deliver/cdi_writer.hpp"
+
+#include "deliver/apptainer_writer.hpp"
+#include "deliver/spec_writer.hpp"
+
+namespace accel {
+namespace {
+
+// The first that allows names that start with a digit, and the last that Podman 4.3 reads.
+constexpr const char* kCdiVersion = "0.5.0";
+
+Json node_list(const std::vector<Node>& nodes) {
+  Json list = Json::array();
+  for (const Node& node : nodes) {
+    if (has(list, [&](const Json& listed) { return listed["path"] == node.path; })) continue;
+    Json& entry = list.emplace_back(Json{{"path", node.path},
+                                         {"type", "c"},
+                                         {"major", node.number.major},
+                                         {"minor", node.number.minor},
+                                         {"fileMode", kAnyUser},
+                                         {"permissions", "rwm"}});
+    if (!node.host_path.empty() && node.host_path != node.path) entry["hostPath"] = node.host_path;
+  }
+  return list;
+}
+
+// Apptainer ignores hooks, but puts whatever is mounted in its library directory on LD_LIBRARY_PATH. For
+// other engines the tmpfs keeps the mount points out of the image's layer; Apptainer takes it for one more
+// file.
+Json mounts_for_engines_without_hooks(const std::vector<Driver>& drivers) {
+  const std::string directory(kApptainerLibraries);
+  Json mounts = Json::array({{{"hostPath", "/dev/null"},
+                              {"containerPath", directory},
+                              {"type", "tmpfs"},
+                              {"options", Strings{"nosuid", "nodev", "mode=755", "size=1m"}}}});
+  for (const Driver& driver : drivers) {
+    for (const Mount& mount : flat_mounts(driver, {directory, directory})) {
+      mounts.push_back({{"hostPath", mount.source},
+                        {"containerPath", mount.destination},
+                        {"options", Strings{"bind", "ro", "nosuid", "nodev"}}});
+    }
+  }
+  return mounts;
+}
+
+Json named_devices(const std::vector<Device>& devices) {
+  Json list;
+  const auto add = [&](const std::string& name, const std::vector<Node>& nodes) {
+    list.push_back({{"name", name}, {"containerEdits", {{"deviceNodes", node_list(nodes)}}}});
+  };
+  std::vector<Node> all;
+  for (const Device& device : devices) {
+    append(all, device.nodes);
+    // A GPU that is cut into slices cannot compute as a whole.
+    const auto is_its_slice = [&](const Device& other) {
+      return other.is_slice && other.pci_address == device.pci_address;
+    };
+    if (!device.is_slice && has(devices, is_its_slice)) continue;
+    if (device.has_index) add(device.index, device.nodes);
+    for (const std::string& name : device.cdi_names) add(name, device.nodes);
+  }
+  add("all", all);
+  return list;
+}
+
+}  // namespace
+
+std::string cdi_text(const VendorInfo& vendor, const Plan& plan, const std::string& hook_path,
+                     const std::string& hook_argument) {
+  Json spec{{"cdiVersion", kCdiVersion}, {"kind", vendor.cdi_kind}, {"devices", named_devices(plan.devices)}};
+  Json& shared = spec["containerEdits"];
+  shared["env"] = Strings{
+      fmt::format("{}=void", vendor.devices_variable)};  // Or an image's `all` would widen the choice.
+  std::vector<Node> shared_nodes = plan.nodes;
+  std::erase_if(shared_nodes, [](const Node& node) { return !node.owner.empty(); });
+  if (!shared_nodes.empty()) shared["deviceNodes"] = node_list(shared_nodes);
+  if (!plan.steps.drivers.empty()) shared["mounts"] = mounts_for_engines_without_hooks(plan.steps.drivers);
+  shared["hooks"].emplace_back(hook_entry(hook_path, hook_argument))["hookName"] = "createRuntime";
+  return to_text(spec, 2);
+}
+
+}  // namespace accel

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "model/plan.hpp"
+#include "model/vendor.hpp"
+
+namespace accel {
+
+// Writes a plan of all of one vendor's devices as a CDI file. What depends on the whole set of devices that a
+// container chooses, or on its image, is left to one hook.
+std::string cdi_text(const VendorInfo& vendor, const Plan& plan, const std::string& hook_path,
+                     const std::string& hook_argument);
+
+}  // namespace accel

@@ -1,0 +1,73 @@
+#include "deliver/device_cgroup.hpp"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
+
+#include "base/problem.hpp"
+#include "deliver/device_filter.hpp"
+#include "deliver/systemd_scope.hpp"
+#include "sys/error.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+namespace {
+
+constexpr const char* kCgroupRoot = "/sys/fs/cgroup";
+
+// As runc decides it.
+bool is_unified() {
+  struct statfs filesystem {};
+  check(::statfs(kCgroupRoot, &filesystem), "inspect", kCgroupRoot);
+  return filesystem.f_type == CGROUP2_SUPER_MAGIC;
+}
+
+// Lines are "ID:CONTROLLERS:PATH", and the unified hierarchy's has no controllers.
+std::string cgroup_of(const std::string& process, bool unified) {
+  for (const std::string& line : split(read_file("/proc/" + process + "/cgroup"), "\n")) {
+    const std::size_t first = line.find(':') + 1;
+    const std::size_t second = line.find(':', first);
+    const Strings controllers = split(line.substr(first, second - first), ",");
+    if (unified ? controllers.empty() : contains(controllers, "devices")) return line.substr(second + 1);
+  }
+  return {};
+}
+
+void write_device_rules(const std::string& cgroup, const std::vector<DeviceNumber>& devices) {
+  const std::string path = fmt::format("{}/devices{}/devices.allow", kCgroupRoot, cgroup);
+  const Fd rules = open_file(path, O_WRONLY);
+  for (const DeviceNumber& device : devices) {
+    write_all(rules.get(), fmt::format("c {}:{} rwm", device.major, device.minor), path);
+  }
+}
+
+}  // namespace
+
+Problems allow_devices(pid_t pid, const std::vector<DeviceNumber>& devices) {
+  if (devices.empty()) return {};
+  const bool unified = is_unified();
+  const std::string cgroup = cgroup_of(std::to_string(pid), unified);
+  // A container without a cgroup of its own shares the engine's, which we must not change.
+  if (cgroup == cgroup_of("self", unified)) return {};
+  if (contains(split(cgroup, "/"), "..")) {
+    throw Error("the container's cgroup is outside the hook's cgroup namespace");
+  }
+
+  // Under systemd, crun puts the process one level below the scope, and both levels can have rules.
+  Strings levels{cgroup};
+  if (cgroup.ends_with(".scope/container")) levels.insert(levels.begin(), parent_path(cgroup));
+  const auto scope = SystemdScope::of(levels.front());
+  for (const std::string& level : levels) {
+    if (unified) {
+      widen_device_filters(kCgroupRoot + level, devices, scope ? scope->pinned_filter() : "");
+    } else {
+      write_device_rules(level, devices);
+    }
+  }
+  if (!scope || scope->allow(devices)) return {};
+  return {Problem::warning("systemd could not be told of the container's devices, so the next `systemctl "
+                           "daemon-reload` takes them away")
+              .with_remedy("use accel-container-runtime as the runtime")};
+}
+
+}  // namespace accel

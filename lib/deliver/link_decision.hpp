@@ -1,0 +1,49 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/problem.hpp"
+#include "model/steps.hpp"
+
+// Decides which of the mounted files an image gets to see, and where. It does no I/O.
+namespace accel {
+
+struct ImageFacts {
+  struct NewerDriver {
+    std::string version;
+    Strings names;                    // Of its libraries.
+    std::optional<Strings> branches;  // The host drivers that it says it works with.
+  };
+  std::map<std::string, std::string> own_library;   // By vendor.
+  std::map<std::string, NewerDriver> newer_driver;  // By vendor.
+  std::set<std::string> libraries;  // The dependencies that we bring and that the image has too.
+  std::set<std::string> occupied;   // The paths where we would make a link, but the image has a file.
+};
+
+// A link that the linker cache must list under its file name.
+struct LinkedLibrary {
+  std::string path;
+  bool is_32_bit = false;
+};
+
+struct Links {
+  std::vector<Symlink> in_private_directory;  // Relative to it.
+  std::vector<Symlink> in_image;
+  std::vector<LinkedLibrary> libraries;
+  Problems warnings;
+};
+
+Links decide_links(const Steps& steps, const ImageFacts& image);
+
+// Where the image could show a file, best first. Only a tool stops at the first free one.
+Strings candidate_paths(const DriverFile& file);
+
+// Relative to the private directory.
+inline std::string generated_path(const GeneratedFile& file) { return "generated/" + file_name(file.path); }
+inline bool hides_kernel_file(const GeneratedFile& file) { return file.path.starts_with("/proc/"); }
+
+}  // namespace accel

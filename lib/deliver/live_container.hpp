@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/problem.hpp"
+#include "sys/privilege.hpp"
+#include "sys/tree.hpp"
+
+namespace accel {
+
+// The first process of a container that has been created and not yet started. Without a `pid` (0), the
+// container is being built in our own namespaces.
+class LiveProcess {
+ public:
+  explicit LiveProcess(pid_t pid);
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  [[nodiscard]] Namespaces& namespaces() { return namespaces_; }
+  [[nodiscard]] const Namespaces& namespaces() const { return namespaces_; }
+
+  // Runtimes drop what a hook prints unless it fails, so this goes to the container's standard error.
+  void warn(const Problem& problem) const;
+  // For when an earlier run of the hook has given the same warnings.
+  void mute() { is_muted_ = true; }
+
+ private:
+  pid_t pid_;
+  bool is_muted_ = false;
+  Namespaces namespaces_;
+  Fd standard_error_;
+};
+
+// The same, with access to its files. That needs openat2.
+class LiveContainer : public LiveProcess {
+ public:
+  // `rootfs_path` is the host's path of its root filesystem, which it may have entered already.
+  LiveContainer(pid_t pid, const std::string& rootfs_path);
+
+  [[nodiscard]] const Tree& rootfs() const { return rootfs_; }
+  // Call this before entering its namespaces.
+  [[nodiscard]] bool has_entered_rootfs() const;
+  // Empty unless /dev is a tmpfs of the container's own, in which we may create things.
+  [[nodiscard]] const std::optional<Tree>& own_dev() const { return own_dev_; }
+
+ private:
+  Tree rootfs_;
+  std::optional<Tree> own_dev_;
+};
+
+}  // namespace accel

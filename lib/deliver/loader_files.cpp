@@ -1,0 +1,80 @@
+#include "deliver/loader_files.hpp"
+
+#include "loader/platform.hpp"
+#include "model/steps.hpp"
+
+namespace accel {
+namespace {
+
+using Contents = std::map<std::string, std::string>;
+
+constexpr const char* kLdconfigFile = "/etc/ld.so.conf";
+constexpr const char* kOurLdconfigFile = "/etc/ld.so.conf.d/000-accel.conf";
+constexpr const char* kUsualInclude = "include /etc/ld.so.conf.d/*.conf";
+
+std::string musl_name() { return "ld-musl-" + std::string(kPlatform.machine); }
+std::string musl_path_file() { return "/etc/" + musl_name() + ".path"; }
+
+// An earlier start may have left its entries in the layer, or in a committed image.
+bool is_ours(std::string_view path) {
+  return is_at_or_below(path, kPrivateDirectory) || is_at_or_below(path, kPrivateDirectoryInDev);
+}
+
+std::string merged_cache(const std::vector<LinkedLibrary>& ours, const LinkerCache& images) {
+  LinkerCache merged{.hwcaps = images.hwcaps};
+  merged.entries.reserve(ours.size() + images.entries.size());
+  for (const LinkedLibrary& library : ours) {
+    const std::string_view path = library.path;
+    merged.entries.push_back(
+        {library.is_32_bit ? kCacheFlags32 : kPlatform.cache_flags, path.substr(path.rfind('/') + 1), path});
+  }
+  for (const CacheEntry& entry : images.entries) {
+    if (!is_ours(entry.path)) merged.entries.push_back(entry);
+  }
+  return serialize_cache(std::move(merged));
+}
+
+// ldconfig ranks directories in the order in which it meets them.
+void edit_ldconfig_files(const std::string& directories, const Tree& root, Contents& edited) {
+  if (root.read(kOurLdconfigFile) != directories) edited[kOurLdconfigFile] = directories;
+  const std::string ours = std::string("include ") + kOurLdconfigFile;
+  const std::string text = root.read(kLdconfigFile).value_or("");
+  Strings lines = split(text, "\n");
+  std::erase_if(lines, [](const std::string& line) { return line.starts_with('#'); });
+  if (lines.empty()) {
+    edited[kLdconfigFile] = std::string(kUsualInclude) + "\n" + text;
+  } else if (!contains(Strings{ours, kUsualInclude, "include ld.so.conf.d/*.conf"}, lines.front())) {
+    edited[kLdconfigFile] = ours + "\n" + text;
+  }
+}
+
+// musl has no cache, and this file replaces its default directories.
+void edit_musl_path(const std::string& directory, const Tree& root, Contents& edited) {
+  if (!root.find("/lib/" + musl_name() + ".so.1")) return;
+  const auto old = root.read(musl_path_file());
+  Strings directories = split(old.value_or("/lib:/usr/local/lib:/usr/lib"), ":\n");
+  std::erase_if(directories, is_ours);
+  const std::string text = directory + "\n" + join(directories, "\n") + "\n";
+  if (old != text) edited[musl_path_file()] = text;
+}
+
+}  // namespace
+
+Strings loader_file_paths() { return {kLinkerCachePath, musl_path_file(), kOurLdconfigFile, kLdconfigFile}; }
+
+bool is_for_ldconfig(const std::string& path) { return path == kLdconfigFile || path == kOurLdconfigFile; }
+
+Contents edit_loader_files(const std::string& private_directory, const std::vector<LinkedLibrary>& ours,
+                           const LinkerCache& images, const Tree& root) {
+  Contents edited{{kLinkerCachePath, merged_cache(ours, images)}};
+  edit_musl_path(private_directory + "/lib", root, edited);
+
+  std::string directories = private_directory + "/lib\n";
+  if (has(ours, [](const LinkedLibrary& library) { return library.is_32_bit; })) {
+    directories += private_directory + "/lib32\n";
+  }
+  edit_ldconfig_files(directories, root, edited);
+  return edited;
+}
+
+}  // namespace accel

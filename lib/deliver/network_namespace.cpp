@@ -1,0 +1,117 @@
+#include "deliver/network_namespace.hpp"
+
+#include <linux/if_link.h>
+#include <linux/rtnetlink.h>
+#include <net/if.h>
+
+#include <algorithm>
+
+#include "sys/bytes.hpp"
+#include "sys/error.hpp"
+
+namespace accel {
+namespace {
+
+using netlink::attribute;
+using netlink::attributes_after;
+using netlink::value_of;
+
+std::string link_header(int index, unsigned flags_to_set = 0) {
+  return bytes_of(ifinfomsg{.ifi_index = index, .ifi_flags = flags_to_set, .ifi_change = flags_to_set});
+}
+
+std::string name_attribute(const std::string& name) { return attribute(IFLA_IFNAME, name + '\0'); }
+
+std::string copy_of(const std::map<std::uint16_t, std::string>& attributes,
+                    std::initializer_list<std::uint16_t> types) {
+  std::string bytes;
+  for (const std::uint16_t type : types) {
+    if (const auto found = attributes.find(type); found != attributes.end()) {
+      bytes += attribute(type, found->second);
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::optional<Interface> NetworkNamespace::find_interface(const std::string& name) try {
+  const std::string reply =
+      socket_.request(RTM_GETLINK, 0, link_header(0) + name_attribute(name), "look it up").at(0);
+  const auto link = value_of<ifinfomsg>(reply);
+  auto attributes = attributes_after(sizeof link, reply);
+  return Interface{link.ifi_index, link.ifi_flags, value_of<std::uint32_t>(attributes[IFLA_MTU]),
+                   attributes[IFLA_ADDRESS]};
+} catch (const SystemError& error) {
+  if (error.code != ENODEV) throw;
+  return std::nullopt;
+}
+
+void NetworkNamespace::create_passthru_macvlan(const Interface& parent, const std::string& name,
+                                               const Fd& target_namespace) {
+  const std::string mode = attribute(IFLA_MACVLAN_MODE, bytes_of(std::uint32_t{MACVLAN_MODE_PASSTHRU}));
+  socket_.request(
+      RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL,
+      link_header(0) + name_attribute(name) + attribute(IFLA_LINK, bytes_of(parent.index)) +
+          attribute(IFLA_MTU, bytes_of(parent.mtu)) +
+          attribute(IFLA_NET_NS_FD, bytes_of(target_namespace.get())) +
+          attribute(IFLA_LINKINFO, attribute(IFLA_INFO_KIND, "macvlan") + attribute(IFLA_INFO_DATA, mode)),
+      "create a macvlan");
+}
+
+void NetworkNamespace::rename(const Interface& interface, const std::string& name) {
+  socket_.request(RTM_SETLINK, 0, link_header(interface.index) + name_attribute(name), "name it");
+}
+
+void NetworkNamespace::bring_up(const Interface& interface) {
+  socket_.request(RTM_SETLINK, 0, link_header(interface.index, IFF_UP), "bring it up");
+}
+
+void NetworkNamespace::remove(const Interface& interface) {
+  socket_.request(RTM_DELLINK, 0, link_header(interface.index), "remove it");
+}
+
+void NetworkNamespace::copy_addresses_and_routes(NetworkNamespace& source, const Interface& from,
+                                                 const Interface& to) {
+  for (const std::string& reply :
+       source.socket_.request(RTM_GETADDR, NLM_F_DUMP, bytes_of(ifaddrmsg{}), "list addresses")) {
+    auto address = value_of<ifaddrmsg>(reply);
+    const bool is_link_local = address.ifa_family == AF_INET6 && address.ifa_scope == RT_SCOPE_LINK;
+    if (static_cast<int>(address.ifa_index) != from.index || is_link_local) continue;
+    address.ifa_index = static_cast<std::uint32_t>(to.index);
+    address.ifa_flags = IFA_F_NODAD;  // The host has the same address, on purpose.
+    socket_.request(RTM_NEWADDR, NLM_F_CREATE | NLM_F_REPLACE,
+                    bytes_of(address) + copy_of(attributes_after(sizeof address, reply),
+                                                {IFA_LOCAL, IFA_ADDRESS, IFA_BROADCAST}),
+                    "add an address");
+  }
+  copy_routes(source, from, to);
+}
+
+void NetworkNamespace::copy_routes(NetworkNamespace& source, const Interface& from, const Interface& to) {
+  auto replies = source.socket_.request(RTM_GETROUTE, NLM_F_DUMP, bytes_of(rtmsg{}), "list routes");
+  // A gateway can be added only after the route that reaches it.
+  std::stable_partition(replies.begin(), replies.end(), [](const std::string& reply) {
+    return !attributes_after(sizeof(rtmsg), reply).contains(RTA_GATEWAY);
+  });
+  for (const std::string& reply : replies) {
+    auto route = value_of<rtmsg>(reply);
+    auto attributes = attributes_after(sizeof route, reply);
+    if (value_of<int>(attributes[RTA_OIF]) != from.index || route.rtm_table != RT_TABLE_MAIN ||
+        route.rtm_protocol == RTPROT_KERNEL || route.rtm_dst_len == 0) {
+      continue;
+    }
+    route.rtm_flags &= RTNH_F_ONLINK;
+    try {
+      // Appended, because a card's ports all lead to the same networks.
+      socket_.request(RTM_NEWROUTE, NLM_F_CREATE | NLM_F_APPEND,
+                      bytes_of(route) + attribute(RTA_OIF, bytes_of(to.index)) +
+                          copy_of(attributes, {RTA_DST, RTA_GATEWAY, RTA_PRIORITY, RTA_PREFSRC, RTA_METRICS}),
+                      "add a route");
+    } catch (const SystemError& error) {
+      if (error.code != EEXIST) throw;
+    }
+  }
+}
+
+}  // namespace accel

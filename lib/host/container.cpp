@@ -1,0 +1,131 @@
+#include "host/container.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/problem.hpp"
+#include "host/pod.hpp"
+#include "host/shared_memory.hpp"
+#include "oci/mounts.hpp"
+
+namespace accel {
+namespace {
+
+// Checked first, so that no edit finds something else in place of a list.
+void require_shape(const Spec& spec) {
+  for (const char* path : {"process", "process/user", "process/capabilities", "hooks", "annotations", "linux",
+                           "linux/resources", "linux/seccomp"}) {
+    if (!spec[path].is_null() && !spec[path].is_object()) throw WrongType(path, "type must be object");
+  }
+  for (const char* path :
+       {"mounts", "process/rlimits", "process/user/additionalGids", "process/capabilities/effective",
+        "process/capabilities/permitted", "hooks/prestart", "hooks/createRuntime", "linux/devices",
+        "linux/resources/devices", "linux/seccomp/syscalls"}) {
+    if (!spec[path].is_null() && !spec[path].is_array()) throw WrongType(path, "type must be array");
+  }
+}
+
+std::vector<IdRange> read_ranges(const Json& mappings) {
+  std::vector<IdRange> ranges;
+  for (const Json& range : mappings) {
+    ranges.push_back({value_at<std::uint32_t>(range, "containerID"), value_at<std::uint32_t>(range, "hostID"),
+                      value_at<std::uint32_t>(range, "size")});
+  }
+  return ranges;
+}
+
+void read_process(const Json& process, Container& container) {
+  container.env.entries = value_at<Strings>(process, "env");
+  container.uid = value_at<std::uint32_t>(process, "user/uid");
+  container.gid = value_at<std::uint32_t>(process, "user/gid");
+  container.bounding_capabilities = value_at<Strings>(process, "capabilities/bounding");
+  container.has_memlock_limit = has(
+      at(process, "rlimits"), [](const Json& limit) { return text_at(limit, "type") == "RLIMIT_MEMLOCK"; });
+}
+
+void read_seccomp(const Json& seccomp, Container& container) {
+  // A filter that allows by default needs no rule, and libseccomp rejects a rule that repeats the default.
+  const std::string otherwise = text_at(seccomp, "defaultAction");
+  container.has_seccomp_filter =
+      !otherwise.empty() && otherwise != "SCMP_ACT_ALLOW" && otherwise != "SCMP_ACT_LOG";
+  for (const Json& rule : at(seccomp, "syscalls")) {
+    for (const Json& name : at(rule, "names")) {
+      if (!name.is_string()) throw WrongType("linux/seccomp/syscalls", "names must be strings");
+      const auto& call = name.get_ref<const std::string&>();
+      if (contains(kNumaSyscalls, call)) container.filtered_numa_syscalls.push_back(call);
+    }
+  }
+}
+
+void read_limits(const Json& resources, Container& container) {
+  if (const auto limit = value_at<std::int64_t>(resources, "memory/limit"); limit > 0) {
+    container.memory_limit = limit;
+  }
+  for (const Json& pages : at(resources, "hugepageLimits")) {
+    if (text_at(pages, "pageSize") == "2MB") {
+      container.huge_page_limit = value_at<std::uint64_t>(pages, "limit");
+    }
+  }
+}
+
+// Rules apply in order. An unset type or number means all, and so does the -1 that Docker writes.
+bool allows_every_device(const Spec& spec) {
+  bool allows = false;
+  for (const Json& rule : spec["linux/resources/devices"]) {
+    const Json& major = at(rule, "major");
+    if ((major.is_null() || major == -1) && text_at(rule, "type") != "b" && text_at(rule, "access") != "m") {
+      allows = value_at<bool>(rule, "allow");
+    }
+  }
+  return allows;
+}
+
+}  // namespace
+
+std::string from_bundle(const std::string& bundle, const std::string& path) {
+  return path.starts_with('/') ? path : bundle + "/" + path;
+}
+
+std::vector<Node> character_devices(const Spec& spec) {
+  std::vector<Node> nodes;
+  for (const Json& node : spec["linux/devices"]) {
+    if (const std::string type = text_at(node, "type"); type != "c" && type != "u") continue;
+    nodes.push_back({text_at(node, "path"),
+                     {value_at<std::uint32_t>(node, "major"), value_at<std::uint32_t>(node, "minor")}});
+  }
+  return nodes;
+}
+
+std::string rootfs_path(const Spec& spec, const std::string& bundle) {
+  return from_bundle(bundle, text_at(spec.document(), "root/path"));
+}
+
+Container read_container(const Spec& spec, const std::string& bundle) try {
+  require_shape(spec);
+  Container container;
+  read_process(spec["process"], container);
+  read_seccomp(spec["linux/seccomp"], container);
+  read_limits(spec["linux/resources"], container);
+  container.uid_ranges = read_ranges(spec["linux/uidMappings"]);
+  container.gid_ranges = read_ranges(spec["linux/gidMappings"]);
+  container.has_user_namespace = !container.uid_ranges.empty();
+  if (std::vector<Node> nodes = character_devices(spec); !allows_every_device(spec)) {
+    container.listed_nodes = std::move(nodes);
+  }
+  for (const Json& mount : spec["mounts"]) {
+    const std::string source = text_at(mount, "source");
+    container.volumes.push_back(
+        {is_bind(mount) ? from_bundle(bundle, source) : source, destination_of(mount)});
+  }
+  container.keeps_host_groups = !spec["annotations/run.oci.keep_original_groups"].is_null();
+  container.pod = read_pod(spec);
+  if (container.pod && !container.huge_page_limit) container.huge_page_limit = read_pod_huge_page_limit(spec);
+  container.shm = read_shared_memory(spec, container);
+  container.rootfs_is_writable = ::access(rootfs_path(spec, bundle).c_str(), W_OK) == 0 || errno != EROFS;
+  return container;
+} catch (const WrongType& error) {
+  throw Error("{}/config.json is not an OCI spec: {}", bundle, error.what());
+}
+
+}  // namespace accel

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/inventory.hpp"
+#include "model/vendor.hpp"
+
+// What every vendor's discovery does with /dev and /sys. No device is ever opened.
+namespace accel {
+
+// `path` below `root`, which may be "/".
+std::string under(const std::string& root, const std::string& path);
+
+// Empty unless there is a character device at `path` below `device_root`.
+std::optional<Node> find_node(const std::string& device_root, const std::string& path);
+
+// Whether this process may open nodes. Discovery leaves it out, since a runtime that runs as root can make
+// any node.
+Access access_to(const Node& node);
+void read_access(std::vector<Node>& nodes);
+void read_access(Inventory& inventory);
+
+// Adds a node to a device. If a node that it cannot work without is missing, that is the device's fault.
+enum class Need { required, extra };
+void add_node(Device& device, const std::string& device_root, const std::string& path, Need need);
+
+// The value on the line that starts with `key` and `separator`, in text such as "Device Minor: 0".
+std::string field(std::string_view text, std::string_view key, char separator);
+
+// From the `vendor` and `class` of a PCI device in sysfs.
+bool is_accelerator_of(const VendorInfo& vendor, std::string_view pci_vendor, std::string_view pci_class);
+
+Inventory unusable(const std::string& what, const std::string& remedy);
+// For a vendor whose driver shows no device: either the host has no such hardware, or its driver is missing.
+Inventory diagnose_absence(const VendorInfo& vendor);
+
+// On WSL2, GPUs of every vendor are behind one node and have none of their usual files.
+bool is_wsl2();
+Inventory unsupported(std::string_view kind_of_host, const VendorInfo& vendor);
+
+}  // namespace accel

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "model/facts.hpp"
+
+namespace accel {
+
+// A user-space driver that images normally carry themselves, and that we bring only on request.
+struct OptionalDriver {
+  Strings tool_directories;
+  Strings library_directories;  // The vendor's own. The system's are searched after them.
+  Strings library_names;        // How the names of all its libraries start.
+  std::string tool;             // For `utility`.
+  Strings utility_libraries;    // Those that are opened at run time; what is linked is found anyway.
+  Strings compute_libraries;
+};
+
+// Adds a driver with what the granted capabilities name and all that it is linked to, except libc's
+// libraries. Returns that driver, or nothing if there is nothing to bring.
+Driver* add_optional_driver(const VendorFacts& facts, const OptionalDriver& description, const Grant& grant,
+                            Needs& needs);
+
+}  // namespace accel

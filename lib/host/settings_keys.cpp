@@ -1,0 +1,64 @@
+#include "host/settings_keys.hpp"
+
+#include "sys/privilege.hpp"
+
+namespace accel {
+namespace {
+
+TextRule program() {
+  return {"a program's name or absolute path in quotes", [](const std::string& text) {
+            const bool is_name = !text.empty() && text.find('/') == std::string::npos;
+            return is_name ? std::optional(std::string(trim(text))) : absolute_path().accept(text);
+          }};
+}
+
+TextRule capability() {
+  return {"a Linux capability such as \"CAP_SYS_NICE\"", [](const std::string& text) {
+            const std::string name = canonical_capability(std::string(trim(text)));
+            return name.empty() ? std::nullopt : std::optional(name);
+          }};
+}
+
+void add_vendor_keys(const Vendor& vendor, VendorSettings& settings, std::vector<SettingKey>& keys) {
+  const auto add = [&](const std::string& name, decltype(SettingKey::target) target,
+                       const TextRule& rule = {}) {
+    keys.push_back({std::string(vendor.name) + "." + name, target, rule});
+  };
+  const TextRule driver_capability =
+      one_of({vendor.driver_capabilities.begin(), vendor.driver_capabilities.end()});
+  add("enabled", &settings.enabled);
+  add("default_request", &settings.default_request, any_text());
+  add("unprivileged_variables", &settings.unprivileged_variables);
+  if (!vendor.request_mount_directory.empty()) add("volume_mount_requests", &settings.volume_mount_requests);
+  add("swarm_resources", &settings.swarm_resources, any_text());
+  add("device_nodes", &settings.device_nodes);
+  add("capabilities", &settings.capabilities, capability());
+  add("driver_capabilities", &settings.driver_capabilities, driver_capability);
+  add("allowed_driver_capabilities", &settings.allowed_driver_capabilities, driver_capability);
+  add("driver_root", &settings.driver_root, absolute_path());
+  add("device_root", &settings.device_root, absolute_path());
+  for (const OwnSetting& own : vendor.own_settings) {
+    std::visit([&](auto& value) { add(own.key, &value, own.rule); }, settings.own.at(own.key));
+  }
+}
+
+}  // namespace
+
+std::vector<SettingKey> setting_keys(Settings& settings, const Vendors& vendors) {
+  std::vector<SettingKey> keys{
+      {"runtimes", &settings.runtimes, program()},
+      {"shm.grow", &settings.grow_shm},
+      {"shm.size", &settings.shm_size},
+      {"shm.maximum", &settings.shm_maximum},
+      {"process.numa_syscalls", &settings.numa_syscalls},
+      {"process.raise_memlock", &settings.raise_memlock},
+      {"hook.edit_cgroups", &settings.hook_edits_cgroups},
+      {"kubernetes.policy", &settings.kubernetes_policy, one_of({"auto", "allocations", "warn"})},
+      {"kubernetes.kubelet_directory", &settings.kubelet_directory, absolute_path()},
+      {"kubernetes.trusted_namespaces", &settings.trusted_namespaces, any_text()},
+  };
+  for (const Vendor& vendor : vendors) add_vendor_keys(vendor, settings.vendors.at(vendor.name), keys);
+  return keys;
+}
+
+}  // namespace accel

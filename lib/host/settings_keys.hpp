@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "host/vendor.hpp"
+
+namespace accel {
+
+struct SettingKey {
+  std::string name;
+  std::variant<bool*, std::string*, Strings*, Size*> target;
+  TextRule rule;
+};
+
+// Every key of the settings file, pointing into `settings`.
+std::vector<SettingKey> setting_keys(Settings& settings, const Vendors& vendors);
+
+}  // namespace accel

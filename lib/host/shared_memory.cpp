@@ -1,0 +1,52 @@
+#include "host/shared_memory.hpp"
+
+#include "base/size.hpp"
+#include "oci/mounts.hpp"
+#include "sys/file.hpp"
+#include "sys/mount.hpp"
+
+namespace accel {
+namespace {
+
+// Docker: containers/ID/mounts/shm. Podman and CRI-O: ID/userdata/shm. containerd: sandboxes/ID/shm.
+std::string owner_id(const std::string& source) {
+  const Strings parts = split(source, "/");
+  if (parts.size() < 3 || parts.back() != "shm") return {};
+  const std::string& parent = parts[parts.size() - 2];
+  const std::string& grandparent = parts[parts.size() - 3];
+  if (parent == "mounts" || parent == "userdata") return grandparent;
+  return grandparent == "sandboxes" ? parent : "";
+}
+
+bool is_made_for(const Container& container, const std::string& source) {
+  constexpr std::size_t kIdLength = 64;
+  const std::string id = owner_id(source);
+  if (id.size() != kIdLength || !source.starts_with('/')) return false;
+  if (container.pod && !container.pod->sandbox_id.empty()) return id == container.pod->sandbox_id;
+  // Engines keep a container's other files, such as its hostname, under the same id.
+  return has(container.volumes, [&](const Volume& volume) {
+    return volume.source != source && volume.source.find("/" + id + "/") != std::string::npos;
+  });
+}
+
+}  // namespace
+
+SharedMemory read_shared_memory(const Spec& spec, const Container& container) {
+  const auto position = find_shm_mount(spec);
+  if (!position) return {};
+  const Json& mount = spec["mounts"][*position];
+  const auto options = value_at<Strings>(mount, "options");
+  if (text_at(mount, "type") == "tmpfs" && !is_bind(mount)) {
+    SharedMemory shm{SharedMemory::Kind::own_tmpfs};
+    for (const std::string& option : options) {
+      if (option.starts_with("size=")) shm.bytes = parse_size(option.substr(5)).value_or(Size{}).bytes_of(0);
+    }
+    return shm;
+  }
+  const std::string source = text_at(mount, "source");
+  const auto bytes =
+      is_made_for(container, source) ? private_tmpfs_bytes(find_directory(source, O_NOFOLLOW)) : std::nullopt;
+  return bytes ? SharedMemory{SharedMemory::Kind::engine_bind, source, *bytes} : SharedMemory{};
+}
+
+}  // namespace accel

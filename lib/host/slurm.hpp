@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "model/scheduler.hpp"
+
+namespace accel {
+
+SlurmJob read_slurm_job(const Environment& caller);
+
+// The files of each GPU that a gres.conf gives `host`, in the order that Slurm numbers them.
+std::vector<Strings> parse_gres_files(std::string_view text, const std::string& host);
+
+}  // namespace accel

@@ -1,0 +1,13 @@
+#include "host/vendor.hpp"
+
+#include "sys/process.hpp"
+
+namespace accel {
+
+const std::optional<std::string>& Lookup::output_of_helper(const std::string& command) {
+  if (!outputs_.contains(command))
+    outputs_[command] = output_of({sibling_program("accel-ctk"), command}, {}, kHelperTimeLimit);
+  return outputs_[command];
+}
+
+}  // namespace accel

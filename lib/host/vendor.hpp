@@ -1,0 +1,52 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/facts.hpp"
+
+namespace accel {
+
+// Some device names are slow to find out. A lookup tells a vendor's code which names this start needs, and
+// keeps the answers.
+class Lookup {
+ public:
+  bool wants_all_names = false;
+  std::vector<DeviceName> wanted_names;
+
+  // The output of `accel-ctk COMMAND`, which runs at most once. A vendor's own code is loaded only in such a
+  // child, which gets an empty environment and a time limit. Empty if it failed.
+  const std::optional<std::string>& output_of_helper(const std::string& command);
+
+ private:
+  std::map<std::string, std::optional<std::string>> outputs_;
+};
+
+// Without NVIDIA's persistence daemon, its library takes seconds to wake each GPU.
+inline constexpr std::chrono::seconds kHelperTimeLimit{30};
+
+// A call of the hook under the name of a vendor's command.
+struct CommandCall {
+  Environment env;  // The flags, as the variables that they were made from.
+  std::string rootfs;
+  pid_t pid = 0;  // 0 if the container is being built in the caller's own namespaces.
+  bool edits_cgroup = true;
+};
+
+struct Vendor : VendorInfo {
+  Inventory (*find_devices)(const VendorSettings& settings, Lookup& lookup) = nullptr;
+  Needs (*find_needs)(const VendorFacts& vendor, const Container& container, const Grant& grant,
+                      Lookup& lookup) = nullptr;
+
+  // A command of the vendor's toolkit that engines call to set up a container, if it has one.
+  std::string_view command_name;
+  CommandCall (*parse_command)(const Strings& arguments) = nullptr;
+};
+using Vendors = std::vector<Vendor>;
+
+}  // namespace accel

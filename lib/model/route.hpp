@@ -1,0 +1,59 @@
+#pragma once
+
+#include <string_view>
+
+namespace accel {
+
+// A way of starting a container, and what it can deliver. docs/hook.md has the same table for users.
+struct Route {
+  enum class Knows {
+    spec,          // The container's OCI spec. Its variables may come from the image.
+    command_line,  // Only what the engine's user typed, which needs no guarding.
+    no_container,  // The plan describes all of the host's devices, for containers that come later.
+  };
+  // What a container that names no device gets.
+  enum class Default { from_settings, nothing, all };
+
+  Knows knows = Knows::spec;
+  Default default_request = Default::from_settings;
+  bool sets_variables = false;
+  bool sets_privileges = false;  // Capabilities, groups and system calls.
+  bool runs_steps = false;       // Our hook works in the created container.
+  bool changes_host = false;     // It may write records.
+  // The container keeps the caller's ids and cgroup, so it gets only devices that the caller can already
+  // open.
+  bool runs_as_caller = false;
+  std::string_view remedy;  // For what it cannot deliver.
+};
+
+// accel-container-runtime, and Podman's precreate hook.
+inline constexpr Route kSpecRoute{
+    .sets_variables = true, .sets_privileges = true, .runs_steps = true, .changes_host = true};
+inline constexpr Route kExplainRoute{.sets_variables = true, .sets_privileges = true, .runs_steps = true};
+// The hook alone, as `docker run --gpus` and our CDI files call it.
+inline constexpr Route kHookRoute{
+    .runs_steps = true,
+    .changes_host = true,
+    .remedy = "add that yourself, or use accel-container-runtime as the runtime"};
+// The hook under the name of a vendor's command, called for a process that an engine has created.
+inline constexpr Route kEngineCommandRoute{.knows = Route::Knows::command_line,
+                                           .default_request = Route::Default::nothing,
+                                           .runs_steps = true,
+                                           .changes_host = true,
+                                           .remedy = "add that yourself"};
+// The same in the caller's own namespaces, as Apptainer and enroot call it. We may be setuid root there.
+inline constexpr Route kCallerCommandRoute{.knows = Route::Knows::command_line,
+                                           .default_request = Route::Default::nothing,
+                                           .runs_steps = true,
+                                           .runs_as_caller = true,
+                                           .remedy = "add that yourself"};
+// `accel-ctk exec`, which passes everything in Apptainer's variables.
+inline constexpr Route kApptainerRoute{.knows = Route::Knows::command_line,
+                                       .default_request = Route::Default::all,
+                                       .sets_variables = true,
+                                       .runs_as_caller = true};
+// `accel-ctk cdi generate`, and doctor's check of the driver's files.
+inline constexpr Route kCdiFileRoute{.knows = Route::Knows::no_container,
+                                     .default_request = Route::Default::all};
+
+}  // namespace accel

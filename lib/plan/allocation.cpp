@@ -1,0 +1,17 @@
+#include "plan/allocation.hpp"
+
+#include "plan/kubernetes.hpp"
+
+namespace accel {
+
+Allocation read_allocation(const VendorInfo& vendor, const Facts& facts) {
+  Allocation allocation =
+      facts.kubelet ? kubelets_allocation(vendor, facts) : Allocation{.origin = "chosen through CDI"};
+  if (!facts.kubelet && !contains(facts.container.cdi_vendors, vendor.name)) return allocation;
+  for (const Node& node : facts.container.listed_nodes) {
+    if (starts_with_any(node.path, vendor.node_prefixes)) allocation.node_numbers.push_back(node.number);
+  }
+  return allocation;
+}
+
+}  // namespace accel

@@ -1,0 +1,44 @@
+#include "plan/driver_capabilities.hpp"
+
+namespace accel {
+
+Strings choose_driver_capabilities(const VendorFacts& facts, const Container& container, Problems& problems) {
+  const VendorInfo& vendor = *facts.info;
+  const Strings& allowed = facts.settings.allowed_driver_capabilities;
+  const auto typed = container.env.find(vendor.capabilities_variable);
+  Strings words = split(lower(typed.value_or("")), ", \"'");
+  std::sort(words.begin(), words.end());
+  words.erase(std::unique(words.begin(), words.end()), words.end());
+  // Apptainer's own flag would have brought the host's libraries, so we bring them in its place.
+  const bool is_asked_by_flag =
+      !typed && !vendor.driver_comes_from_host && contains(container.vendors_named_by_flag, vendor.name);
+  if (contains(words, "all") || is_asked_by_flag) return allowed;
+
+  // NVIDIA's runtime brings everything whatever the variable says, and jobs have come to rely on that.
+  Strings wanted =
+      words.empty() || vendor.driver_comes_from_host ? facts.settings.driver_capabilities : Strings{};
+  Strings unknown;
+  for (const std::string& word : words) {
+    if (contains(vendor.driver_capabilities, word)) {
+      wanted.push_back(word);
+      if (contains(allowed, word)) continue;
+      problems.push_back(Problem::warning("{}: {} is withheld by the setting {}.allowed_driver_capabilities",
+                                          vendor.capabilities_variable, word, vendor.name));
+    } else if (word != "none") {
+      unknown.push_back(word);
+    }
+  }
+  if (!unknown.empty()) {
+    const Problem problem =
+        Problem::warning("{}: unknown capability {}", vendor.capabilities_variable,
+                         excerpt(join(unknown, ",")))
+            .with_remedy("use all, none or any of {}", fmt::join(vendor.driver_capabilities, ", "));
+    if (!vendor.driver_comes_from_host) throw Error(problem);
+    problems.push_back(problem);
+  }
+  Strings granted = allowed;
+  std::erase_if(granted, [&](const std::string& word) { return !contains(wanted, word); });
+  return granted;
+}
+
+}  // namespace accel

@@ -1,0 +1,94 @@
+#include "plan/make_plan.hpp"
+
+#include "plan/caller.hpp"
+#include "plan/node_access.hpp"
+#include "plan/placement.hpp"
+#include "plan/privileges.hpp"
+#include "plan/shared_memory.hpp"
+#include "plan/undelivered.hpp"
+
+namespace accel {
+namespace {
+
+void add_devices(const VendorFacts& vendor, const Grant& grant, Plan& plan) {
+  for (const Grant::Share& share : grant.shares) {
+    plan.devices.push_back(share.device);
+    for (Node node : share.device.nodes) {
+      node.owner = fmt::format("{} {}", vendor.info->title, share.device.index);
+      node.reason = grant.reason;
+      if (vendor.settings.device_nodes || node.is_extra) plan.nodes.push_back(std::move(node));
+    }
+  }
+  for (Node node : vendor.inventory.control_nodes) {
+    node.reason = fmt::format("shared by all {} devices", vendor.info->title);
+    plan.nodes.push_back(std::move(node));
+  }
+}
+
+void add_needs(const Needs& needs, const Container& container, Plan& plan) {
+  append(plan.nodes, needs.nodes);
+  for (const Mount& mount : needs.mounts) {
+    // What the user mounted stays visible.
+    if (!has(container.volumes,
+             [&](const Volume& volume) { return volume.destination == mount.destination; }))
+      plan.mounts.push_back(mount);
+  }
+  for (const Variable& variable : needs.variables) plan.set_variable(variable);
+  append(plan.steps.drivers, needs.steps.drivers);
+  append(plan.steps.files, needs.steps.files);
+  append(plan.steps.device_links, needs.steps.device_links);
+  append(plan.steps.ports, needs.steps.ports);
+  append(plan.problems, needs.problems);
+}
+
+// `served` are the vendors of which the container gets a device.
+void fit_to_container(const Facts& facts, const std::vector<const VendorFacts*>& served, const Route& route,
+                      Plan& plan) {
+  if (facts.container.runs_under_gvisor && plan.gives_devices_or_files()) refuse_gvisor();
+  plan_node_access(facts.container, facts.host, route, plan);
+  plan_placement(facts.container, facts.host, route, plan);
+  if (served.empty()) return;
+  plan_shared_memory(facts.container, facts.host, facts.file.settings, plan);
+  if (route.knows == Route::Knows::spec) plan_privileges(served, facts, plan);
+}
+
+}  // namespace
+
+Plan make_plan(const Facts& facts, const std::vector<Grant>& grants, const std::vector<Needs>& needs,
+               const Route& route) {
+  Plan plan;
+  if (const auto& redirect = facts.redirect) {
+    plan.set_variable({std::string(redirect->from->devices_variable), "void",
+                       fmt::format("--gpus means {} here", redirect->to->title), true});
+  }
+  std::vector<const VendorFacts*> served;
+  for (std::size_t i = 0; i < facts.vendors.size(); ++i) {
+    append(plan.problems, facts.vendors[i].requests.problems);
+    append(plan.problems, grants[i].problems);
+    for (const Variable& variable : grants[i].variables) plan.set_variable(variable);
+    if (grants[i].gives_driver) add_devices(facts.vendors[i], grants[i], plan);
+    add_needs(needs[i], facts.container, plan);
+    if (!grants[i].shares.empty()) served.push_back(&facts.vendors[i]);
+  }
+  if (route.knows == Route::Knows::no_container) return plan;
+
+  if (has(facts.vendors, std::mem_fn(&VendorFacts::is_concerned)))
+    append(plan.problems, facts.file.unknown_keys);
+  fit_to_container(facts, served, route, plan);
+  if (route.runs_as_caller) plan_callers_view(facts, grants, plan);
+  report_undelivered(facts.container, route, plan);
+  if (!plan.problems.empty()) plan.set_variable(warnings_variable(plan.problems));
+  // A broken settings file only warns if no device was requested, and leaves the spec as it is. We may be the
+  // default runtime, and one typo must not stop every container on the host.
+  append(plan.problems, facts.file.errors);
+  return plan;
+}
+
+void refuse_gvisor() {
+  throw Error(
+      "cannot give accelerators to a gVisor (runsc) container, because it runs on a kernel of its own and "
+      "cannot use the host's device nodes")
+      .with_remedy("run it on runc or crun");
+}
+
+}  // namespace accel
