@@ -48,7 +48,8 @@ Facts Gatherer::gather_facts(const Container& container, const SettingsFile& fil
   for (const Vendor& vendor : vendors_) {
     if (file.settings.vendors.at(vendor.name).enabled) facts.vendors.push_back(gather_vendor(vendor, facts));
   }
-  if (has(facts.vendors, std::mem_fn(&VendorFacts::is_concerned))) facts.host = read_host(file.settings);
+  if (has(facts.vendors, std::mem_fn(&VendorFacts::is_requested_or_allocated)))
+    facts.host = read_host(file.settings);
   return facts;
 }
 

@@ -77,9 +77,9 @@ void run_alone(const std::string& stage, const Strings& arguments) {
   if (bundle.was_edited || has_replay_hook(bundle.spec)) return;  // The wrapper or `precreate` has done it.
 
   const SettingsFile settings = load_settings(vendors());
-  Container facts = read_container_and_hooks(bundle.spec, bundle.directory);
-  facts.runs_under_gvisor = is_gvisor_sandbox(state);
-  const Plan plan = plan_for(kHookRoute, facts, settings);
+  Container described = read_container_and_hooks(bundle.spec, bundle.directory);
+  described.runs_under_gvisor = is_gvisor_sandbox(state);
+  const Plan plan = plan_for(kHookRoute, described, settings);
   if (!plan.gives_devices_or_files()) {
     if (has_warned_before(bundle.spec, stage, arguments, true)) return;
     for (const Problem& problem : plan.problems) LiveProcess(state.pid).warn(problem);

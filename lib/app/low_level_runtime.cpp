@@ -81,7 +81,7 @@ std::string runtime_without_record(const RuntimeCall& call) {
   Strings runtimes = file.sets_runtimes ? file.settings.runtimes : Strings{};
   append(runtimes, engines_runtimes(engine_of(call, {}), call));
   if (const auto owner = runtime_with_state(call)) {
-    // The other of the two cannot read its state. A runtime with any other name may be a build of either.
+    // runc cannot read crun's state, nor crun runc's. A runtime with any other name may be a build of either.
     const std::string other = *owner == "runc" ? "crun" : "runc";
     std::erase_if(runtimes,
                   [&](const std::string& runtime) { return file_name(runtime).starts_with(other); });

@@ -18,16 +18,19 @@ constexpr std::string_view kRuntimeProgramName = "accel-container-runtime";
 std::string prepare_start(const RuntimeCall& call) {
   const SettingsFile settings = load_settings(vendors());
   Bundle bundle = open_bundle(call.bundle, call.config_file);
-  // An id that is taken goes to the runtime that has it, which refuses. Another runtime would hide that
-  // container.
+  // If the id is in use, we call the low-level runtime that owns it, which reports the clash.
   std::optional<std::string> owner = recorded_runtime(call);
   if (!owner && runtime_with_state(call)) owner = runtime_without_record(call);
   std::string runtime = owner ? *owner : runtime_for_new_container(call, bundle.spec, settings);
   report_warnings(kRuntimeProgramName, prepare_bundle(bundle, settings, runtime));
 
-  // No `delete` follows a run in the foreground, so it gets a record only if its runtime is hard to find
-  // again.
-  if (owner || (call.is_foreground_run && is_usual_runtime(runtime))) return runtime;
+  // No `delete` follows a foreground run to remove its record, so we write one only if the low-level runtime
+  // is not the usual runc or crun.
+  if (owner) return runtime;
+  if (call.is_foreground_run && is_usual_runtime(runtime)) {
+    remove_record(call);
+    return runtime;
+  }
   if (call.is_foreground_run) remove_stale_records();
   record_runtime(call, runtime);
   return runtime;

@@ -54,12 +54,15 @@ void note_low_level_runtime(const Options& options, Proposal& proposal) {
       !options.remove && is_runc_or_crun(runtime) && runtime != Settings{}.runtimes.front();
   const std::string setting = "runtimes = " + toml_array({runtime});
   if (::geteuid() == 0 || options.config_file.empty()) {
-    const std::string text = fmt::format(
-        "# Written by `accel-ctk configure {}`. The setting `runtimes` in ../config.toml overrides it.\n{}\n",
-        options.engine, setting);
-    proposal.changes.insert(
-        proposal.changes.begin(),
-        own_file(fmt::format("{}/{}.toml", kEnginesDirectory, options.engine), is_needed ? text : ""));
+    const std::string path = fmt::format("{}/{}.toml", kEnginesDirectory, options.engine);
+    // A run on some other file, such as a copy to try things on, must not undo the engine's real note.
+    const std::string source = proposal.changes.empty() ? "" : printable(proposal.changes.front().path);
+    const std::string heading =
+        fmt::format("# Written by `accel-ctk configure {}` for {}.\n", options.engine, source);
+    if (!options.config_file.empty() && exists(path) && !read_config(path).starts_with(heading)) return;
+    const std::string text =
+        fmt::format("{}# The setting `runtimes` in ../config.toml overrides it.\n{}\n", heading, setting);
+    proposal.changes.insert(proposal.changes.begin(), own_file(path, is_needed ? text : ""));
   } else if (is_needed) {
     proposal.notes.push_back(fmt::format("This engine uses {}. To keep that, have root put {} in {}.",
                                          runtime, setting, kSettingsPath));

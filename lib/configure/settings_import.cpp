@@ -60,7 +60,8 @@ void add_imported_settings(const ImportedSettings& imported, const std::string& 
       if (is_toml(change.text)) continue;
       throw Error("{}: cannot add {} to an inline table", path, toml_key(key))
           .with_remedy("write that table under a [{}] header, and try again", key.front());
-    } else if (own->second.literal != parse_toml("v = " + value.literal, value.where).at({"v"}).literal) {
+    }
+    if (own->second.literal != parse_toml("v = " + value.literal, value.where).at({"v"}).literal) {
       proposal.notes.push_back(fmt::format("{} is kept, though {} would make it {} = {}.", own->second.where,
                                            value.where, toml_key(key), value.literal));
     }

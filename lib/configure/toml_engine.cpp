@@ -154,6 +154,9 @@ std::vector<Change> TomlEngine::unregistered() const {
     const Values entry = below(remaining, {"runtimes", name});
     return contains(kRuntimeNames, name) && (entry.empty() || is_our_runtime(string_at(entry, program_key)));
   };
+  const bool was_registered = has(layers, [](const Layer& layer) {
+    return read_config(layer.path).find(kRuntimeProgram) != std::string::npos;
+  });
   std::vector<Change> changes;
   for (const Layer& layer : layers) {
     if (layer.generated) continue;
@@ -164,7 +167,9 @@ std::vector<Change> TomlEngine::unregistered() const {
         change.text = rewrite_below(change.text, layer.table + Key{"runtimes", name}, nothing);
       }
     }
-    if (is_gone(string_at(values_in(layer, change.text), {default_key}))) {
+    // Where we never were, a vendor's name may be defined in a file that this run does not read.
+    const std::string chosen = string_at(values_in(layer, change.text), {default_key});
+    if (is_gone(chosen) && (chosen == kDefaultName || was_registered)) {
       change.text = rewrite_below(change.text, layer.table + Key{default_key}, nothing);
     }
   }

@@ -12,32 +12,32 @@ namespace {
 constexpr std::size_t kMostLookups = 128;
 
 // An empty file is a mount point that some runtime left behind in a committed image.
-bool is_occupied(const Tree& root, const std::string& path) {
-  const Fd file = root.find(path);
+bool is_occupied(const Tree& rootfs, const std::string& path) {
+  const Fd file = rootfs.find(path);
   return file && !(S_ISREG(status(file).st_mode) && status(file).st_size == 0);
 }
 
 // The path of some library of the image whose name `matches`.
-std::optional<std::string> find_library(const Tree& root, const LinkerCache& cache,
+std::optional<std::string> find_library(const Tree& rootfs, const LinkerCache& cache,
                                         const Strings& directories, const NameFilter& matches) {
   Strings candidates;
   for (const CacheEntry& entry : cache.entries) {
     if (entry.flags == kPlatform.cache_flags && matches(entry.name)) candidates.emplace_back(entry.path);
   }
   for (const std::string& directory : directories) {
-    for (const std::string& name : root.list(directory, matches)) {
+    for (const std::string& name : rootfs.list(directory, matches)) {
       candidates.push_back(directory + "/" + name);
     }
   }
   for (std::size_t i = 0; i < candidates.size(); ++i) {
-    if (i == kMostLookups || is_occupied(root, candidates[i])) return candidates[i];
+    if (i == kMostLookups || is_occupied(rootfs, candidates[i])) return candidates[i];
   }
   return std::nullopt;
 }
 
-std::optional<Strings> read_branches(const Tree& root, const std::string& library,
+std::optional<Strings> read_branches(const Tree& rootfs, const std::string& library,
                                      const std::string& section) {
-  const auto note = read_elf_note(root.open_regular(library), section);
+  const auto note = read_elf_note(rootfs.open_regular(library), section);
   if (!note) return std::nullopt;
   Strings branches;
   try {
@@ -49,17 +49,17 @@ std::optional<Strings> read_branches(const Tree& root, const std::string& librar
   return branches;
 }
 
-std::optional<ImageFacts::NewerDriver> read_newer_driver(const Tree& root,
+std::optional<ImageFacts::NewerDriver> read_newer_driver(const Tree& rootfs,
                                                          const ForwardCompatibility& where) {
   ImageFacts::NewerDriver driver;
   Strings versions;
   const auto is_library = [](std::string_view name) {
     return name.starts_with("lib") && name.find(".so") != std::string::npos;
   };
-  const Strings names = root.list(where.directory, is_library);
+  const Strings names = rootfs.list(where.directory, is_library);
   if (names.size() > kMostLookups) return std::nullopt;
   for (const std::string& name : names) {
-    const Fd file = root.find(where.directory + "/" + name, Tree::Reach::own_mount);
+    const Fd file = rootfs.find(where.directory + "/" + name, Tree::Reach::own_mount);
     if (!file || !S_ISREG(status(file).st_mode) || status(file).st_size == 0) continue;
     driver.names.push_back(name);
 
@@ -69,26 +69,26 @@ std::optional<ImageFacts::NewerDriver> read_newer_driver(const Tree& root,
   if (versions.size() != 1) return std::nullopt;
   driver.version = versions.front();
   driver.branches =
-      read_branches(root, where.directory + "/" + where.library + driver.version, where.note_section);
+      read_branches(rootfs, where.directory + "/" + where.library + driver.version, where.note_section);
   return driver;
 }
 
-void read_optional_driver_facts(const Driver& driver, const LinkerCache& cache, const Tree& root,
+void read_optional_driver_facts(const Driver& driver, const LinkerCache& cache, const Tree& rootfs,
                                 ImageFacts& facts) {
   const Strings system = system_library_directories();
   Strings directories = driver.library_directories;
   append(directories, system);
   const auto is_own = [&](std::string_view name) { return starts_with_any(name, driver.library_prefixes); };
-  if (const auto rival = find_library(root, cache, directories, is_own)) {
+  if (const auto rival = find_library(rootfs, cache, directories, is_own)) {
     facts.own_library[driver.vendor] = *rival;
   }
 
   for (const DriverFile& file : driver.files) {
     if (file.kind != DriverFile::Kind::dependency) continue;
     const std::string& soname = file.names.front();
-    if (find_library(root, cache, {}, [&](std::string_view name) { return name == soname; }) ||
+    if (find_library(rootfs, cache, {}, [&](std::string_view name) { return name == soname; }) ||
         has(system,
-            [&](const std::string& directory) { return is_occupied(root, directory + "/" + soname); })) {
+            [&](const std::string& directory) { return is_occupied(rootfs, directory + "/" + soname); })) {
       facts.libraries.insert(soname);
     }
   }
@@ -96,17 +96,17 @@ void read_optional_driver_facts(const Driver& driver, const LinkerCache& cache, 
 
 }  // namespace
 
-ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const Tree& root) {
+ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const Tree& rootfs) {
   ImageFacts facts;
   for (const Driver& driver : steps.drivers) {
-    if (!driver.library_prefixes.empty()) read_optional_driver_facts(driver, cache, root, facts);
-    if (auto newer = driver.forward_compatibility ? read_newer_driver(root, *driver.forward_compatibility)
+    if (!driver.library_prefixes.empty()) read_optional_driver_facts(driver, cache, rootfs, facts);
+    if (auto newer = driver.forward_compatibility ? read_newer_driver(rootfs, *driver.forward_compatibility)
                                                   : std::nullopt) {
       facts.newer_driver[driver.vendor] = std::move(*newer);
     }
     for (const DriverFile& file : driver.files) {
       for (const std::string& path : candidate_paths(file)) {
-        if (is_occupied(root, path)) {
+        if (is_occupied(rootfs, path)) {
           facts.occupied.insert(path);
         } else if (file.kind == DriverFile::Kind::tool) {
           break;  // The decision will look no further, and each lookup in a new overlay is slow.

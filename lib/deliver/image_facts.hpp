@@ -8,6 +8,6 @@ namespace accel {
 
 // Runs in the confined child, before anything is mounted. The links of an earlier start then dangle, and do
 // not count as the image's.
-ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const Tree& root);
+ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const Tree& rootfs);
 
 }  // namespace accel

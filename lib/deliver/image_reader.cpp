@@ -8,12 +8,12 @@
 namespace accel {
 namespace {
 
-ImageReport examine(const Steps& steps, const Tree& root) {
-  const LinkerCache cache = parse_cache(root.read(kLinkerCachePath).value_or(""));
-  ImageReport report{read_image_facts(steps, cache, root)};
+ImageReport examine(const Steps& steps, const Tree& rootfs) {
+  const LinkerCache cache = parse_cache(rootfs.read(kLinkerCachePath).value_or(""));
+  ImageReport report{read_image_facts(steps, cache, rootfs)};
   const Links links = decide_links(steps, report.facts);
   if (steps.may_write_rootfs && !links.libraries.empty()) {
-    report.loader_files = edit_loader_files(steps.directory, links.libraries, cache, root);
+    report.loader_files = edit_loader_files(steps.directory, links.libraries, cache, rootfs);
   }
   return report;
 }
@@ -66,8 +66,9 @@ ImageReport decode_report(const Reply& reply) {
 
 ImageReport read_image(const Steps& steps, LiveContainer& container) {
   if (steps.drivers.empty()) return {};
-  return decode_report(read_confined(container.rootfs(), container.namespaces(),
-                                     [&](const Tree& root) { return encode_report(examine(steps, root)); }));
+  return decode_report(read_confined(container.rootfs(), container.namespaces(), [&](const Tree& rootfs) {
+    return encode_report(examine(steps, rootfs));
+  }));
 }
 
 }  // namespace accel

@@ -126,7 +126,7 @@ void attach_if_possible(const DetachedMount& held, const LiveContainer& containe
   }
 }
 
-// Ends inside the container's namespaces, and without capabilities.
+// Enters the container's namespaces, and may drop capabilities, so call it in a child.
 void add_nodes_and_files(const Plan& plan, const LiveOptions& options, LiveContainer& container) {
   const Steps& steps = plan.steps;
   const bool needs_files = steps.changes_container_files() && !steps_are_done(steps, container);
@@ -165,7 +165,7 @@ void apply_to_live_container(const Plan& plan, const LiveOptions& options, LiveC
   }
   if (plan.process.memlock) raise_memlock(plan.process.memlock->value, container);
   add_ports(plan.steps.ports, container);
-  // In a child, because growing /dev/shm needs the privilege that this gives up.
+  // add_nodes_and_files drops privileges that growing /dev/shm needs, so it runs in a child.
   run_in_child("the hook's process in the container", [&](int /*reply*/) {
     add_nodes_and_files(plan, options, container);
     return Reply{};

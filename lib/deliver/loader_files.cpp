@@ -35,10 +35,10 @@ std::string merged_cache(const std::vector<LinkedLibrary>& ours, const LinkerCac
 }
 
 // ldconfig ranks directories in the order in which it meets them.
-void edit_ldconfig_files(const std::string& directories, const Tree& root, Contents& edited) {
-  if (root.read(kOurLdconfigFile) != directories) edited[kOurLdconfigFile] = directories;
+void edit_ldconfig_files(const std::string& directories, const Tree& rootfs, Contents& edited) {
+  if (rootfs.read(kOurLdconfigFile) != directories) edited[kOurLdconfigFile] = directories;
   const std::string ours = std::string("include ") + kOurLdconfigFile;
-  const std::string text = root.read(kLdconfigFile).value_or("");
+  const std::string text = rootfs.read(kLdconfigFile).value_or("");
   Strings lines = split(text, "\n");
   std::erase_if(lines, [](const std::string& line) { return line.starts_with('#'); });
   if (lines.empty()) {
@@ -49,9 +49,9 @@ void edit_ldconfig_files(const std::string& directories, const Tree& root, Conte
 }
 
 // musl has no cache, and this file replaces its default directories.
-void edit_musl_path(const std::string& directory, const Tree& root, Contents& edited) {
-  if (!root.find("/lib/" + musl_name() + ".so.1")) return;
-  const auto old = root.read(musl_path_file());
+void edit_musl_path(const std::string& directory, const Tree& rootfs, Contents& edited) {
+  if (!rootfs.find("/lib/" + musl_name() + ".so.1")) return;
+  const auto old = rootfs.read(musl_path_file());
   Strings directories = split(old.value_or("/lib:/usr/local/lib:/usr/lib"), ":\n");
   std::erase_if(directories, is_ours);
   const std::string text = directory + "\n" + join(directories, "\n") + "\n";
@@ -65,15 +65,15 @@ Strings loader_file_paths() { return {kLinkerCachePath, musl_path_file(), kOurLd
 bool is_for_ldconfig(const std::string& path) { return path == kLdconfigFile || path == kOurLdconfigFile; }
 
 Contents edit_loader_files(const std::string& private_directory, const std::vector<LinkedLibrary>& ours,
-                           const LinkerCache& images, const Tree& root) {
+                           const LinkerCache& images, const Tree& rootfs) {
   Contents edited{{kLinkerCachePath, merged_cache(ours, images)}};
-  edit_musl_path(private_directory + "/lib", root, edited);
+  edit_musl_path(private_directory + "/lib", rootfs, edited);
 
   std::string directories = private_directory + "/lib\n";
   if (has(ours, [](const LinkedLibrary& library) { return library.is_32_bit; })) {
     directories += private_directory + "/lib32\n";
   }
-  edit_ldconfig_files(directories, root, edited);
+  edit_ldconfig_files(directories, rootfs, edited);
   return edited;
 }
 

@@ -19,7 +19,7 @@ Strings loader_file_paths();
 // and after an `ldconfig`. A file that is right already is left out.
 std::map<std::string, std::string> edit_loader_files(const std::string& private_directory,
                                                      const std::vector<LinkedLibrary>& ours,
-                                                     const LinkerCache& images, const Tree& root);
+                                                     const LinkerCache& images, const Tree& rootfs);
 
 // Whether the file matters only once somebody runs `ldconfig` in the container.
 bool is_for_ldconfig(const std::string& path);

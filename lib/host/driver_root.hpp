@@ -9,7 +9,7 @@
 
 namespace accel {
 
-// The tree that holds a driver's files: the host's root, or a driver container's. Paths given to it are as
+// The tree that holds a driver's files: the host's /, or a driver container's. Paths given to it are as
 // that tree sees them; paths that come back are the host's.
 class DriverRoot {
  public:

@@ -19,7 +19,7 @@ struct VendorFacts {
   Allocation allocation;
   Inventory inventory;  // Read only if the container may get one of its devices.
 
-  [[nodiscard]] bool is_concerned() const { return requests.deciding || !allocation.empty(); }
+  [[nodiscard]] bool is_requested_or_allocated() const { return requests.deciding || !allocation.empty(); }
 };
 
 // `docker run --gpus` names one vendor. On a host that has only another's devices, the request goes to that
@@ -43,7 +43,7 @@ struct Facts {
 // The decision for one vendor.
 struct Grant {
   enum class Ports { none, if_free, required };
-  struct Share {
+  struct Given {
     Device device;
     Ports ports = Ports::if_free;
   };
@@ -57,7 +57,7 @@ struct Grant {
 
   std::string reason;
   bool gives_driver = false;  // True with any device, and for some vendors' `none`.
-  std::vector<Share> shares;
+  std::vector<Given> given;
   Environment switches;
   Strings driver_capabilities;
   bool is_for_administrator = false;

@@ -39,7 +39,7 @@ struct Request {
 struct Requests {
   std::optional<Request> deciding;  // Empty if the container asks for nothing.
   std::vector<Request> variables;   // Each of the vendor's request variables that is set.
-  Environment switches;
+  Environment switches;             // Variables that ask for further nodes, such as NVIDIA_IMEX_CHANNELS.
   Problems problems;
 };
 

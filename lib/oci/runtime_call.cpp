@@ -153,7 +153,7 @@ RuntimeCall parse_runtime_call(const Strings& arguments) {
   std::optional<RuntimeCall> first;
   while (const auto operand = words.next_operand(kGlobalFlags, globals)) {
     if (is_start(operand->word) || is_listed(kOtherVerbs, operand->word)) {
-      const RuntimeCall call = parse_verb(operand->word, words, globals);
+      RuntimeCall call = parse_verb(operand->word, words, globals);
       // Only a start has a bundle. So in `--flag list create --bundle DIR ID`, "list" was a value.
       if (call.action == Action::start && call.bundle != ".") return call;
       if (!first) first = call;

@@ -38,7 +38,7 @@ class VendorsChoice {
     if (!grant_.gives_driver) return std::move(grant_);
 
     for (const std::size_t position : granted)
-      grant_.shares.push_back({inventory_.devices[position], ports_for(allocated.contains(position))});
+      grant_.given.push_back({inventory_.devices[position], ports_for(allocated.contains(position))});
     if (is_checked) check_switches();
     grant_.switches = allocation_.variables;
     if (request_counts) append(grant_.switches.entries, own_.requests.switches.entries);
@@ -142,8 +142,9 @@ class VendorsChoice {
 std::vector<Grant> choose(const Facts& facts, const Route& route) {
   std::vector<Grant> grants;
   for (const VendorFacts& vendor : facts.vendors) {
-    if (vendor.is_concerned()) facts.file.require_valid();
-    grants.push_back(vendor.is_concerned() ? VendorsChoice(facts, vendor, route).decide() : Grant{});
+    if (vendor.is_requested_or_allocated()) facts.file.require_valid();
+    grants.push_back(vendor.is_requested_or_allocated() ? VendorsChoice(facts, vendor, route).decide()
+                                                        : Grant{});
   }
   return grants;
 }

@@ -4,17 +4,17 @@
 #include "plan/node_access.hpp"
 #include "plan/placement.hpp"
 #include "plan/privileges.hpp"
+#include "plan/route.hpp"
 #include "plan/shared_memory.hpp"
-#include "plan/undelivered.hpp"
 
 namespace accel {
 namespace {
 
 void add_devices(const VendorFacts& vendor, const Grant& grant, Plan& plan) {
-  for (const Grant::Share& share : grant.shares) {
-    plan.devices.push_back(share.device);
-    for (Node node : share.device.nodes) {
-      node.owner = fmt::format("{} {}", vendor.info->title, share.device.index);
+  for (const Grant::Given& given : grant.given) {
+    plan.devices.push_back(given.device);
+    for (Node node : given.device.nodes) {
+      node.owner = fmt::format("{} {}", vendor.info->title, given.device.index);
       node.reason = grant.reason;
       if (vendor.settings.device_nodes || node.is_extra) plan.nodes.push_back(std::move(node));
     }
@@ -68,15 +68,15 @@ Plan make_plan(const Facts& facts, const std::vector<Grant>& grants, const std::
     for (const Variable& variable : grants[i].variables) plan.set_variable(variable);
     if (grants[i].gives_driver) add_devices(facts.vendors[i], grants[i], plan);
     add_needs(needs[i], facts.container, plan);
-    if (!grants[i].shares.empty()) served.push_back(&facts.vendors[i]);
+    if (!grants[i].given.empty()) served.push_back(&facts.vendors[i]);
   }
   if (route.knows == Route::Knows::no_container) return plan;
 
-  if (has(facts.vendors, std::mem_fn(&VendorFacts::is_concerned)))
+  if (has(facts.vendors, std::mem_fn(&VendorFacts::is_requested_or_allocated)))
     append(plan.problems, facts.file.unknown_keys);
   fit_to_container(facts, served, route, plan);
   if (route.runs_as_caller) plan_callers_view(facts, grants, plan);
-  report_undelivered(facts.container, route, plan);
+  fit_to_route(facts.container, route, plan);
   if (!plan.problems.empty()) plan.set_variable(warnings_variable(plan.problems));
   // A broken settings file only warns if no device was requested, and leaves the spec as it is. We may be the
   // default runtime, and one typo must not stop every container on the host.

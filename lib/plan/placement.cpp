@@ -66,7 +66,7 @@ void plan_placement(const Container& container, const Host& host, const Route& r
   std::string obstacle;
   if (has_volume_at(container, "/etc/ld.so.cache")) obstacle = "/etc/ld.so.cache is a volume";
   if (has_volume_at(container, "/etc")) obstacle = "/etc is a volume";
-  if (!container.rootfs_is_writable) obstacle = "the root is on a read-only filesystem";
+  if (!container.rootfs_is_writable) obstacle = "the container's root filesystem is read-only";
   if (!host.has_openat2) obstacle = "this kernel lacks openat2 (Linux 5.6)";
   steps.may_write_rootfs = obstacle.empty();
   steps.hook_binds_files = host.has_mount_setattr;

@@ -26,7 +26,7 @@ void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts
       // A new user namespace starts with every capability.
       if (!container.has_user_namespace && contains(facts.host.lacking_capabilities, name)) {
         plan.problems.push_back(
-            Problem::warning("{} is left out, because the runtime itself lacks it", name)
+            Problem::warning("{} is left out, because accel-container-runtime itself lacks it", name)
                 .with_remedy("give it to the engine, or change the setting {}.capabilities",
                              vendor->info->name));
         continue;

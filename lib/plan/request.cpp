@@ -84,6 +84,7 @@ std::optional<Request> default_request(const VendorInfo& vendor, const VendorSet
   if (route.default_request == Route::Default::nothing) return std::nullopt;
   const std::string text = route.default_request == Route::Default::all ? "all" : settings.default_request;
   Request request = parse_request(vendor, fmt::format("{}.default_request", vendor.name), text);
+  if (route.default_request == Route::Default::all) request.source = "all devices";
   request.is_default = true;
   return request;
 }

@@ -63,8 +63,11 @@ Strings state_directories(const RuntimeCall& call, const std::string& id, const 
 
 // The files in which runc or crun keeps a container's state. Any other runtime may be a build of either.
 Strings state_paths(const RuntimeCall& call, const std::string& id, const std::string& runtime_name) {
-  if (runtime_name != "runc" && runtime_name != "crun")
-    return state_directories(call, id, {"runc", "crun", runtime_name});
+  if (runtime_name != "runc" && runtime_name != "crun") {
+    Strings paths = state_directories(call, id, {"runc", "crun", runtime_name});
+    append(paths, state_directories(call, id + "_*", {runtime_name}));  // gVisor's are ID_sandbox:ID.state.
+    return paths;
+  }
   Strings paths = state_directories(call, id, {runtime_name});
   for (std::string& path : paths) path += runtime_name == "runc" ? "/state.json" : "/status";
   return paths;
@@ -80,8 +83,23 @@ std::optional<RuntimeRecord> read_runtime_record(const std::string& path) try {
   return std::nullopt;
 }
 
+// A path that ends in "*" stands for any file whose name starts that way.
+bool state_exists(const std::string& path) {
+  if (!path.ends_with('*')) return exists(path);
+  const std::string start = file_name(path.substr(0, path.size() - 1));
+  return !list_directory(parent_path(path), [&](std::string_view name) {
+            return name.starts_with(start);
+          }).empty();
+}
+
+// youki's file has the same name as runc's, but not this key.
+bool is_state_of(const std::string& runtime_name, const std::string& path) {
+  return runtime_name == "crun" ? exists(path)
+                                : read_attribute(path).find("init_process_pid") != std::string::npos;
+}
+
 bool container_exists(const RuntimeRecord& record) {
-  return has(record.state_paths, exists) || (record.creator > 0 && ::kill(record.creator, 0) == 0);
+  return has(record.state_paths, state_exists) || (record.creator > 0 && ::kill(record.creator, 0) == 0);
 }
 
 }  // namespace
@@ -98,7 +116,8 @@ std::optional<std::string> recorded_runtime(const RuntimeCall& call) {
 std::optional<std::string> runtime_with_state(const RuntimeCall& call) {
   for (const std::string& id : call.possible_ids) {
     for (const char* name : {"runc", "crun"}) {
-      if (has(state_paths(call, id, name), exists)) return name;
+      if (has(state_paths(call, id, name), [&](const std::string& path) { return is_state_of(name, path); }))
+        return name;
     }
   }
   return std::nullopt;
@@ -115,6 +134,10 @@ void record_runtime(const RuntimeCall& call, const std::string& program) try {
   replace_file(record_path(call, call.container_id), to_text(record));
 } catch (const std::exception&) {
   // The container must start even with a full or read-only /run. runtime_with_state will find its runtime.
+}
+
+void remove_record(const RuntimeCall& call) {
+  if (is_safe(records_directory())) ::unlink(record_path(call, call.container_id).c_str());
 }
 
 void remove_stale_records() {

@@ -17,6 +17,8 @@ std::optional<std::string> runtime_with_state(const RuntimeCall& call);
 
 void record_runtime(const RuntimeCall& call, const std::string& program);
 
+// For an id that is used again.
+void remove_record(const RuntimeCall& call);
 // Deletes the records of all containers that are gone, so a missed `delete` leaks nothing.
 void remove_stale_records();
 

@@ -10,6 +10,7 @@
 #include "sys/bytes.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
+#include "sys/process.hpp"
 
 namespace accel {
 namespace {
@@ -64,6 +65,7 @@ Reply run_in_child(const std::string& name, const std::function<Reply(int)>& wor
   const Fd from_child(ends[0]);
   Fd to_parent(ends[1]);
   to_parent = Fd(check(::fcntl(to_parent.get(), F_DUPFD_CLOEXEC, kLowestReplyDescriptor), "start", name));
+  keep_exit_statuses();
   const pid_t child = check(::fork(), "start", name);
   if (child == 0) serve(to_parent.get(), work);
   to_parent = Fd();

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <memory>
 #include <thread>
+#include <tuple>
 
 #include "sys/error.hpp"
 #include "sys/file.hpp"
@@ -55,6 +56,8 @@ Fd standard_error_of(pid_t pid) {
   return Fd(::syscall(SYS_pidfd_getfd, process.get(), STDERR_FILENO, 0));
 }
 
+void keep_exit_statuses() { std::ignore = std::signal(SIGCHLD, SIG_DFL); }
+
 void exec_program(const std::string& program, const std::vector<std::string>& arguments) {
   const std::vector<char*> pointers = pointers_to(arguments);
   ::execvp(program.c_str(), pointers.data());
@@ -63,6 +66,7 @@ void exec_program(const std::string& program, const std::vector<std::string>& ar
 }
 
 std::optional<int> run_and_wait(const std::vector<std::string>& arguments) {
+  keep_exit_statuses();
   pid_t child = 0;
   if (::posix_spawn(&child, arguments[0].c_str(), nullptr, nullptr, pointers_to(arguments).data(), environ) !=
       0) {
@@ -76,6 +80,7 @@ std::optional<int> run_and_wait(const std::vector<std::string>& arguments) {
 std::optional<std::string> output_of(const std::vector<std::string>& arguments,
                                      const std::vector<std::string>& environment,
                                      std::chrono::seconds limit) {
+  keep_exit_statuses();
   const Fd output(check(::memfd_create("output", MFD_CLOEXEC), "make a buffer for", arguments[0]));
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);

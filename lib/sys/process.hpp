@@ -17,6 +17,10 @@ std::vector<std::string> own_environment();
 // A copy of another process's standard error descriptor. Empty if we lack the permission.
 Fd standard_error_of(pid_t pid);
 
+// A caller that ignores SIGCHLD passes that on to us, and the kernel then discards our children's exit
+// statuses.
+void keep_exit_statuses();
+
 // A `program` without a slash is looked for on PATH.
 [[noreturn]] void exec_program(const std::string& program, const std::vector<std::string>& arguments);
 

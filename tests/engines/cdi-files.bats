@@ -19,7 +19,7 @@ names_in() { in_sandbox jq -r '[.devices[].name] | join(" ")' "$1"; }
 @test "a file is replaced whole, so a reader keeps the one that it opened" {
   start_sandbox --host mixed
   generate
-  run in_sandbox sh -c 'exec 5</run/cdi/accel-gaudi.json; rm /dev/accel/accel0; accel-ctk cdi generate >/dev/null
+  run in_sandbox sh -c 'exec 5</run/cdi/accel-gaudi.json; rm /dev/accel/accel0; accel-ctk cdi generate >/dev/null 2>&1
     jq ".devices | length" - /run/cdi/accel-gaudi.json <&5'
   assert_output 7 4
 }

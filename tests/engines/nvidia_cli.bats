@@ -139,7 +139,7 @@ make_root() {
   for root in / /tmp/.. //; do
     run in_sandbox unshare --mount nvidia-container-cli configure --device=0 "$root"
     assert_failure
-    assert_contains "$output" "the container's root is the host's"
+    assert_contains "$output" "uses the host's / as its root filesystem"
   done
 }
 

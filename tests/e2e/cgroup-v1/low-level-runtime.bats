@@ -145,3 +145,33 @@ EOF
     assert_output "/dev/accel/accel0 ENXIO"
   done
 }
+
+@test "another runtime's state is not taken for runc's, and its record lasts as long as its state" {
+  write_in_sandbox /opt/other <<'END'
+#!/bin/sh
+case $3 in create) mkdir -p "$2" && touch "$2/$6_sandbox:$6.state" ;; esac
+echo "other $3"
+END
+  in_sandbox chmod +x /opt/other
+  write_settings <<<'runtimes = ["/opt/other"]'
+  write_in_sandbox /run/state/old/state.json <<<'{"id": "old", "pid": 5}'
+  assert_equal "$(runtime --root /run/state kill old)" "other kill"
+  make_bundle -- true
+  runtime --root /run/state create --bundle "$BUNDLE" new
+  remove_settings
+  assert_equal "$(runtime --root /run/state kill new)" "other kill"
+}
+
+@test "delete reports success to a caller that ignores SIGCHLD" {
+  start_container
+  run in_sandbox env --ignore-signal=CHLD accel-container-runtime delete --force "$ID"
+  assert_success
+}
+
+@test "configure on a copy of an engine's file leaves the engine's runtime alone" {
+  write_in_sandbox /etc/docker/daemon.json <<<'{"default-runtime": "c", "runtimes": {"c": {"path": "/usr/bin/crun"}}}'
+  in_sandbox sh -c 'accel-ctk configure docker && accel-ctk configure docker --config /run/copy.json'
+  assert_contains "$(in_sandbox cat /etc/accel-container-runtime/engines/docker.toml)" /usr/bin/crun
+  in_sandbox accel-ctk configure docker --config /etc/docker/daemon.json --remove
+  in_sandbox test ! -e /etc/accel-container-runtime/engines/docker.toml
+}

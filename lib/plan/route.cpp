@@ -1,4 +1,4 @@
-#include "plan/undelivered.hpp"
+#include "plan/route.hpp"
 
 namespace accel {
 namespace {
@@ -27,7 +27,7 @@ void require_place_for_driver(const Container& container, const Steps& steps) {
 
 }  // namespace
 
-void report_undelivered(const Container& container, const Route& route, Plan& plan) {
+void fit_to_route(const Container& container, const Route& route, Plan& plan) {
   Strings missing;
   if (!route.sets_variables) {
     require_place_for_driver(container, plan.steps);
