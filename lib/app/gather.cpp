@@ -4,6 +4,7 @@
 
 #include "host/hardware.hpp"
 #include "host/kubelet.hpp"
+#include "host/modprobe.hpp"
 #include "host/slurm.hpp"
 #include "plan/allocation.hpp"
 #include "plan/request.hpp"
@@ -27,6 +28,10 @@ Host read_host(const Settings& settings) {
   for (const auto& vendor : settings.vendors) append(host.lacking_capabilities, vendor.second.capabilities);
   std::erase_if(host.lacking_capabilities, can_pass_on);
   return host;
+}
+
+bool is_asked_for(const VendorFacts& vendor) {
+  return !vendor.allocation.empty() || (vendor.requests.deciding && !vendor.requests.deciding->is_default);
 }
 
 KubeletFacts read_kubelet_and_markers(const Facts& facts, const Vendors& vendors) {
@@ -82,6 +87,11 @@ VendorFacts Gatherer::gather_vendor(const Vendor& vendor, const Facts& facts) {
   lookup.wanted_names = own.allocation.ids;
   if (own.requests.deciding) append(lookup.wanted_names, own.requests.deciding->names);
   own.inventory = vendor.find_devices(own.settings, lookup);
+  if (route_.changes_host && !own.inventory.module_to_load.empty() && !is_rootless()) {
+    load_module(own.inventory.module_to_load);
+    lookup.has_tried_modprobe = true;
+    own.inventory = vendor.find_devices(own.settings, lookup);
+  }
   if (route_.runs_as_caller || is_rootless()) read_access(own.inventory);
   return own;
 }
@@ -91,7 +101,13 @@ std::vector<Needs> Gatherer::gather_needs(const Facts& facts, const std::vector<
   for (std::size_t i = 0; i < grants.size(); ++i) {
     for (const Vendor& vendor : vendors_) {
       if (&vendor != facts.vendors[i].info || !grants[i].gives_driver) continue;
-      needs[i] = vendor.find_needs(facts.vendors[i], facts.container, grants[i], lookups_[vendor.name]);
+      try {
+        needs[i] = vendor.find_needs(facts.vendors[i], facts.container, grants[i], lookups_[vendor.name]);
+      } catch (const Error& error) {
+        // A broken driver that nobody asked for must not stop a container that asked for another vendor.
+        if (is_asked_for(facts.vendors[i]) || !has(facts.vendors, is_asked_for)) throw;
+        needs[i].problems.push_back(error.as_warning());
+      }
       if (facts.host.is_rootless) read_access(needs[i].nodes);
     }
   }

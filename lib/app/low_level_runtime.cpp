@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "app/vendors.hpp"
 #include "base/problem.hpp"
 #include "host/settings_file.hpp"
 #include "records/runtime_record.hpp"
@@ -77,7 +76,7 @@ std::string runtime_for_new_container(const RuntimeCall& call, const Spec& spec,
 }
 
 std::string runtime_without_record(const RuntimeCall& call) {
-  const SettingsFile file = load_settings(vendors());
+  const SettingsFile file = load_settings({});  // The vendors' keys do not matter here.
   Strings runtimes = file.sets_runtimes ? file.settings.runtimes : Strings{};
   append(runtimes, engines_runtimes(engine_of(call, {}), call));
   if (const auto owner = runtime_with_state(call)) {

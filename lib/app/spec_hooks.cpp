@@ -36,10 +36,11 @@ Strings arguments_of_accelerator_hooks(const Spec& spec) {
 
 // A node that is not in the plan may be the user's own `--device`.
 bool is_current(const Node& listed, const Plan& plan) {
+  for (const Node& node : plan.nodes) {
+    if (node.path == listed.path) return node.number == listed.number;
+  }
   const auto hosts = status(listed.path);
-  if (hosts && hosts->st_rdev == makedev(listed.number.major, listed.number.minor)) return true;
-  return has(plan.nodes,
-             [&](const Node& node) { return node.path == listed.path && node.number == listed.number; });
+  return hosts && hosts->st_rdev == makedev(listed.number.major, listed.number.minor);
 }
 
 }  // namespace

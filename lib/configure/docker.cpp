@@ -70,6 +70,16 @@ bool is_made_by_us(const JsonText& config, const std::string& path) {
   return contains(std::array{made.text(), default_first.text(), default_last.text()}, config.text());
 }
 
+// The snap reads a daemon.json of its own, and its confinement keeps it from running the host's programs.
+void refuse_snap() {
+  const bool is_snap =
+      exists("/var/snap/docker/current") || exists("/snap/docker/current") || link_target("/snap/bin/docker");
+  // The snap keeps its pid file elsewhere, so this one shows that another Docker runs.
+  if (!is_snap || exists("/run/docker.pid")) return;
+  throw Error("Docker is the snap, which does not read /etc/docker/daemon.json and cannot run our runtime")
+      .with_remedy("install Docker from a deb or rpm; if you have, pass --config /etc/docker/daemon.json");
+}
+
 Proposal removal(const JsonText& config, const std::string& original, const std::string& path) {
   Proposal proposal{.restart{"reload", "docker"}};
   if (original == config.text()) return proposal;
@@ -92,6 +102,7 @@ Proposal removal(const JsonText& config, const std::string& original, const std:
 
 Proposal for_docker(const Options& options, const std::string& program) {
   const std::string path = options.config_file.empty() ? "/etc/docker/daemon.json" : options.config_file;
+  if (options.config_file.empty() && !options.remove) refuse_snap();
   JsonText config = read_json(path);
   const std::string original = unregistered(config, path);
   if (options.remove) return removal(config, original, path);

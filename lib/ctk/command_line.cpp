@@ -20,6 +20,7 @@ namespace {
 struct Arguments {
   bool json = false;
   ExplainOptions explain;
+  DoctorOptions doctor;
   configure::Options configure;
   std::string cdi_directory{kCdiDirectory};
   bool cdi_defers = false;
@@ -57,10 +58,17 @@ void add_explain(CLI::App& app, Arguments& arguments) {
 
 void add_doctor(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(app, "doctor", "Check the host and say how to fix what is wrong",
-                                  {"accel-ctk doctor", "accel-ctk doctor --json"});
+                                  {"accel-ctk doctor", "accel-ctk doctor --run", "accel-ctk doctor --json"});
+  CLI::Option* runs =
+      command.add_flag("--run", arguments.doctor.runs, "Also start a throw-away container for each vendor");
+  command
+      .add_option("--rootfs", arguments.doctor.rootfs, "The unpacked image for --run, which stays unchanged")
+      ->type_name("DIR")
+      ->check(CLI::ExistingDirectory)
+      ->needs(runs);
   command.add_flag("--json", arguments.json, "Print JSON");
   command.callback([&] {
-    if (!doctor(arguments.json)) throw CLI::RuntimeError(1);
+    if (!doctor(arguments.doctor, arguments.json)) throw CLI::RuntimeError(1);
   });
 }
 

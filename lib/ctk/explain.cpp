@@ -15,7 +15,8 @@ namespace {
 
 // The list of capabilities is short, because planning asks only whether there are any.
 Container default_docker_container() {
-  return {.bounding_capabilities{"CAP_CHOWN"},
+  return {.has_spec = true,
+          .bounding_capabilities{"CAP_CHOWN"},
           .has_seccomp_filter = true,
           .shm{.kind = SharedMemory::Kind::own_tmpfs, .bytes = std::uint64_t{64} << 20U}};
 }

@@ -14,6 +14,7 @@ struct VendorTools {
   // For doctor.
   Problems (*check_huge_pages)() = nullptr;
   Problems (*check_management_library)() = nullptr;
+  Problems (*check_daemons)() = nullptr;
 
   // For snapshot. The first two are shell patterns, and name only files that we read, so that no serial
   // number is ever recorded.
@@ -23,6 +24,12 @@ struct VendorTools {
   Strings tool_directories;
   void (*record_more)(const VendorSettings& settings, const Strings& library_directories,
                       Recorder& recorder) = nullptr;
+
+  // For `doctor --run`: the function that starts the vendor's library, and the nodes that can be opened
+  // without disturbing a job. Without `may_open`, all can.
+  std::string_view start_library;
+  std::string_view start_function;
+  bool (*may_open)(const Node& node) = nullptr;
 
   // A hidden command, which Lookup::output_of_helper runs. It returns what to print.
   std::string_view helper_command;

@@ -2,6 +2,7 @@
 
 #include "deliver/apptainer_writer.hpp"
 #include "deliver/spec_writer.hpp"
+#include "sys/file.hpp"
 
 namespace accel {
 namespace {
@@ -24,6 +25,18 @@ Json node_list(const std::vector<Node>& nodes) {
   return list;
 }
 
+// A library with a version of its own can be upgraded while the module stays loaded, and then nothing writes
+// the CDI file again. The link with its SONAME outlives that.
+std::string lasting_path(const Driver& driver, const std::string& source) {
+  if (!driver.version.empty() && source.ends_with(driver.version)) return source;
+  for (const DriverFile& file : driver.files) {
+    if (file.source != source || file.kind == DriverFile::Kind::tool) continue;
+    const std::string link = parent_path(source) + "/" + file.names.front();
+    if (real_path(link) == source) return link;
+  }
+  return source;
+}
+
 // Apptainer ignores hooks, but puts whatever is mounted in its library directory on LD_LIBRARY_PATH. For
 // other engines the tmpfs keeps the mount points out of the image's layer; Apptainer takes it for one more
 // file.
@@ -35,7 +48,7 @@ Json mounts_for_engines_without_hooks(const std::vector<Driver>& drivers) {
                               {"options", Strings{"nosuid", "nodev", "mode=755", "size=1m"}}}});
   for (const Driver& driver : drivers) {
     for (const Mount& mount : flat_mounts(driver, {directory, directory})) {
-      mounts.push_back({{"hostPath", mount.source},
+      mounts.push_back({{"hostPath", lasting_path(driver, mount.source)},
                         {"containerPath", mount.destination},
                         {"options", Strings{"bind", "ro", "nosuid", "nodev"}}});
     }

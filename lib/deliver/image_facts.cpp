@@ -73,6 +73,53 @@ std::optional<ImageFacts::NewerDriver> read_newer_driver(const Tree& rootfs,
   return driver;
 }
 
+void read_c_library(const Tree& rootfs, ImageFacts& facts) {
+  for (const std::string& directory : possible_library_directories()) {
+    facts.library_directory = directory;  // The last is musl's too.
+    // Older images keep it in /lib and not in /usr/lib.
+    Fd libc = rootfs.open_regular(directory + "/libc.so.6");
+    if (!libc) libc = rootfs.open_regular(directory.substr(std::string_view("/usr").size()) + "/libc.so.6");
+    if (!libc) continue;
+    facts.glibc = read_elf_names(libc).value_or(ElfNames{}).glibc_defined;
+    return;
+  }
+}
+
+// One listing is much faster than a lookup of each name in a new overlay.
+void read_library_directory(const std::string& path, const std::set<std::string, std::less<>>& ours,
+                            const Tree& rootfs, ImageFacts& facts) {
+  const Fd directory = rootfs.find(path);
+  for (const std::string& name :
+       rootfs.list(path, [&](std::string_view listed) { return ours.contains(listed); })) {
+    // A link of the image's own, such as libcuda.so -> libcuda.so.1, will lead to our file.
+    const std::string target = link_target(name, directory.get()).value_or("");
+    const bool will_work = ours.contains(target) && target.size() > name.size();
+    if (will_work || is_occupied(rootfs, path + "/" + name)) facts.occupied.insert(path + "/" + name);
+  }
+}
+
+void read_usual_directories(const Steps& steps, const Tree& rootfs, ImageFacts& facts) {
+  std::set<std::string, std::less<>> names;
+  bool has_32_bit = false;
+  for (const Driver& driver : steps.drivers) {
+    for (const DriverFile& file : driver.files) {
+      names.insert(file.names.begin(), file.names.end());
+      has_32_bit |= file.kind == DriverFile::Kind::library32;
+    }
+  }
+  for (const auto& newer : facts.newer_driver)
+    names.insert(newer.second.names.begin(), newer.second.names.end());
+  read_c_library(rootfs, facts);
+  read_library_directory(facts.library_directory, names, rootfs, facts);
+  for (const std::string& directory : has_32_bit ? possible_32_bit_directories() : Strings{}) {
+    if (!facts.library_directory_32.empty() || !rootfs.find(directory)) continue;
+    facts.library_directory_32 = directory;
+    read_library_directory(directory, names, rootfs, facts);
+  }
+  facts.has_nix_store = static_cast<bool>(rootfs.find("/nix/store"));
+  if (facts.has_nix_store && rootfs.find(kNixDriverDirectory)) facts.occupied.insert(kNixDriverDirectory);
+}
+
 void read_optional_driver_facts(const Driver& driver, const LinkerCache& cache, const Tree& rootfs,
                                 ImageFacts& facts) {
   const Strings system = system_library_directories();
@@ -114,6 +161,10 @@ ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const 
       }
     }
   }
+  for (const GeneratedFile& file : steps.files) {
+    if (!file.library.empty() && is_occupied(rootfs, file.path)) facts.occupied.insert(file.path);
+  }
+  read_usual_directories(steps, rootfs, facts);
   return facts;
 }
 

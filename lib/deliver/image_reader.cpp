@@ -25,7 +25,10 @@ bool is_library_name(const std::string& name) {
 }  // namespace
 
 Reply encode_report(const ImageReport& report) {
-  Reply reply;
+  Reply reply{"libc", report.facts.library_directory, report.facts.glibc};
+  if (!report.facts.library_directory_32.empty())
+    append(reply, {"libc32", report.facts.library_directory_32, ""});
+  if (report.facts.has_nix_store) append(reply, {"nix", "", ""});
   for (const auto& [vendor, path] : report.facts.own_library) append(reply, {"rival", vendor, path});
   for (const std::string& name : report.facts.libraries) append(reply, {"library", name, ""});
   for (const std::string& path : report.facts.occupied) append(reply, {"occupied", path, ""});
@@ -45,6 +48,13 @@ ImageReport decode_report(const Reply& reply) {
     const auto& [kind, key, value] = std::tie(reply[i], reply[i + 1], reply[i + 2]);
     if (kind == "rival") {
       facts.own_library[key] = value;
+    } else if (kind == "libc" && (key.empty() || contains(possible_library_directories(), key))) {
+      facts.library_directory = key;
+      facts.glibc = value;
+    } else if (kind == "libc32" && contains(possible_32_bit_directories(), key)) {
+      facts.library_directory_32 = key;
+    } else if (kind == "nix") {
+      facts.has_nix_store = true;
     } else if (kind == "library") {
       facts.libraries.insert(key);
     } else if (kind == "occupied") {

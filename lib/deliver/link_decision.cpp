@@ -2,16 +2,44 @@
 
 #include <fmt/format.h>
 
+#include "loader/platform.hpp"
+
 namespace accel {
 namespace {
 
 using Kind = DriverFile::Kind;
+
+bool is_in_image(const DriverFile& file, const ImageFacts& image) {
+  return file.kind == Kind::dependency &&
+         has(file.names, [&](const std::string& name) { return image.libraries.contains(name); });
+}
 
 bool is_newer_and_fits(const ImageFacts::NewerDriver& driver, const std::string& host_version) {
   const auto branch_of = [](const std::string& version) { return version.substr(0, version.find('.')); };
   if (!driver.branches) return compare_versions(branch_of(driver.version), branch_of(host_version)) > 0;
   return contains(*driver.branches, branch_of(host_version)) &&
          compare_versions(driver.version, host_version) > 0;
+}
+
+// By position, why the image cannot load a file: it, or a library that it needs, was built for a newer glibc.
+std::map<std::size_t, std::string> find_too_new(const Driver& driver, const ImageFacts& image) {
+  std::map<std::size_t, std::string> glibc_needed;
+  std::map<std::string, std::string> lost_libraries;
+  for (bool is_changed = !image.glibc.empty(); std::exchange(is_changed, false);) {
+    for (std::size_t i = 0; i < driver.files.size(); ++i) {
+      const DriverFile& file = driver.files[i];
+      if (glibc_needed.contains(i) || file.kind == Kind::library32 || is_in_image(file, image)) continue;
+      std::string glibc = file.glibc;
+      for (const std::string& name : file.needed) {
+        if (lost_libraries.contains(name)) glibc = lost_libraries[name];
+      }
+      if (glibc.empty() || compare_versions(glibc, image.glibc) <= 0) continue;
+      glibc_needed[i] = glibc;
+      for (const std::string& name : file.names) lost_libraries[name] = glibc;
+      is_changed = true;
+    }
+  }
+  return glibc_needed;
 }
 
 class Decision {
@@ -22,8 +50,12 @@ class Decision {
     for (const Driver& driver : steps_.drivers) link_driver(driver);
     // These files describe this container, so they replace what an earlier one left in a committed image.
     for (const GeneratedFile& file : steps_.files) {
-      if (!hides_kernel_file(file)) links_.in_image.push_back({file.path, inside(generated_path(file))});
+      const bool is_useless = !file.library.empty() && (!linked_.contains("lib/" + file.library) ||
+                                                        image_.occupied.contains(file.path));
+      if (!hides_kernel_file(file) && !is_useless)
+        links_.in_image.push_back({file.path, inside(generated_path(file))});
     }
+    if (image_.has_nix_store && !links_.libraries.empty()) link_if_free(kNixDriverDirectory, "lib");
     return std::move(links_);
   }
 
@@ -46,7 +78,27 @@ class Decision {
         link_library("lib/", name, compatibility->directory + "/" + name);
       }
     }
-    for (const DriverFile& file : driver.files) link_file(file, mount_point(driver, file));
+    const auto too_new = find_too_new(driver, image_);
+    Strings lost;
+    std::string newest;
+    for (std::size_t i = 0; i < driver.files.size(); ++i) {
+      const DriverFile& file = driver.files[i];
+      if (!too_new.contains(i)) {
+        if (!is_in_image(file, image_)) link_file(file, mount_point(driver, file));
+      } else if (file.kind != Kind::data) {
+        lost.push_back(file.names.front());
+        if (compare_versions(too_new.at(i), newest) > 0) newest = too_new.at(i);
+      }
+    }
+    if (lost.empty()) return;
+    links_.warnings.push_back(Problem::warning("the image has glibc {}, so it gets none of the host's files "
+                                               "that need a newer one (up to {}): {}",
+                                               excerpt(image_.glibc), newest, join(lost, ", "))
+                                  .with_remedy("if the job needs them, use a newer image"));
+  }
+
+  void link_if_free(const std::string& image_path, const std::string& private_path) {
+    if (!image_.occupied.contains(image_path)) links_.in_image.push_back({image_path, inside(private_path)});
   }
 
   void link_file(const DriverFile& file, const std::string& point) {
@@ -56,11 +108,8 @@ class Decision {
       path = "bin/" + file.names.front();
       links_.in_private_directory.push_back({path, mounted});
     } else if (file.kind != Kind::data) {
-      if (file.kind == Kind::dependency &&
-          has(file.names, [&](const auto& n) { return image_.libraries.contains(n); })) {
-        return;
-      }
-      const std::string directory = file.kind == Kind::library32 ? "lib32/" : "lib/";
+      std::string directory = file.kind == Kind::library32 ? "lib32/" : "lib/";
+      if (file.kind == Kind::dependency) directory = "deps/";
       path = directory + file.names.front();
       // Where a newer driver has taken the SONAME, the other names must not lead to the older file.
       const bool is_outranked = linked_.contains(path);
@@ -80,7 +129,10 @@ class Decision {
   void link_library(const std::string& directory, const std::string& name, const std::string& target) {
     if (!linked_.insert(directory + name).second) return;
     links_.in_private_directory.push_back({directory + name, target});
-    links_.libraries.push_back({inside(directory + name), directory != "lib/"});
+    links_.libraries.push_back({inside(directory + name), directory == "lib32/", directory == "deps/"});
+    // Linkers, and programs that list directories, never read the linker cache.
+    const std::string& usual = directory == "lib/" ? image_.library_directory : image_.library_directory_32;
+    if (directory != "deps/" && !usual.empty()) link_if_free(usual + "/" + name, directory + name);
   }
 
   const Steps& steps_;
@@ -90,6 +142,9 @@ class Decision {
 };
 
 }  // namespace
+
+Strings possible_library_directories() { return {multiarch_directory(), "/usr/lib64", "/usr/lib"}; }
+Strings possible_32_bit_directories() { return {"/usr/lib/i386-linux-gnu", "/usr/lib32"}; }
 
 Strings candidate_paths(const DriverFile& file) {
   // /usr/local/bin comes first on the default PATH, so ours wins over a tool that the image has.

@@ -20,14 +20,19 @@ struct ImageFacts {
   };
   std::map<std::string, std::string> own_library;   // By vendor.
   std::map<std::string, NewerDriver> newer_driver;  // By vendor.
-  std::set<std::string> libraries;  // The dependencies that we bring and that the image has too.
-  std::set<std::string> occupied;   // The paths where we would make a link, but the image has a file.
+  std::set<std::string> libraries;   // The dependencies that we bring and that the image has too.
+  std::string glibc;                 // Its version. Empty if the image has none.
+  std::string library_directory;     // Where its C library is, and so where programs look for others.
+  std::string library_directory_32;  // Empty if it has none.
+  bool has_nix_store = false;
+  std::set<std::string> occupied;  // The paths where we would make a link, but the image has a file.
 };
 
 // A link that the linker cache must list under its file name.
 struct LinkedLibrary {
   std::string path;
   bool is_32_bit = false;
+  bool is_dependency = false;
 };
 
 struct Links {
@@ -38,6 +43,13 @@ struct Links {
 };
 
 Links decide_links(const Steps& steps, const ImageFacts& image);
+
+// The directories that ImageFacts may name, best first.
+Strings possible_library_directories();
+Strings possible_32_bit_directories();
+
+// Programs that Nix built ignore the linker cache, and look for a driver only here.
+inline constexpr const char* kNixDriverDirectory = "/run/opengl-driver/lib";
 
 // Where the image could show a file, best first. Only a tool stops at the first free one.
 Strings candidate_paths(const DriverFile& file);

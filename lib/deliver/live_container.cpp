@@ -1,9 +1,11 @@
 #include "deliver/live_container.hpp"
 
 #include <fcntl.h>
+#include <sys/sysmacros.h>
 
 #include "base/problem.hpp"
 #include "base/text.hpp"
+#include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/mount.hpp"
 #include "sys/process.hpp"
@@ -38,7 +40,23 @@ std::optional<Tree> open_own_dev(const Tree& root) {
 }  // namespace
 
 LiveContainer::LiveContainer(pid_t pid, const std::string& rootfs_path)
-    : LiveProcess(pid), rootfs_(open_rootfs(pid, rootfs_path)), own_dev_(open_own_dev(rootfs_)) {}
+    : LiveProcess(pid),
+      hosts_mounts_(open_file("/proc/self/mountinfo", O_RDONLY)),
+      rootfs_(open_rootfs(pid, rootfs_path)),
+      own_dev_(open_own_dev(rootfs_)) {}
+
+std::optional<LiveContainer::Place> LiveContainer::find_in_own_tmpfs(const std::string& path) const {
+  std::string top = parent_path(path);
+  while (top.size() > 1 && !rootfs_.find(top + "/.")) top = parent_path(top);
+  Fd directory = rootfs_.find(top + "/.");
+  if (top.size() <= 1 || !directory || !tmpfs_bytes(directory)) return std::nullopt;
+  const dev_t device = status(directory).st_dev;
+  check(::lseek(hosts_mounts_.get(), 0, SEEK_SET), "read the host's mounts");
+  const std::string mounts = read_all(hosts_mounts_.get(), "the host's mounts");
+  if (mounts.find(fmt::format(" {}:{} ", major(device), minor(device))) != std::string::npos)
+    return std::nullopt;
+  return Place{Tree(std::move(directory)), path.substr(top.size())};
+}
 
 bool LiveContainer::has_entered_rootfs() const {
   const auto current = status(fmt::format("/proc/{}/root", pid()));

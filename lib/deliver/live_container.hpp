@@ -43,7 +43,17 @@ class LiveContainer : public LiveProcess {
   // Empty unless /dev is a tmpfs of the container's own, in which we may create things.
   [[nodiscard]] const std::optional<Tree>& own_dev() const { return own_dev_; }
 
+  struct Place {
+    Tree tree;
+    std::string path;  // Inside `tree`.
+  };
+  // Empty unless `path` is on a tmpfs that only this container has, as with `--tmpfs /run`. A volume is never
+  // one.
+  [[nodiscard]] std::optional<Place> find_in_own_tmpfs(const std::string& path) const;
+
  private:
+  Fd hosts_mounts_;  // Opened before we enter the container's mount namespace, so it goes on listing the
+                     // host's.
   Tree rootfs_;
   std::optional<Tree> own_dev_;
 };

@@ -119,9 +119,10 @@ void attach_if_possible(const DetachedMount& held, const LiveContainer& containe
   if (present && is_same_file(status(present), status(held.mount)))
     return;  // From an earlier run of the hook.
   try {
-    attach(held, container.rootfs(), held.destination);
+    const auto place = container.find_in_own_tmpfs(held.destination);
+    attach(held, place ? place->tree : container.rootfs(), place ? place->path : held.destination);
   } catch (const SystemError& error) {
-    // EXDEV: it would land on a volume, or on a tmpfs that the engine has put at /run.
+    // EXDEV: it would land on a volume.
     if (error.code != EXDEV) container.warn(error.as_warning());
   }
 }

@@ -10,6 +10,7 @@ using Contents = std::map<std::string, std::string>;
 
 constexpr const char* kLdconfigFile = "/etc/ld.so.conf";
 constexpr const char* kOurLdconfigFile = "/etc/ld.so.conf.d/000-accel.conf";
+constexpr const char* kOurLastLdconfigFile = "/etc/ld.so.conf.d/zzz-accel.conf";
 constexpr const char* kUsualInclude = "include /etc/ld.so.conf.d/*.conf";
 
 std::string musl_name() { return "ld-musl-" + std::string(kPlatform.machine); }
@@ -23,14 +24,19 @@ bool is_ours(std::string_view path) {
 std::string merged_cache(const std::vector<LinkedLibrary>& ours, const LinkerCache& images) {
   LinkerCache merged{.hwcaps = images.hwcaps};
   merged.entries.reserve(ours.size() + images.entries.size());
-  for (const LinkedLibrary& library : ours) {
-    const std::string_view path = library.path;
-    merged.entries.push_back(
-        {library.is_32_bit ? kCacheFlags32 : kPlatform.cache_flags, path.substr(path.rfind('/') + 1), path});
-  }
+  const auto add_ours = [&](bool dependencies) {
+    for (const LinkedLibrary& library : ours) {
+      const std::string_view path = library.path;
+      if (library.is_dependency != dependencies) continue;
+      merged.entries.push_back({library.is_32_bit ? kCacheFlags32 : kPlatform.cache_flags,
+                                path.substr(path.rfind('/') + 1), path});
+    }
+  };
+  add_ours(false);
   for (const CacheEntry& entry : images.entries) {
     if (!is_ours(entry.path)) merged.entries.push_back(entry);
   }
+  add_ours(true);
   return serialize_cache(std::move(merged));
 }
 
@@ -48,32 +54,54 @@ void edit_ldconfig_files(const std::string& directories, const Tree& rootfs, Con
   }
 }
 
+// A dependency must give way to a library that the user installs later. ldconfig ranks the system's
+// directories last unless a file names them, so ours names them first.
+void rank_dependencies_last(const std::string& directory, const Tree& rootfs, Contents& edited) {
+  Strings directories = system_library_directories();
+  std::erase_if(directories, [&](const std::string& system) { return !rootfs.find(system); });
+  const std::string content = join(directories, "\n") + "\n" + directory + "\n";
+  if (rootfs.read(kOurLastLdconfigFile) != content) edited[kOurLastLdconfigFile] = content;
+  const std::string text =
+      edited.contains(kLdconfigFile) ? edited[kLdconfigFile] : rootfs.read(kLdconfigFile).value_or("");
+  if (text.find("ld.so.conf.d/*.conf") == std::string::npos &&
+      text.find(kOurLastLdconfigFile) == std::string::npos) {
+    edited[kLdconfigFile] = fmt::format("{}\ninclude {}\n", text, kOurLastLdconfigFile);
+  }
+}
+
 // musl has no cache, and this file replaces its default directories.
-void edit_musl_path(const std::string& directory, const Tree& rootfs, Contents& edited) {
+void edit_musl_path(const std::string& directory, const Strings& last, const Tree& rootfs, Contents& edited) {
   if (!rootfs.find("/lib/" + musl_name() + ".so.1")) return;
   const auto old = rootfs.read(musl_path_file());
   Strings directories = split(old.value_or("/lib:/usr/local/lib:/usr/lib"), ":\n");
   std::erase_if(directories, is_ours);
+  append(directories, last);
   const std::string text = directory + "\n" + join(directories, "\n") + "\n";
   if (old != text) edited[musl_path_file()] = text;
 }
 
 }  // namespace
 
-Strings loader_file_paths() { return {kLinkerCachePath, musl_path_file(), kOurLdconfigFile, kLdconfigFile}; }
+Strings loader_file_paths() {
+  return {kLinkerCachePath, musl_path_file(), kOurLdconfigFile, kOurLastLdconfigFile, kLdconfigFile};
+}
 
-bool is_for_ldconfig(const std::string& path) { return path == kLdconfigFile || path == kOurLdconfigFile; }
+bool is_for_ldconfig(const std::string& path) { return path.starts_with(kLdconfigFile); }
 
 Contents edit_loader_files(const std::string& private_directory, const std::vector<LinkedLibrary>& ours,
                            const LinkerCache& images, const Tree& rootfs) {
   Contents edited{{kLinkerCachePath, merged_cache(ours, images)}};
-  edit_musl_path(private_directory + "/lib", rootfs, edited);
+  const Strings last = has(ours, std::mem_fn(&LinkedLibrary::is_dependency))
+                           ? Strings{private_directory + "/deps"}
+                           : Strings{};
+  edit_musl_path(private_directory + "/lib", last, rootfs, edited);
 
   std::string directories = private_directory + "/lib\n";
   if (has(ours, [](const LinkedLibrary& library) { return library.is_32_bit; })) {
     directories += private_directory + "/lib32\n";
   }
   edit_ldconfig_files(directories, rootfs, edited);
+  if (!last.empty()) rank_dependencies_last(last.front(), rootfs, edited);
   return edited;
 }
 

@@ -48,33 +48,40 @@ std::optional<Interface> NetworkNamespace::find_interface(const std::string& nam
 }
 
 void NetworkNamespace::create_passthru_macvlan(const Interface& parent, const std::string& name,
-                                               const Fd& target_namespace) {
+                                               const Fd& target_namespace, bool up) {
   const std::string mode = attribute(IFLA_MACVLAN_MODE, bytes_of(std::uint32_t{MACVLAN_MODE_PASSTHRU}));
   socket_.request(
       RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL,
-      link_header(0) + name_attribute(name) + attribute(IFLA_LINK, bytes_of(parent.index)) +
+      link_header(0, up ? IFF_UP : 0) + name_attribute(name) + attribute(IFLA_LINK, bytes_of(parent.index)) +
           attribute(IFLA_MTU, bytes_of(parent.mtu)) +
           attribute(IFLA_NET_NS_FD, bytes_of(target_namespace.get())) +
           attribute(IFLA_LINKINFO, attribute(IFLA_INFO_KIND, "macvlan") + attribute(IFLA_INFO_DATA, mode)),
       "create a macvlan");
 }
 
-void NetworkNamespace::rename(const Interface& interface, const std::string& name) {
-  socket_.request(RTM_SETLINK, 0, link_header(interface.index) + name_attribute(name), "name it");
-}
-
-void NetworkNamespace::bring_up(const Interface& interface) {
-  socket_.request(RTM_SETLINK, 0, link_header(interface.index, IFF_UP), "bring it up");
+void NetworkNamespace::rename_and_bring_up(const Interface& interface, const std::string& name) {
+  socket_.request(RTM_SETLINK, 0, link_header(interface.index, IFF_UP) + name_attribute(name), "name it");
 }
 
 void NetworkNamespace::remove(const Interface& interface) {
   socket_.request(RTM_DELLINK, 0, link_header(interface.index), "remove it");
 }
 
-void NetworkNamespace::copy_addresses_and_routes(NetworkNamespace& source, const Interface& from,
+Addressing NetworkNamespace::read_addressing() {
+  Addressing all{.addresses =
+                     socket_.request(RTM_GETADDR, NLM_F_DUMP, bytes_of(ifaddrmsg{}), "list addresses")};
+  for (std::string& reply : socket_.request(RTM_GETROUTE, NLM_F_DUMP, bytes_of(rtmsg{}), "list routes")) {
+    const auto route = value_of<rtmsg>(reply);
+    if (route.rtm_table != RT_TABLE_MAIN || route.rtm_protocol == RTPROT_KERNEL || route.rtm_dst_len == 0)
+      continue;
+    all.routes[value_of<int>(attributes_after(sizeof route, reply)[RTA_OIF])].push_back(std::move(reply));
+  }
+  return all;
+}
+
+void NetworkNamespace::copy_addresses_and_routes(const Addressing& source, const Interface& from,
                                                  const Interface& to) {
-  for (const std::string& reply :
-       source.socket_.request(RTM_GETADDR, NLM_F_DUMP, bytes_of(ifaddrmsg{}), "list addresses")) {
+  for (const std::string& reply : source.addresses) {
     auto address = value_of<ifaddrmsg>(reply);
     const bool is_link_local = address.ifa_family == AF_INET6 && address.ifa_scope == RT_SCOPE_LINK;
     if (static_cast<int>(address.ifa_index) != from.index || is_link_local) continue;
@@ -85,22 +92,17 @@ void NetworkNamespace::copy_addresses_and_routes(NetworkNamespace& source, const
                                                 {IFA_LOCAL, IFA_ADDRESS, IFA_BROADCAST}),
                     "add an address");
   }
-  copy_routes(source, from, to);
+  if (source.routes.contains(from.index)) copy_routes(source.routes.at(from.index), to);
 }
 
-void NetworkNamespace::copy_routes(NetworkNamespace& source, const Interface& from, const Interface& to) {
-  auto replies = source.socket_.request(RTM_GETROUTE, NLM_F_DUMP, bytes_of(rtmsg{}), "list routes");
+void NetworkNamespace::copy_routes(std::vector<std::string> replies, const Interface& to) {
   // A gateway can be added only after the route that reaches it.
   std::stable_partition(replies.begin(), replies.end(), [](const std::string& reply) {
     return !attributes_after(sizeof(rtmsg), reply).contains(RTA_GATEWAY);
   });
   for (const std::string& reply : replies) {
     auto route = value_of<rtmsg>(reply);
-    auto attributes = attributes_after(sizeof route, reply);
-    if (value_of<int>(attributes[RTA_OIF]) != from.index || route.rtm_table != RT_TABLE_MAIN ||
-        route.rtm_protocol == RTPROT_KERNEL || route.rtm_dst_len == 0) {
-      continue;
-    }
+    const auto attributes = attributes_after(sizeof route, reply);
     route.rtm_flags &= RTNH_F_ONLINK;
     try {
       // Appended, because a card's ports all lead to the same networks.

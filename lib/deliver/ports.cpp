@@ -33,19 +33,13 @@ class PortGiver {
     const auto port = host_.find_interface(name);
     if (!port) throw Error("the host has no such interface");
     if ((port->flags & IFF_UP) == 0) return;  // The administrator has not set it up for scale-out.
-    if (const auto present = inside_.find_interface(name)) {
-      if (present->address == port->address) return;  // An earlier container of the pod brought it.
-      throw Error("the container has another interface of that name");
-    }
-    // Older kernels look for a clash of names on the host's side.
-    const std::string temporary = "accel" + std::to_string(port->index);
-    create_when_free(*port, temporary);
-    const auto own = inside_.find_interface(temporary);
+    const std::string given_name = create(*port, name);
+    if (given_name.empty()) return;
+    const auto own = inside_.find_interface(given_name);
     if (!own) throw Error("it vanished");
     try {
-      inside_.rename(*own, name);
-      inside_.bring_up(*own);
-      inside_.copy_addresses_and_routes(host_, *port, *own);
+      if (given_name != name) inside_.rename_and_bring_up(*own, name);
+      inside_.copy_addresses_and_routes(hosts_addressing_, *port, *own);
     } catch (const SystemError&) {
       inside_.remove(*own);
       throw;
@@ -53,11 +47,30 @@ class PortGiver {
   }
 
  private:
+  // Returns the name that the new interface has. Empty if an earlier container of the pod has brought the
+  // port.
+  std::string create(const Interface& port, const std::string& name) {
+    try {
+      create_when_free(port, name, /*up=*/true);
+      return name;
+    } catch (const SystemError& error) {
+      if (error.code != EEXIST) throw;
+    }
+    if (const auto present = inside_.find_interface(name)) {
+      if (present->address == port.address) return {};
+      throw Error("the container has another interface of that name");
+    }
+    // Older kernels look for a clash of names on the host's side.
+    std::string temporary = "accel" + std::to_string(port.index);
+    create_when_free(port, temporary, /*up=*/false);
+    return temporary;
+  }
+
   // A port takes one passthru macvlan, and the kernel frees a stopped container's a moment after it has gone.
-  void create_when_free(const Interface& port, const std::string& name) {
+  void create_when_free(const Interface& port, const std::string& name, bool up) {
     while (true) {
       try {
-        return host_.create_passthru_macvlan(port, name, network_);
+        return host_.create_passthru_macvlan(port, name, network_, up);
       } catch (const SystemError& error) {
         if (error.code == EBUSY) {
           throw Error("the host has it in a bond or a bridge")
@@ -76,6 +89,7 @@ class PortGiver {
   const Fd& network_;
   NetworkNamespace host_;
   NetworkNamespace inside_;
+  Addressing hosts_addressing_ = host_.read_addressing();
   std::optional<Clock::time_point> deadline_;  // All ports share one deadline.
 };
 

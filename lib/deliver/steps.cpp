@@ -38,6 +38,15 @@ void link_all(const std::vector<Symlink>& links, const Tree& root) {
   for (const Symlink& link : links) writer.link(link.path, link.target);
 }
 
+// Engines put a tmpfs on /run for systemd and for read-only containers. The daemons' sockets belong there.
+void link_in_own_tmpfs(const Symlink& link, const LiveContainer& container) try {
+  if (!link.path.starts_with("/run/") && !link.path.starts_with("/var/run/")) return;
+  if (const auto place = container.find_in_own_tmpfs(link.path))
+    TreeWriter(place->tree).link(place->path, link.target);
+} catch (const SystemError& error) {
+  container.warn(error.as_warning());
+}
+
 // A link that cannot be made is only a warning, because most containers need none of them.
 void link_if_possible(const std::vector<Symlink>& links, const Tree& root, const LiveContainer& container) {
   TreeWriter writer(root);
@@ -47,6 +56,7 @@ void link_if_possible(const std::vector<Symlink>& links, const Tree& root, const
     } catch (const SystemError& error) {
       const bool is_on_volume = error.code == EXDEV || error.code == EBUSY;
       if (!is_on_volume) container.warn(error.as_warning());
+      if (error.code == EXDEV) link_in_own_tmpfs(link, container);
     }
   }
 }
@@ -126,7 +136,10 @@ void run_file_steps(const Steps& steps, const HostFiles& files, const ImageRepor
   keep_only_dac_override();  // All that follows changes the image's own directories.
   for (const Problem& warning : links.warnings) container.warn(warning);
   link_devices(steps, container);
-  if (!steps.may_write_rootfs) return;
+  if (!steps.may_write_rootfs) {
+    for (const Symlink& link : links.in_image) link_in_own_tmpfs(link, container);
+    return;
+  }
   link_if_possible(links.in_image, root, container);
   write_loader_files(image, container);
 }

@@ -103,7 +103,7 @@ std::string rootfs_path(const Spec& spec, const std::string& bundle) {
 
 Container read_container(const Spec& spec, const std::string& bundle) try {
   require_shape(spec);
-  Container container;
+  Container container{.has_spec = true};
   read_process(spec["process"], container);
   read_seccomp(spec["linux/seccomp"], container);
   read_limits(spec["linux/resources"], container);

@@ -93,11 +93,10 @@ Inventory diagnose_absence(const VendorInfo& vendor) {
   return {};
 }
 
-bool is_wsl2() { return exists("/dev/dxg"); }
-
-Inventory unsupported(std::string_view kind_of_host, const VendorInfo& vendor) {
-  return unusable(fmt::format("{} hosts are not supported yet", kind_of_host),
-                  fmt::format("follow {}'s instructions for containers here", vendor.title));
+bool is_inside_container() {
+  return has(Strings{"/run/systemd/container", "/.dockerenv", "/run/.containerenv", "/dev/.lxc-boot-id",
+                     "/.singularity.d"},
+             exists);
 }
 
 }  // namespace accel

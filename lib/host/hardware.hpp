@@ -37,8 +37,8 @@ Inventory unusable(const std::string& what, const std::string& remedy);
 // For a vendor whose driver shows no device: either the host has no such hardware, or its driver is missing.
 Inventory diagnose_absence(const VendorInfo& vendor);
 
-// On WSL2, GPUs of every vendor are behind one node and have none of their usual files.
-bool is_wsl2();
-Inventory unsupported(std::string_view kind_of_host, const VendorInfo& vendor);
+// Whether we ourselves run in LXC, Docker, Podman or Apptainer, where /proc still shows all of the host's
+// devices.
+bool is_inside_container();
 
 }  // namespace accel

@@ -12,6 +12,7 @@ struct OptionalDriver {
   std::string tool;             // For `utility`.
   Strings utility_libraries;    // Those that are opened at run time; what is linked is found anyway.
   Strings compute_libraries;
+  Strings separate_libraries;  // For `compute` too, but from a package with a directory of its own.
 };
 
 // Adds a driver with what the granted capabilities name and all that it is linked to, except libc's

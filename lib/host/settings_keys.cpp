@@ -37,6 +37,8 @@ void add_vendor_keys(const Vendor& vendor, VendorSettings& settings, std::vector
   add("allowed_driver_capabilities", &settings.allowed_driver_capabilities, driver_capability);
   add("driver_root", &settings.driver_root, absolute_path());
   add("device_root", &settings.device_root, absolute_path());
+  add("library_directories", &settings.library_directories, absolute_path());
+  add("tool_directories", &settings.tool_directories, absolute_path());
   for (const OwnSetting& own : vendor.own_settings) {
     std::visit([&](auto& value) { add(own.key, &value, own.rule); }, settings.own.at(own.key));
   }

@@ -8,6 +8,8 @@
 namespace accel {
 namespace {
 
+constexpr std::size_t kMostBytesOfNames = std::size_t{4} << 20U;
+
 // A name such as `a[0-999][0-999]` expands to a million names, so the total bytes expanded from one file are
 // limited.
 void expand_name(const std::string& name, Strings& names, std::size_t& bytes_left) {
@@ -60,6 +62,21 @@ Strings logical_lines(std::string_view text) {
   return lines;
 }
 
+// The keys, in lower case, of each line that applies to `host`.
+std::vector<Environment> lines_for(std::string_view text, const std::string& host, std::size_t& bytes_left) {
+  std::vector<Environment> lines;
+  for (const std::string& line : logical_lines(text)) {
+    Environment keys;
+    for (const std::string& word : split(line, " \t")) {
+      const std::size_t equals = word.find('=');
+      keys.add(lower(word.substr(0, equals)), join(split(word.substr(equals + 1), "\""), ""));
+    }
+    const auto hosts = keys.find("nodename");
+    if (!hosts || contains(expand_list(*hosts, bytes_left), host)) lines.push_back(keys);
+  }
+  return lines;
+}
+
 std::string read_gres_conf(const Environment& caller) {
   const std::string beside_slurm_conf =
       parent_path(caller.find("SLURM_CONF").value_or("/etc/slurm/slurm.conf"));
@@ -73,27 +90,34 @@ std::string read_gres_conf(const Environment& caller) {
 
 std::vector<Strings> parse_gres_files(std::string_view text, const std::string& host) {
   std::vector<Strings> gpus;
-  std::size_t bytes_left = std::size_t{4} << 20U;
-  for (const std::string& line : logical_lines(text)) {
-    Environment keys;
-    for (const std::string& word : split(line, " \t")) {
-      const std::size_t equals = word.find('=');
-      keys.add(lower(word.substr(0, equals)), join(split(word.substr(equals + 1), "\""), ""));
-    }
-    const auto hosts = keys.find("nodename");
-    if (lower(keys.value("name")) != "gpu" || (hosts && !contains(expand_list(*hosts, bytes_left), host))) {
-      continue;
-    }
+  std::size_t bytes_left = kMostBytesOfNames;
+  for (const Environment& keys : lines_for(text, host, bytes_left)) {
+    if (lower(keys.value("name")) != "gpu") continue;
     for (const std::string& file : expand_list(keys.value("file"), bytes_left)) gpus.push_back({file});
     if (const auto files = keys.find("multiplefiles")) gpus.push_back(expand_list(*files, bytes_left));
   }
   return gpus;
 }
 
+std::string parse_gres_autodetect(std::string_view text, const std::string& host) {
+  std::string of_cluster;
+  std::size_t bytes_left = kMostBytesOfNames;
+  for (const Environment& keys : lines_for(text, host, bytes_left)) {
+    const auto value = keys.find("autodetect");
+    if (value && keys.find("nodename")) return lower(*value);
+    if (value) of_cluster = lower(*value);
+  }
+  return of_cluster;
+}
+
 SlurmJob read_slurm_job(const Environment& caller) {
   if (!caller.find("SLURM_JOB_ID")) return {};
   const std::string gres_conf = read_gres_conf(caller);
-  return {caller, !gres_conf.empty(), parse_gres_files(gres_conf, caller.value("SLURMD_NODENAME"))};
+  const std::string node = caller.value("SLURMD_NODENAME");
+  return {.variables = caller,
+          .has_gres_conf = !gres_conf.empty(),
+          .autodetect = parse_gres_autodetect(gres_conf, node),
+          .gpu_files = parse_gres_files(gres_conf, node)};
 }
 
 }  // namespace accel

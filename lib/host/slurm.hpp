@@ -11,5 +11,6 @@ SlurmJob read_slurm_job(const Environment& caller);
 
 // The files of each GPU that a gres.conf gives `host`, in the order that Slurm numbers them.
 std::vector<Strings> parse_gres_files(std::string_view text, const std::string& host);
+std::string parse_gres_autodetect(std::string_view text, const std::string& host);
 
 }  // namespace accel

@@ -18,6 +18,7 @@ class Lookup {
  public:
   bool wants_all_names = false;
   std::vector<DeviceName> wanted_names;
+  bool has_tried_modprobe = false;
 
   // The output of `accel-ctk COMMAND`, which runs at most once. A vendor's own code is loaded only in such a
   // child, which gets an empty environment and a time limit. Empty if it failed.

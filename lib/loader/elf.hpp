@@ -14,6 +14,10 @@ struct ElfNames {
   bool is_64_bit = false;
   std::string soname;
   Strings needed;
+  Strings run_paths;          // As written, so they may hold $ORIGIN.
+  std::string interpreter;    // Of a program.
+  std::string glibc_needed;   // The newest version of glibc whose symbols it uses, such as "2.38".
+  std::string glibc_defined;  // For glibc itself, its version.
 };
 
 // Empty if the file is not ELF.

@@ -29,6 +29,13 @@ inline std::string multiarch_directory() {
   return "/usr/lib/" + std::string(kPlatform.machine) + "-linux-gnu";
 }
 
+// Part of glibc, so they belong with the image's loader. A foreign copy would crash it.
+inline bool is_part_of_libc(std::string_view name) {
+  return starts_with_any(
+      name, Strings{"ld-linux", "libc.so", "libm.so", "libmvec.so", "libdl.so", "libpthread.so", "librt.so",
+                    "libutil.so", "libresolv.so", "libanl.so", "libnsl.so.1"});
+}
+
 // Those that the loader of some distribution searches by default.
 inline Strings system_library_directories() {
   return {multiarch_directory(), multiarch_directory().substr(4), "/usr/lib64", "/lib64", "/usr/lib", "/lib"};

@@ -48,6 +48,7 @@ struct Volume {
 
 // What planning needs to know about a container.
 struct Container {
+  bool has_spec = false;  // Otherwise only a command line describes it, and its mounts are unknown.
   Environment env;
   std::uint32_t uid = 0;
   std::uint32_t gid = 0;

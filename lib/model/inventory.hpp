@@ -61,6 +61,8 @@ struct Inventory {
   std::string driver_version;
   std::vector<Device> devices;
   std::vector<Node> control_nodes;  // Shared by all of the devices.
+  std::string module_to_load;       // A kernel module that jobs need, and that the settings let us load.
+  bool is_indivisible = false;      // One node serves every GPU, so a request for any gets all.
   Problems problems;
 };
 

@@ -19,7 +19,7 @@ struct Route {
   bool sets_variables = false;
   bool sets_privileges = false;  // Capabilities, groups and system calls.
   bool runs_steps = false;       // Our hook works in the created container.
-  bool changes_host = false;     // It may write records.
+  bool changes_host = false;     // It may load a kernel module, and write records.
   // The container keeps the caller's ids and cgroup, so it gets only devices that the caller can already
   // open.
   bool runs_as_caller = false;

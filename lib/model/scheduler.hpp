@@ -41,6 +41,7 @@ struct KubeletFacts {
 struct SlurmJob {
   Environment variables;
   bool has_gres_conf = false;
+  std::string autodetect;  // This node's AutoDetect, in lower case.
   std::vector<Strings>
       gpu_files;  // For each of this node's GPUs in gres.conf, in the order that Slurm counts.
 };

@@ -33,6 +33,8 @@ struct VendorSettings {
   Strings allowed_driver_capabilities{"utility", "compute"};
   std::string driver_root = "/";
   std::string device_root = "/";
+  Strings library_directories;  // Searched before the usual ones, inside `driver_root`.
+  Strings tool_directories;
   std::map<std::string, SettingValue> own;  // The keys that only this vendor has.
 
   [[nodiscard]] bool flag(const std::string& key) const { return std::get<bool>(own.at(key)); }

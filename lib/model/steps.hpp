@@ -35,6 +35,8 @@ struct DriverFile {
   Strings names;        // What it is loaded or run as. A library's SONAME is first.
   Strings image_paths;  // Where else programs look for it.
   std::string reason;
+  Strings needed;     // The libraries without which it is useless.
+  std::string glibc;  // The oldest version of glibc with which it loads. Empty if any will do.
 };
 
 // An image may carry a newer user-space driver that works with the host's kernel module.
@@ -55,6 +57,7 @@ struct Driver {
   Strings library_prefixes;
   Strings library_directories;
   std::optional<ForwardCompatibility> forward_compatibility;
+  std::string version;  // Of the kernel module, if the files must match it.
 };
 
 // A read-only file whose content we write. If its path is below /proc, it hides the kernel's file.
@@ -63,6 +66,8 @@ struct GeneratedFile {
   std::string content;
   std::string reason;
   std::string source;  // The host's file, if this is a copy of one.
+  std::string
+      library;  // If set, the file only points to this library of ours, and never replaces the image's file.
 };
 
 struct Symlink {

@@ -43,7 +43,8 @@ struct VendorInfo {
   bool driver_comes_from_host = false;
   // Its libraries count only the devices that the caller's cgroup allows.
   bool indices_skip_denied = false;
-  Words index_variables;  // Slurm sets them, and its libraries read them.
+  Words index_variables;              // Slurm sets them, and its libraries read them.
+  std::string_view slurm_autodetect;  // The value of AutoDetect with which Slurm counts its devices as we do.
 
   // Its names elsewhere.
   std::string_view cdi_kind;

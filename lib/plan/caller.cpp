@@ -60,8 +60,8 @@ void withhold_closed(const VendorInfo& vendor, std::vector<Device>& devices, Pro
 Grant::CallersDevices withhold_from_caller(const VendorInfo& vendor, const SlurmJob& job,
                                            Inventory& inventory, Problems& problems) {
   Grant::CallersDevices own;
-  own.slurm_counts_whole_node =
-      !withhold_outside_cgroup(vendor, inventory.devices) && withhold_other_jobs_devices(job, inventory);
+  own.slurm_counts_whole_node = !withhold_outside_cgroup(vendor, inventory.devices) &&
+                                withhold_other_jobs_devices(vendor, job, inventory);
   for (const Device& device : inventory.devices) {
     if (device.withheld) own.why_withheld = device.withheld;
   }

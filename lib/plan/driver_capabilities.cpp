@@ -12,6 +12,12 @@ Strings choose_driver_capabilities(const VendorFacts& facts, const Container& co
   // Apptainer's own flag would have brought the host's libraries, so we bring them in its place.
   const bool is_asked_by_flag =
       !typed && !vendor.driver_comes_from_host && contains(container.vendors_named_by_flag, vendor.name);
+  if (is_asked_by_flag) {
+    problems.push_back(
+        Problem::warning("--{} puts the host's {} libraries before any that the image has",
+                         vendor.apptainer_flags.front(), vendor.title)
+            .with_remedy("if the image has its own, drop the flag; the devices come without it"));
+  }
   if (contains(words, "all") || is_asked_by_flag) return allowed;
 
   // NVIDIA's runtime brings everything whatever the variable says, and jobs have come to rely on that.

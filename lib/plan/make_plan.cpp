@@ -29,9 +29,8 @@ void add_needs(const Needs& needs, const Container& container, Plan& plan) {
   append(plan.nodes, needs.nodes);
   for (const Mount& mount : needs.mounts) {
     // What the user mounted stays visible.
-    if (!has(container.volumes,
-             [&](const Volume& volume) { return volume.destination == mount.destination; }))
-      plan.mounts.push_back(mount);
+    const auto is_there = [&](const auto& other) { return other.destination == mount.destination; };
+    if (!has(container.volumes, is_there) && !has(plan.mounts, is_there)) plan.mounts.push_back(mount);
   }
   for (const Variable& variable : needs.variables) plan.set_variable(variable);
   append(plan.steps.drivers, needs.steps.drivers);

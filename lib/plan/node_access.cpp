@@ -44,8 +44,9 @@ bool can_be_bound(const Node& node, const Host& host) {
   const bool is_denied = host.is_rootless && node.access != Access::allowed;
   if (node.is_extra || (!node.host_path.empty() && !is_denied)) return !node.host_path.empty() && !is_denied;
   if (node.host_path.empty()) {
-    throw Error("{} does not exist on the host, and this container can only share the host's nodes",
-                node.path)
+    throw Error(
+        "{} does not exist on the host or is out of date, and this container can only share the host's nodes",
+        node.path)
         .with_remedy("as root, {}", node.how_to_create);
   }
   if (node.access == Access::denied_by_cgroup) throw Error("your device cgroup denies {}", node.path);

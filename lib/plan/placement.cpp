@@ -90,6 +90,8 @@ void plan_placement(const Container& container, const Host& host, const Route& r
   if (!steps.drivers.empty()) {
     Strings directories{steps.directory + "/lib"};
     if (brings(steps, DriverFile::Kind::library32)) directories.push_back(steps.directory + "/lib32");
+    if (brings(steps, DriverFile::Kind::dependency) && host.has_openat2)
+      directories.push_back(steps.directory + "/deps");
     put_first("LD_LIBRARY_PATH", directories, container.env.value("LD_LIBRARY_PATH"), obstacle, plan);
     plan.problems.push_back(
         Problem::warning("{}, so driver libraries are found only through LD_LIBRARY_PATH, which ssh and sudo "

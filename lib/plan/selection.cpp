@@ -127,6 +127,14 @@ Selection select_requested(const VendorInfo& vendor, const Request& request, con
     problems.push_back(*inventory.fault);
     return {};
   }
+  if (request.kind == Request::Kind::listed && inventory.is_indivisible) {
+    if (request.names.size() > 1 || request.names.front().text != "0") {
+      problems.push_back(Problem::warning(
+          "{}: the container gets every {} device, because one node serves them all on this host",
+          request.source, vendor.title));
+    }
+    return select_all(vendor, request, inventory, problems);
+  }
   if (request.kind == Request::Kind::listed) return Resolver(vendor, request, inventory).resolve();
   if (request.kind != Request::Kind::all) return {};
   if (inventory.state == Inventory::State::no_hardware && !request.is_default) {

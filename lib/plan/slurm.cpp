@@ -15,6 +15,22 @@ std::vector<Strings> files_by_number(const Inventory& inventory) {
   return files;
 }
 
+// Slurm asks the vendor's library, and then counts as that does, whatever the order of the files in
+// gres.conf.
+std::vector<Strings> files_by_index(const Inventory& inventory, const std::vector<Strings>& listed) {
+  std::vector<Strings> files;
+  for (const Device& device : inventory.devices) {
+    const auto is_its_slice = [&](const Device& other) {
+      return other.is_slice && other.pci_address == device.pci_address;
+    };
+    if (device.nodes.empty() || (!device.is_slice && has(inventory.devices, is_its_slice))) continue;
+    const std::string& path = device.nodes.front().path;
+    if (listed.empty() || has(listed, [&](const Strings& gpu) { return contains(gpu, path); }))
+      files.push_back({path});
+  }
+  return files;
+}
+
 // Positions in gres.conf's list of files.
 Strings granted_positions(const Environment& caller) {
   return split(caller.find("SLURM_STEP_GPUS").value_or(caller.value("SLURM_JOB_GPUS")), ",");
@@ -22,13 +38,15 @@ Strings granted_positions(const Environment& caller) {
 
 }  // namespace
 
-bool withhold_other_jobs_devices(const SlurmJob& job, Inventory& inventory) {
+bool withhold_other_jobs_devices(const VendorInfo& vendor, const SlurmJob& job, Inventory& inventory) {
   const Strings positions = granted_positions(job.variables);
   if (!job.has_gres_conf && positions.empty())
     return false;  // No job, or a cluster that hands out whole nodes.
 
   std::vector<Strings> gpus = job.gpu_files;
-  if (gpus.empty()) {
+  if (!job.autodetect.empty() && job.autodetect == vendor.slurm_autodetect) {
+    gpus = files_by_index(inventory, job.gpu_files);
+  } else if (gpus.empty()) {
     if (positions.size() >= inventory.devices.size()) return false;
     gpus = files_by_number(inventory);
   }

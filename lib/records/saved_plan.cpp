@@ -22,7 +22,9 @@ Json write_driver(const Driver& driver) {
   Json files = Json::array();
   for (const DriverFile& file : driver.files) {
     for (const auto& [kind, name] : kKindNames) {
-      if (kind == file.kind) files.push_back(Json::array({name, file.source, file.names, file.image_paths}));
+      if (kind == file.kind)
+        files.push_back(
+            Json::array({name, file.source, file.names, file.image_paths, file.needed, file.glibc}));
     }
   }
   Json compatibility;
@@ -33,6 +35,7 @@ Json write_driver(const Driver& driver) {
                      {"host_version", forward->host_version}};
   }
   return {{"vendor", driver.vendor},
+          {"version", driver.version},
           {"files", std::move(files)},
           {"rival_libraries", driver.library_prefixes},
           {"rival_directories", driver.library_directories},
@@ -42,11 +45,15 @@ Json write_driver(const Driver& driver) {
 Driver read_driver(const Json& saved) {
   Driver driver{.vendor = text_at(saved, "vendor"),
                 .library_prefixes = value_at<Strings>(saved, "rival_libraries"),
-                .library_directories = value_at<Strings>(saved, "rival_directories")};
+                .library_directories = value_at<Strings>(saved, "rival_directories"),
+                .version = text_at(saved, "version")};
   for (const Json& file : at(saved, "files")) {
     for (const auto& [kind, name] : kKindNames) {
       if (file.at(0).get<std::string>() != name) continue;
       driver.files.push_back({kind, file.at(1), file.at(2).get<Strings>(), file.at(3).get<Strings>()});
+      if (file.size() < 6) continue;  // As the first release wrote it.
+      driver.files.back().needed = file.at(4).get<Strings>();
+      driver.files.back().glibc = file.at(5);
     }
   }
   if (const Json& forward = at(saved, "forward_compatibility"); !forward.is_null()) {
@@ -64,8 +71,10 @@ Json write_steps(const Steps& steps) {
   for (const Driver& driver : steps.drivers) saved["stacks"].push_back(write_driver(driver));
   for (const GeneratedFile& file : steps.files) {
     // The hook reads a host's file itself. It may not be UTF-8, or not fit in the hook's argument.
-    saved["files"].push_back(
-        {{"path", file.path}, {"content", file.source.empty() ? file.content : ""}, {"source", file.source}});
+    saved["files"].push_back({{"path", file.path},
+                              {"content", file.source.empty() ? file.content : ""},
+                              {"source", file.source},
+                              {"library", file.library}});
   }
   for (const Symlink& link : steps.device_links)
     saved["device_links"].push_back({{"path", link.path}, {"target", link.target}});
@@ -82,7 +91,8 @@ Steps read_steps(const Json& saved) {
   for (const Json& file : at(saved, "files")) {
     steps.files.push_back({.path = text_at(file, "path"),
                            .content = text_at(file, "content"),
-                           .source = text_at(file, "source")});
+                           .source = text_at(file, "source"),
+                           .library = text_at(file, "library")});
   }
   for (const Json& link : at(saved, "device_links"))
     steps.device_links.push_back({text_at(link, "path"), text_at(link, "target")});

@@ -34,8 +34,8 @@ void allow_only_reading(int reply) {
                                    static_cast<unsigned>(conditions.size()), conditions.begin()));
   };
   for (const int call : {SCMP_SYS(openat2), SCMP_SYS(read), SCMP_SYS(pread64), SCMP_SYS(getdents64),
-                         SCMP_SYS(fstat), SCMP_SYS(newfstatat), SCMP_SYS(brk), SCMP_SYS(mremap),
-                         SCMP_SYS(munmap), SCMP_SYS(futex), SCMP_SYS(exit_group)}) {
+                         SCMP_SYS(readlinkat), SCMP_SYS(fstat), SCMP_SYS(newfstatat), SCMP_SYS(brk),
+                         SCMP_SYS(mremap), SCMP_SYS(munmap), SCMP_SYS(futex), SCMP_SYS(exit_group)}) {
     allow(call);
   }
   allow(SCMP_SYS(openat), {{2, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY}});

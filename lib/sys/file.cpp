@@ -2,12 +2,14 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdint>
 #include <cstdlib>
+#include <span>
 #include <tuple>
 
 #include "sys/error.hpp"
@@ -15,7 +17,7 @@
 namespace accel {
 
 Fd open_file(const std::string& path, int flags) {
-  return Fd(check(::open(path.c_str(), flags | O_CLOEXEC), "open", path));
+  return Fd(check(::open(path.c_str(), flags | O_CLOEXEC, 0600), "open", path));
 }
 
 Fd find_directory(const std::string& path, int more_flags) {
@@ -77,6 +79,16 @@ std::vector<std::string> list_directory(const Fd& directory, const NameFilter& w
   }
   std::sort(names.begin(), names.end());
   return names;
+}
+
+std::vector<std::string> matches_of(const std::string& pattern) {
+  glob_t found{};
+  std::vector<std::string> paths;
+  if (::glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0) {
+    for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) paths.emplace_back(path);
+  }
+  ::globfree(&found);
+  return paths;
 }
 
 std::optional<struct stat> status(const std::string& path) {

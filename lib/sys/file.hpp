@@ -35,6 +35,9 @@ using NameFilter = std::function<bool(std::string_view)>;
 std::vector<std::string> list_directory(const std::string& path, const NameFilter& wanted = {});
 std::vector<std::string> list_directory(const Fd& directory, const NameFilter& wanted = {});
 
+// The paths that match a shell pattern, which may have braces.
+std::vector<std::string> matches_of(const std::string& pattern);
+
 std::optional<struct stat> status(const std::string& path);
 struct stat status(const Fd& file);
 bool exists(const std::string& path);

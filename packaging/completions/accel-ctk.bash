@@ -7,13 +7,14 @@ _accel_ctk() {
     words='list explain doctor configure cdi exec snapshot --version'
   else
     case ${COMP_WORDS[1]}:$previous in
-      *:--config | *:--bundle | *:-b | *:--output-dir | *:--output | *:-o) return ;;
+      *:--config | *:--rootfs | *:--bundle | *:-b | *:--output-dir | *:--output | *:-o) return ;;
       explain:-e | explain:--env)
         compopt -o nospace 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -S _VISIBLE_DEVICES= -W 'HABANA NVIDIA AMD' -- "$current")
         return
         ;;
-      list:* | doctor:*) words='--json' ;;
+      list:*) words='--json' ;;
+      doctor:*) words='--json --run --rootfs' ;;
       explain:*) words='--bundle --env --full --json' ;;
       configure:*)
         words='--config --set-as-default --replace --restart --hook --json --dry-run --remove'

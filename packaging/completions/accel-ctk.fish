@@ -17,6 +17,8 @@ complete -c accel-ctk -n __fish_use_subcommand -a exec -d 'Run Singularity or Ap
 complete -c accel-ctk -n __fish_use_subcommand -a snapshot -d 'Describe the host for a bug report'
 
 complete -c accel-ctk -n '__accel_ctk_in list explain doctor' -l json -d 'Print JSON'
+complete -c accel-ctk -n '__accel_ctk_in doctor' -l run -d 'Also start a container'
+complete -c accel-ctk -n '__accel_ctk_in doctor' -l rootfs -xa '(__fish_complete_directories)' -d 'Its unpacked image'
 complete -c accel-ctk -n '__accel_ctk_in explain' -s b -l bundle -xa '(__fish_complete_directories)' -d 'An OCI bundle'
 complete -c accel-ctk -n '__accel_ctk_in explain' -s e -l env -xa '{HABANA,NVIDIA,AMD}_VISIBLE_DEVICES=' -d 'A variable'
 complete -c accel-ctk -n '__accel_ctk_in explain' -l full -d 'One line per entry, nothing folded'

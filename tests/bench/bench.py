@@ -247,7 +247,7 @@ def main(group, *others):
     {
         "pass-through": lambda: pass_through(runtimes),
         "gaudi": lambda: create_row("8 Gaudi", "HABANA_VISIBLE_DEVICES=all", 1.08, runtimes),
-        "ports": lambda: create_row("8 Gaudi with 24 scale-out ports", "HABANA_VISIBLE_DEVICES=all", None, runtimes),
+        "ports": lambda: create_row("8 Gaudi with 24 scale-out ports", "HABANA_VISIBLE_DEVICES=all", 1.30, runtimes),
         "amd": lambda: create_row("8 AMD", "AMD_VISIBLE_DEVICES=all", 1.08, runtimes),
         "partitions": lambda: create_row("63 AMD partitions", "AMD_VISIBLE_DEVICES=all", 1.12, runtimes),
         "nvidia": lambda: create_row("8 NVIDIA, every library", "NVIDIA_VISIBLE_DEVICES=all", 1.30, runtimes),

@@ -113,9 +113,10 @@ as_user() { doctor setpriv --reuid 1000 --regid 1000 "$@"; }
 
 @test "libraries that are somewhere else" {
   on_host h100-driver-root
+  in_sandbox mv /run/nvidia/driver /run/elsewhere
   doctor
   assert_finding libraries fault nvidia.driver_root
-  write_settings <<<$'[nvidia]\ndriver_root = "/run/nvidia/driver"'
+  write_settings <<<$'[nvidia]\ndriver_root = "/run/elsewhere"'
   doctor
   assert_ok libraries
   write_in_sandbox /run/rig/nvml <<<"fail 18"

@@ -54,6 +54,8 @@ replays() {
 }
 
 @test "Gaudi with scale-out ports replays" { replays gaudi2-8-ports 24; }
+@test "WSL2 replays" { replays wsl2; }
+@test "a Jetson replays" { replays jetson-orin; }
 @test "Gaudi under the old driver replays" { replays gaudi2-layout-a; }
 @test "Gaudi under the vendor's accel class replays" { replays gaudi2-layout-b; }
 @test "Gaudi beside another vendor's NPU replays" { replays gaudi2-12-npu; }

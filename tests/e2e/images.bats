@@ -108,6 +108,6 @@ add_library() {
     assert_success
     assert_equal "$(grep -c ' plain /opt/lib/lib.*q' "$BUNDLE/rootfs/tmp/ours")" 150
     # We also list the names that ldconfig leaves out because they are not SONAMEs.
-    assert_equal "$(grep -v /.accel/ "$BUNDLE/rootfs/tmp/ours")" "$(grep -v /.accel/ "$BUNDLE/rootfs/tmp/theirs")"
+    assert_equal "$(grep -Ev 'cuda|nv|GLX' "$BUNDLE/rootfs/tmp/ours")" "$(grep -Ev 'cuda|nv|GLX' "$BUNDLE/rootfs/tmp/theirs")"
   done
 }

@@ -41,7 +41,7 @@ request_mount() { bind_mount /dev/null "/var/run/nvidia-container-devices/$1"; }
   in_sandbox sed -i 's/GPU-6b0d549b.*/GPU-????????-????-????-????-????????????/' \
     /proc/driver/nvidia/gpus/0000:9a:00.0/information
   assert_gpus nvidia6 -e NVIDIA_VISIBLE_DEVICES=4
-  assert_equal "$(nvml_loads)" ""
+  assert_equal "$(nvml_loads)" /usr/local/bin/accel-ctk
   assert_gpus nvidia6 -e NVIDIA_VISIBLE_DEVICES=$GPU4
   assert_equal "$(nvml_loads)" /usr/local/bin/accel-ctk
   in_sandbox sed -i "s/GPU-?.*/$GPU4/" /proc/driver/nvidia/gpus/0000:9a:00.0/information

@@ -95,7 +95,7 @@ teardown() { in_sandbox cp /scratch/apptainer.conf /etc/apptainer/apptainer.conf
 @test "--rocm still brings the host's ROCm" {
   run_as_alice accel-ctk exec -- apptainer exec --rocm "$IMAGE" probe load libamdhip64.so.6
   assert_success
-  assert_equal "$stderr" ""
+  assert_contains "$stderr" "--rocm puts the host's AMD libraries before"
 }
 
 @test "a --writable directory gets the driver, and keeps no trace of it" {

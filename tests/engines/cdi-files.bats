@@ -66,7 +66,7 @@ HOSTS
 @test "a vendor's file goes when its driver breaks, and the others stay current" {
   start_sandbox --host mixed
   generate
-  in_sandbox sh -c 'rm /usr/lib/*/libcuda.so.* /usr/lib/*/libnvidia-* /dev/accel/accel0 /dev/kfd'
+  in_sandbox sh -c 'rm /usr/lib/*/libcuda.so.* /usr/lib/*/libnvidia-* /usr/lib/*/libGLX_nvidia* /dev/accel/accel0 /dev/kfd'
   generate
   assert_failure
   assert_contains "$stderr" /dev/kfd

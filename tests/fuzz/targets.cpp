@@ -22,6 +22,7 @@
 #include "plan/selection.hpp"
 #include "sys/file.hpp"
 #include "vendors/amd/topology.hpp"
+#include "vendors/nvidia/layouts/jetson_lists.hpp"
 #include "vendors/nvidia/procfs.hpp"
 #include "vendors/nvidia/requirement.hpp"
 
@@ -136,11 +137,21 @@ void kernel_text(std::string_view input) {
   if (const auto address = canonical_pci_address(input)) require(canonical_pci_address(*address) == address);
 }
 
+void jetson_list(std::string_view input) try {
+  Problems problems;
+  for (const nvidia::JetsonEntry& entry : nvidia::parse_jetson_list(input, "list", problems))
+    require(entry.pattern.starts_with(entry.kind == nvidia::JetsonEntry::Kind::node ? "/dev/" : "/"));
+  require(problems.size() <= 1);
+} catch (const Error&) {
+  return;  // Too many lines.
+}
+
 void scheduler(std::string_view input) try {
   const auto record = parse_kubelet_record(input, {.uid = "pod", .container_name = "job"});
   if (record && !record->entries.empty()) require(input.find("pod") != std::string_view::npos);
   parse_plugin_answer(input);
   parse_gres_files(input, "node1");
+  parse_gres_autodetect(input, "node1");
 } catch (const Error&) {
   return;  // Too many names.
 }
@@ -148,11 +159,15 @@ void scheduler(std::string_view input) try {
 }  // namespace
 
 const std::map<std::string, Target>& targets() {
-  static const std::map<std::string, Target> all{
-      {"request", request},           {"plan", plan},
-      {"requirement", requirement},   {"command-line", command_line},
-      {"linker-cache", linker_cache}, {"elf", elf},
-      {"kernel-text", kernel_text},   {"scheduler", scheduler}};
+  static const std::map<std::string, Target> all{{"request", request},
+                                                 {"jetson-list", jetson_list},
+                                                 {"plan", plan},
+                                                 {"requirement", requirement},
+                                                 {"command-line", command_line},
+                                                 {"linker-cache", linker_cache},
+                                                 {"elf", elf},
+                                                 {"kernel-text", kernel_text},
+                                                 {"scheduler", scheduler}};
   return all;
 }
 

@@ -136,7 +136,7 @@ TEST_F(ConfigureImport, RefusesWhatItCannotHonourOrRead) {
   for (const auto& [text, message] :
        Files{{"[features]\nno-additional-gids-for-device-nodes = true",
               "nvidia:2: we cannot honour features.no-"},
-             {"[nvidia-container-runtime]\nmode = 'csv'", "Tegra"},
+
              {"accept-nvidia-visible-devices-envvar-when-unprivileged = 'false'", "must be true or false"},
              {"swarm-resource = []", "must be a string"},
              {"root = /x", "nvidia:1 is not valid TOML"}}) {

@@ -131,7 +131,10 @@ TEST_F(Confinement, TheReaderCannotForkSignalOrLeaveTheRoot) {
 TEST_F(Confinement, OneCapabilityIsLeft) { EXPECT_EXIT(drop_capabilities(), testing::ExitedWithCode(0), ""); }
 
 TEST_F(Confinement, TheReadersReplyCannotChooseAPath) {
-  const Reply honest{"driver",
+  const Reply honest{"libc",
+                     "/usr/lib64",
+                     "2.17",
+                     "driver",
                      "v",
                      "1.2",
                      "driver library",
@@ -142,7 +145,7 @@ TEST_F(Confinement, TheReadersReplyCannotChooseAPath) {
                      std::string("\0\xff", 2)};
   EXPECT_EQ(encode_report(decode_report(honest)), honest);
   for (const Reply& reply : {Reply{"file", "/etc/passwd", ""}, Reply{"driver library", "v", "lib/../../x"},
-                             Reply{"run", "", ""}}) {
+                             Reply{"libc", "/etc", ""}, Reply{"libc32", "/etc", ""}, Reply{"run", "", ""}}) {
     EXPECT_THROW(decode_report(reply), Error) << reply[0];
   }
 }

@@ -38,6 +38,21 @@ TEST(GresConf, ListsTheFilesOfOneHostInSlurmsOrder) {
   for (const auto& c : cases) EXPECT_EQ(parse_gres_files(c.text, "a07"), c.want) << c.name;
 }
 
+TEST(GresConf, AutoDetectWithNvmlCountsInPciOrder) {
+  EXPECT_EQ(parse_gres_autodetect("NodeName=a[1-9] AutoDetect=off\nautodetect=NVML", "a7"), "off");
+  EXPECT_EQ(parse_gres_autodetect("NodeName=a[1-9] AutoDetect=off\nautodetect=NVML", "b"), "nvml");
+  const auto granted = [](const std::string& autodetect, const Files& listed) {
+    Inventory inventory{.devices{{.index = "0", .nodes{{"/dev/n1", {195, 1}}}},
+                                 {.index = "1", .nodes{{"/dev/n0", {195, 0}}}}}};
+    withhold_other_jobs_devices(vendor_named("nvidia"), {{{"SLURM_JOB_GPUS=0"}}, true, autodetect, listed},
+                                inventory);
+    return inventory.devices[inventory.devices[0].withheld ? 1 : 0].nodes[0].path;
+  };
+  EXPECT_EQ(granted("nvml", {}), "/dev/n1");
+  EXPECT_EQ(granted("nvml", {{"/dev/n0"}, {"/dev/n1"}}), "/dev/n1");
+  EXPECT_EQ(granted("nvidia", {}), "/dev/n0");
+}
+
 TEST(SlurmIndices, AreCountedAmongTheJobsDevices) {
   const auto renumbered = [](const std::string& value) {
     return indices_among_granted({{"SLURM_STEP_GPUS=2,9,10", "CUDA_VISIBLE_DEVICES=" + value}},

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/problem.hpp"
+#include "ctk/doctor/doctor.hpp"
 #include "ctk/survey.hpp"
 #include "host/settings_file.hpp"
 
@@ -14,6 +15,7 @@ struct HostFacts {
   SettingsFile file;
   std::vector<Survey> surveys;
   std::uint64_t memlock_ceiling = 0;
+  DoctorOptions options;
 
   // Those whose devices containers can ask for.
   [[nodiscard]] std::vector<Survey> in_use() const {
@@ -33,6 +35,7 @@ Problems check_drivers(const HostFacts& host);
 Problems check_nodes(const HostFacts& host);
 Problems check_permissions(const HostFacts& host);
 Problems check_libraries(const HostFacts& host);
+Problems check_daemons(const HostFacts& host);
 
 // system.cpp
 Problems check_settings(const HostFacts& host);
@@ -48,6 +51,9 @@ Problems check_daemon_reload(const HostFacts& host);
 Problems check_engines(const HostFacts& host);
 Problems check_gpus_flag(const HostFacts& host);
 Problems check_podman(const HostFacts& host);
+
+// trial.cpp. This one starts containers, so it runs only on request.
+Problems check_by_running(const HostFacts& host);
 
 // cdi_files.cpp
 Problems check_cdi(const HostFacts& host);

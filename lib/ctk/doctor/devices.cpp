@@ -74,16 +74,28 @@ bool is_for_root_alone(const Node& node) {
 
 Problems libraries_of(const Survey& survey, const SettingsFile& file) {
   const Vendor& vendor = *survey.vendor;
+  Problems problems;
   try {
     // check_settings reports the file's own errors.
-    if (plan_for(kCdiFileRoute, {}, {.settings = file.settings}, {vendor}).devices.empty()) return {};
+    const Plan plan = plan_for(kCdiFileRoute, {}, {.settings = file.settings}, {vendor});
+    if (plan.devices.empty()) return {};
+    for (const Problem& problem : plan.problems) {
+      const bool is_reported =
+          has(survey.inventory.problems, [&](const Problem& known) { return known.what == problem.what; }) ||
+          has(survey.inventory.devices, [&](const Device& device) {
+            return device.fault && problem.what.ends_with(device.fault->what);
+          });
+      if (!is_reported) problems.push_back(or_remedy(problem, "reinstall the driver"));
+    }
   } catch (const Error& error) {
     return {or_remedy(error.problem(), "reinstall the driver")};
   }
-  const auto check = tools_of(vendor).check_management_library;
-  if (Problems problems = check == nullptr ? Problems{} : check(); !problems.empty()) return problems;
-  return {{Severity::note, fmt::format("{}: they match the kernel module, {}", vendor.title,
-                                       survey.inventory.driver_version)}};
+  if (const auto check = tools_of(vendor).check_management_library) append(problems, check());
+  if (!problems.empty()) return problems;
+  const std::string& version = survey.inventory.driver_version;
+  return {{Severity::note, fmt::format("{}: {}", vendor.title,
+                                       version.empty() ? "they are there, with no version to check"
+                                                       : "they match the kernel module, " + version)}};
 }
 
 std::string any_vendors_title() {
@@ -148,6 +160,14 @@ Problems check_permissions(const HostFacts& host) {
       needed_nodes(host, [](const Node& node) { return !node.host_path.empty() && !is_open_to(node, 0); });
   return {{Severity::note, for_group.empty() ? "every user may open the nodes"
                                              : "rootless users must be in the group that owns " + for_group}};
+}
+
+Problems check_daemons(const HostFacts& host) {
+  Problems findings;
+  for (const Survey& survey : host.in_use()) {
+    if (const auto check = tools_of(*survey.vendor).check_daemons) append(findings, check());
+  }
+  return findings;
 }
 
 // The other vendors' libraries come with the image.

@@ -19,20 +19,15 @@ struct Check {
   const char* name;
   Problems (*run)(const HostFacts& host);
 };
-constexpr std::array kChecks{Check{"settings", check_settings},
-                             Check{"drivers", check_drivers},
-                             Check{"nodes", check_nodes},
-                             Check{"permissions", check_permissions},
-                             Check{"libraries", check_libraries},
-                             Check{"huge-pages", check_huge_pages},
-                             Check{"memlock", check_memlock},
-                             Check{"runtime", check_runtime},
-                             Check{"daemon-reload", check_daemon_reload},
-                             Check{"engines", check_engines},
-                             Check{"docker-gpus", check_gpus_flag},
-                             Check{"podman", check_podman},
-                             Check{"cdi", check_cdi},
-                             Check{"selinux", check_selinux}};
+constexpr std::array kChecks{
+    Check{"settings", check_settings},     Check{"drivers", check_drivers},
+    Check{"nodes", check_nodes},           Check{"permissions", check_permissions},
+    Check{"libraries", check_libraries},   Check{"daemons", check_daemons},
+    Check{"huge-pages", check_huge_pages}, Check{"memlock", check_memlock},
+    Check{"runtime", check_runtime},       Check{"daemon-reload", check_daemon_reload},
+    Check{"engines", check_engines},       Check{"docker-gpus", check_gpus_flag},
+    Check{"podman", check_podman},         Check{"cdi", check_cdi},
+    Check{"selinux", check_selinux},       Check{"run", check_by_running}};
 
 struct Result {
   std::string check;
@@ -103,8 +98,9 @@ std::string as_text(const std::vector<Result>& results) {
 
 }  // namespace
 
-bool doctor(bool as_json) {
-  HostFacts host{.file = load_settings(vendors()), .memlock_ceiling = memlock_ceiling()};
+bool doctor(const DoctorOptions& options, bool as_json) {
+  if (options.runs && is_rootless()) throw Error("--run starts containers, which needs root");
+  HostFacts host{.file = load_settings(vendors()), .memlock_ceiling = memlock_ceiling(), .options = options};
   host.surveys = survey_host(host.file.settings, /*wants_all_names=*/false);
   const std::vector<Result> results = run_checks(host);
   print(as_json ? as_json_text(results) : as_text(results));

@@ -1,9 +1,6 @@
 #include "ctk/snapshot/recorder.hpp"
 
 #include <fmt/format.h>
-#include <glob.h>
-
-#include <span>
 
 #include "host/driver_root.hpp"
 #include "host/hardware.hpp"
@@ -50,16 +47,6 @@ Json describe(const std::string& path, const struct stat& file, Recorder::Conten
 }
 
 }  // namespace
-
-Strings matches_of(const std::string& pattern) {
-  glob_t found{};
-  Strings paths;
-  if (::glob(pattern.c_str(), GLOB_BRACE, nullptr, &found) == 0) {
-    for (const char* path : std::span(found.gl_pathv, found.gl_pathc)) paths.emplace_back(path);
-  }
-  ::globfree(&found);
-  return paths;
-}
 
 std::string Recorder::follow_links(const std::string& path, const std::string& root) {
   constexpr int kMostLinks = 40;

@@ -32,6 +32,4 @@ class Recorder {
   std::vector<Json> entries_;
 };
 
-Strings matches_of(const std::string& pattern);
-
 }  // namespace accel::ctk

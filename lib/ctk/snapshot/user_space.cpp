@@ -13,8 +13,10 @@ namespace {
 
 constexpr auto kNameOnly = Recorder::Content::left_out;
 
-Strings library_directories(const VendorTools& tools, const DriverRoot& root) {
+Strings library_directories(const VendorTools& tools, const VendorSettings& settings) {
+  const DriverRoot root(settings.driver_root);
   Strings directories = system_library_directories();
+  append(directories, settings.library_directories);
   append(directories, tools.library_directories);
   append(directories, root.cached_directories());
   return directories;
@@ -26,9 +28,11 @@ Needs whole_driver(const Vendor& vendor, const VendorSettings& settings) try {
   const VendorFacts facts{
       .info = &vendor, .settings = settings, .inventory = vendor.find_devices(settings, lookup)};
   if (facts.inventory.state != Inventory::State::ready) return {};
-  return vendor.find_needs(
+  Needs needs = vendor.find_needs(
       facts, {}, {.driver_capabilities{vendor.driver_capabilities.begin(), vendor.driver_capabilities.end()}},
       lookup);
+  for (const Device& device : facts.inventory.devices) append(needs.nodes, device.nodes);
+  return needs;
 } catch (const Error&) {
   return {};
 }
@@ -42,7 +46,9 @@ bool is_distribution_library(const DriverFile& file) {
 // A plan has each file's real path. The links that led there are found by the file's names.
 void record_file(const DriverFile& file, const std::string& root, const Strings& directories,
                  Recorder& recorder) {
-  recorder.add(file.source, kNameOnly, root);
+  // An ICD file holds only the name of a library, which decides where that is linked.
+  const bool is_icd = file.kind == DriverFile::Kind::data && !file.needed.empty();
+  recorder.add(file.source, is_icd ? Recorder::Content::kept : kNameOnly, root);
   Strings paths = file.image_paths;
   for (const std::string& name : file.names) {
     for (const std::string& directory : directories) paths.push_back(fmt::format("{}/{}", directory, name));
@@ -57,9 +63,10 @@ void record_file(const DriverFile& file, const std::string& root, const Strings&
 void record_user_space(const Vendor& vendor, const Settings& settings, Recorder& recorder) {
   const VendorTools& tools = tools_of(vendor);
   const VendorSettings& own = settings.vendors.at(vendor.name);
-  const Strings directories = library_directories(tools, DriverRoot(own.driver_root));
+  const Strings directories = library_directories(tools, own);
   Strings tool_directories{"/usr/bin", "/usr/sbin", "/usr/local/bin"};
   append(tool_directories, tools.tool_directories);
+  append(tool_directories, own.tool_directories);
   const Needs needs = whole_driver(vendor, own);
   for (const Driver& driver : needs.steps.drivers) {
     for (const DriverFile& file : driver.files) {
@@ -68,6 +75,10 @@ void record_user_space(const Vendor& vendor, const Settings& settings, Recorder&
                   recorder);
     }
   }
+  for (const Node& node : needs.nodes) {
+    if (!node.host_path.empty()) recorder.add(node.host_path, kNameOnly);
+  }
+  for (const Symlink& link : needs.steps.device_links) recorder.add(link.path, kNameOnly);
   for (const Mount& mount : needs.mounts) recorder.add(mount.source, kNameOnly, own.driver_root);
   if (tools.record_more != nullptr) tools.record_more(own, directories, recorder);
 }

@@ -7,4 +7,6 @@ int cuDriverGetVersion(int* version) {
   *version = CUDA_VERSION;
   return 0;
 }
+
+int cuInit(unsigned flags) { return (int)flags; }
 #endif

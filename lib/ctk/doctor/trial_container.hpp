@@ -1,0 +1,13 @@
+#pragma once
+
+#include "base/text.hpp"
+#include "model/plan.hpp"
+
+namespace accel::ctk {
+
+// Runs the probe (probe/probe.cpp) through our runtime, and returns its answer to each of `steps`. The
+// container has the files of `image`, or without one only the host's libraries that the plan's driver needs.
+// It leaves nothing behind. Throws if it does not start.
+Strings run_probe(const Strings& steps, const Strings& variables, const Plan& plan, const std::string& image);
+
+}  // namespace accel::ctk
