@@ -30,38 +30,41 @@ Bundle open_bundle(const std::string& directory, const std::string& config_file)
 void edit_spec(const Plan& plan, const Settings& settings, const std::string& hook_argument, Spec& spec) {
   remove_accelerator_hooks(settings, spec);
   apply_to_spec(plan, spec);
-  if (plan.steps.empty()) return;
+  if (hook_argument.empty()) return;
   const std::string hook = sibling_program(kHookProgram);
   check(::access(hook.c_str(), X_OK), "run", hook);
   spec.add("hooks/createRuntime", hook_entry(hook, hook_argument));
 }
 
 Problems grow_engine_shm(const Container& container, const Plan& plan) {
-  if (!plan.shm_bytes || container.shm.kind != SharedMemory::Kind::engine_bind) return {};
-  return grow_shm([&] { return find_directory(container.shm.source, O_NOFOLLOW); }, plan.shm_bytes->value);
+  if (container.shm.kind != SharedMemory::Kind::engine_bind) return {};
+  return grow_shm([&] { return find_directory(container.shm.source, O_NOFOLLOW); }, plan);
 }
 
-Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime) {
+Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime,
+                        Bookkeeper& books) {
   Container container = read_container_and_hooks(bundle.spec, bundle.directory);
   container.runs_under_gvisor = is_gvisor(runtime);
   if (file_name(runtime).starts_with("runc"))
     container.keeps_host_groups = false;  // It ignores the annotation.
-  const Plan plan = plan_for(kSpecRoute, container, settings);
+  const Plan plan = plan_for(kSpecRoute, container, settings, books);
   if (plan.empty()) {
     if (bundle.was_edited) replace_file(bundle.spec_path, to_text(bundle.spec.document()));
     if (!bundle.saved_journal.is_null()) ::unlink(saved_plan_path(bundle.directory).c_str());
     return plan.problems;
   }
   const std::string unedited = bundle.was_edited ? to_text(bundle.spec.document()) : "";
-  edit_spec(plan, settings.settings, std::string(kReplayFlag), bundle.spec);
+  edit_spec(plan, settings.settings, plan.steps.empty() ? "" : std::string(kReplayFlag), bundle.spec);
   // We may be killed at any point, so the journal on disk must always match the edits in the spec on disk.
   if (bundle.was_edited && bundle.saved_journal != bundle.spec.journal()) {
     replace_file(bundle.spec_path, unedited);
   }
-  save_plan(bundle.directory, plan, container.env, bundle.spec);
+  save_plan(bundle.directory, plan, container.env, bundle.spec, books.is_saved() ? books.record().file : "");
   replace_file(bundle.spec_path, to_text(bundle.spec.document()));
   Problems problems = plan.problems;
-  append(problems, grow_engine_shm(container, plan));
+  const Problems late = grow_engine_shm(container, plan);
+  books.note_warnings(late);
+  append(problems, late);
   return problems;
 }
 

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "app/bookkeeper.hpp"
 #include "host/settings_file.hpp"
 #include "model/container.hpp"
 #include "model/plan.hpp"
@@ -21,7 +22,7 @@ struct Bundle {
 Bundle open_bundle(const std::string& directory, const std::string& config_file = "config.json");
 
 // Writes a plan into a spec, and removes the accelerator hooks that the spec lists. `hook_argument` tells our
-// hook where to find the steps.
+// hook where to find the steps. If it is empty, no hook is added.
 void edit_spec(const Plan& plan, const Settings& settings, const std::string& hook_argument, Spec& spec);
 
 // Grows a /dev/shm that the engine has mounted. It cannot be undone, so it comes after all that can fail.
@@ -29,6 +30,7 @@ void edit_spec(const Plan& plan, const Settings& settings, const std::string& ho
 
 // What the wrapper does before `create`, `run` and `restore`. `runtime` is the path of the low-level runtime.
 // Returns the warnings.
-Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime);
+Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime,
+                        Bookkeeper& books);
 
 }  // namespace accel

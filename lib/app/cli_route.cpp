@@ -6,6 +6,7 @@
 #include "deliver/live_writer.hpp"
 #include "host/job_environment.hpp"
 #include "host/settings_file.hpp"
+#include "records/runtime_record.hpp"
 #include "sys/process.hpp"
 
 namespace accel {
@@ -14,6 +15,7 @@ namespace {
 Container describe(const CommandCall& call, const LiveContainer& live) {
   const std::string scripts = "/.singularity.d/env";
   return {.env = call.env,
+          .network = live.namespaces().network() ? Container::Network::own : Container::Network::hosts,
           .has_user_namespace = live.namespaces().has_own_users(),
           .asked_with_gpus_flag = true,
           .callers_variables = call.pid == 0 ? job_environment() : Environment{},
@@ -39,11 +41,13 @@ void serve_command(const CommandCall& call) {
   const Route& route = call.pid == 0 ? kCallerCommandRoute : kEngineCommandRoute;
   const SettingsFile file = load_settings(vendors());
   LiveContainer container(call.pid, call.rootfs);
-  const Plan plan = plan_for(route, describe(call, container), file);
+  Bookkeeper books = route.runs_as_caller ? Bookkeeper() : Bookkeeper(new_record("", call.pid));
+  const Plan plan = plan_for(route, describe(call, container), file, books);
 
   if (!plan.steps.drivers.empty()) require_images_own_etc(container.rootfs());
   if (route.runs_as_caller) use_callers_stderr();
   for (const Problem& problem : plan.problems) container.warn(problem);
+  container.copy_warnings_to(books.open_for_warnings());
   const bool edits_cgroup =
       !route.runs_as_caller && call.edits_cgroup && file.settings.hook_edits_cgroups && !is_rootless();
   apply_to_live_container(plan, {.edits_cgroup = edits_cgroup}, container);

@@ -1,15 +1,24 @@
 #include "app/gather.hpp"
 
+#include <sys/resource.h>
 #include <sys/sysinfo.h>
 
+#include "host/cgroup.hpp"
 #include "host/hardware.hpp"
 #include "host/kubelet.hpp"
 #include "host/modprobe.hpp"
 #include "host/slurm.hpp"
+#include "host/topology.hpp"
 #include "plan/allocation.hpp"
+#include "plan/numa.hpp"
+#include "plan/rdma.hpp"
 #include "plan/request.hpp"
+#include "plan/request_grammar.hpp"
+#include "plan/sharing.hpp"
 #include "records/scheduled_vendors.hpp"
+#include "sys/affinity.hpp"
 #include "sys/error.hpp"
+#include "sys/file.hpp"
 #include "sys/mount.hpp"
 #include "sys/privilege.hpp"
 #include "sys/tree.hpp"
@@ -20,8 +29,12 @@ namespace {
 Host read_host(const Settings& settings) {
   struct sysinfo system {};
   check(::sysinfo(&system), "read the size of memory");
+  rlimit memlock{};
+  ::getrlimit(RLIMIT_MEMLOCK, &memlock);
   Host host{.memory = std::uint64_t{system.totalram} * system.mem_unit,
             .memlock_ceiling = memlock_ceiling(),
+            .own_memlock = memlock.rlim_cur,
+            .has_transparent_huge_pages = exists("/sys/kernel/mm/transparent_hugepage/shmem_enabled"),
             .has_openat2 = Tree::is_supported(),
             .has_mount_setattr = can_limit_mounts(),
             .is_rootless = is_rootless()};
@@ -55,7 +68,26 @@ Facts Gatherer::gather_facts(const Container& container, const SettingsFile& fil
   }
   if (has(facts.vendors, std::mem_fn(&VendorFacts::is_requested_or_allocated)))
     facts.host = read_host(file.settings);
+  if (route_.knows != Route::Knows::no_container) gather_topology(facts);
   return facts;
+}
+
+// Only on request, because it would add a millisecond to every start.
+void Gatherer::gather_topology(Facts& facts) const {
+  if (!has(facts.vendors, [](const VendorFacts& vendor) { return !vendor.inventory.devices.empty(); }))
+    return;
+  const bool wants_adapters = may_want_adapters(facts.container, facts.file.settings);
+  const bool wants_cpus = may_want_local_cpus(facts.container, facts.file.settings);
+  for (VendorFacts& vendor : facts.vendors) {
+    if (wants_adapters || wants_cpus || asks_for_free(vendor)) read_places(vendor.inventory);
+  }
+  if (wants_adapters) facts.rdma = read_rdma(vendors_);
+  if (wants_cpus && route_.runs_as_caller) {
+    facts.available_cpus = parse_cpu_list(read_attribute("/sys/devices/system/cpu/online"));
+    if (const CpuSet own = own_cpus(); own != facts.available_cpus) facts.container.cpus = format_ranges(own);
+  } else if (wants_cpus) {
+    facts.available_cpus = available_cpus(facts.container.cgroup_path);
+  }
 }
 
 std::optional<GpusFlagRedirect> Gatherer::find_redirect(const Facts& facts) {
@@ -86,13 +118,15 @@ VendorFacts Gatherer::gather_vendor(const Vendor& vendor, const Facts& facts) {
   lookup.wants_all_names = route_.knows == Route::Knows::no_container;
   lookup.wanted_names = own.allocation.ids;
   if (own.requests.deciding) append(lookup.wanted_names, own.requests.deciding->names);
+  append(lookup.wanted_names, parse_request(vendor, "", join(own.settings.exclude, ",")).names);
+  lookup.wants_busy_processes = asks_for_free(own) && !scheduler_decides(facts, own);
   own.inventory = vendor.find_devices(own.settings, lookup);
   if (route_.changes_host && !own.inventory.module_to_load.empty() && !is_rootless()) {
     load_module(own.inventory.module_to_load);
     lookup.has_tried_modprobe = true;
     own.inventory = vendor.find_devices(own.settings, lookup);
   }
-  if (route_.runs_as_caller || is_rootless()) read_access(own.inventory);
+  if (route_.runs_as_caller || is_rootless() || asks_for_free(own)) read_access(own.inventory);
   return own;
 }
 

@@ -18,6 +18,7 @@ class Gatherer {
 
  private:
   std::optional<GpusFlagRedirect> find_redirect(const Facts& facts);
+  void gather_topology(Facts& facts) const;
   VendorFacts gather_vendor(const Vendor& vendor, const Facts& facts);
 
   const Route& route_;

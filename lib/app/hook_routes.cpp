@@ -13,7 +13,9 @@
 #include "host/settings_file.hpp"
 #include "oci/state.hpp"
 #include "plan/make_plan.hpp"
+#include "records/runtime_record.hpp"
 #include "records/saved_plan.hpp"
+#include "records/store.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -50,10 +52,13 @@ void filter_spec() {
   Spec spec(parse_json(text, "the spec"));
   const Container container = read_container_and_hooks(spec, ".");
   const SettingsFile settings = load_settings(vendors());
-  const Plan plan = plan_for(kSpecRoute, container, settings);
+  Bookkeeper books;
+  const Plan plan = plan_for(kPrecreateRoute, container, settings, books);
   if (!plan.empty()) {
-    edit_spec(plan, settings.settings,
-              fmt::format("{}={}", kReplayFlag, serialize_hook_work(plan.steps, spec)), spec);
+    const std::string grant = plan.nodes.empty() ? "" : serialize_record(books.record());
+    const std::string argument =
+        fmt::format("{}={}", kReplayFlag, serialize_hook_work(plan.steps, spec, grant));
+    edit_spec(plan, settings.settings, plan.steps.empty() && grant.empty() ? "" : argument, spec);
   }
   write_all(STDOUT_FILENO, plan.empty() ? text : to_text(spec.document()), "the spec");
   report_warnings(kHookProgram, plan.problems);
@@ -62,13 +67,23 @@ void filter_spec() {
 
 void replay_steps(const std::string& given) {
   const State state = read_state();
-  const auto [root, steps] =
-      parse_hook_work(given.empty() ? read_file(saved_plan_path(state.bundle)) : given.substr(1));
+  HookWork work = parse_hook_work(given.empty() ? read_file(saved_plan_path(state.bundle)) : given.substr(1));
   if (is_gvisor_sandbox(state)) refuse_gvisor();
-  if (!steps.ports.empty()) add_ports(steps.ports, LiveProcess(state.pid));
-  if (!steps.changes_container_files()) return;
-  LiveContainer container(state.pid, from_bundle(state.bundle, root));
-  run_file_steps(steps, container);
+  if (const auto granted = work.grant.empty() ? std::nullopt : parse_record(work.grant)) {
+    const Bundle bundle = open_bundle(state.bundle);
+    Bookkeeper books(new_record(state.id, state.pid), &bundle.spec);
+    books.adopt(*granted);
+    work.record = books.record().file;
+  }
+  if (!work.steps.ports.empty()) {
+    LiveProcess process(state.pid);
+    process.copy_warnings_to(RecordStore::own().open_to_append(work.record));
+    add_ports(work.steps.ports, process);
+  }
+  if (!work.steps.changes_container_files()) return;
+  LiveContainer container(state.pid, from_bundle(state.bundle, work.rootfs_path));
+  container.copy_warnings_to(RecordStore::own().open_to_append(work.record));
+  run_file_steps(work.steps, container);
 }
 
 void run_alone(const std::string& stage, const Strings& arguments) {
@@ -79,7 +94,8 @@ void run_alone(const std::string& stage, const Strings& arguments) {
   const SettingsFile settings = load_settings(vendors());
   Container described = read_container_and_hooks(bundle.spec, bundle.directory);
   described.runs_under_gvisor = is_gvisor_sandbox(state);
-  const Plan plan = plan_for(kHookRoute, described, settings);
+  Bookkeeper books(new_record(state.id, state.pid), &bundle.spec);
+  const Plan plan = plan_for(kHookRoute, described, settings, books);
   if (!plan.gives_devices_or_files()) {
     if (has_warned_before(bundle.spec, stage, arguments, true)) return;
     for (const Problem& problem : plan.problems) LiveProcess(state.pid).warn(problem);
@@ -90,6 +106,7 @@ void run_alone(const std::string& stage, const Strings& arguments) {
   // Singularity and Apptainer enter the root filesystem before they run hooks, and each runs only one stage.
   if (has_warned_before(bundle.spec, stage, arguments, !container.has_entered_rootfs())) container.mute();
   for (const Problem& problem : plan.problems) container.warn(problem);
+  container.copy_warnings_to(books.open_for_warnings());
   const bool edits_cgroup = settings.settings.hook_edits_cgroups && !is_rootless();
   apply_to_live_container(plan, {edits_cgroup, text_at(bundle.spec.document(), "linux/mountLabel")},
                           container);

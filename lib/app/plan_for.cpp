@@ -2,7 +2,6 @@
 
 #include "app/gather.hpp"
 #include "app/spec_hooks.hpp"
-#include "plan/choose.hpp"
 #include "plan/kubernetes.hpp"
 #include "plan/make_plan.hpp"
 #include "records/scheduled_vendors.hpp"
@@ -19,17 +18,27 @@ void remember_scheduled_vendors(const Facts& facts) {
 
 }  // namespace
 
-Plan plan_for(const Route& route, const Container& container, const SettingsFile& settings,
-              const Vendors& considered) {
+Plan plan_for(const Route& route, const Container& container, const SettingsFile& settings, Bookkeeper& books,
+              const Vendors& considered) try {
   if (container.pod && container.pod->is_sandbox) return {};
   Gatherer gatherer(route, considered);
-  const Facts facts = gatherer.gather_facts(container, settings);
+  Facts facts = gatherer.gather_facts(container, settings);
   if (route.changes_host) remember_scheduled_vendors(facts);
-  const std::vector<Grant> grants = choose(facts, route);
+  const std::vector<Grant> grants = books.choose_and_reserve(facts, route);
   const std::vector<Needs> needs = gatherer.gather_needs(facts, grants);
   Plan plan = make_plan(facts, grants, needs, route);
   require_current_cdi(container, plan);
+  books.note_plan(facts, grants, plan);
   return plan;
+} catch (const Error& refusal) {
+  if (route.changes_host) books.log_refusal(refusal);
+  throw;
+}
+
+Plan plan_for(const Route& route, const Container& container, const SettingsFile& settings,
+              const Vendors& considered) {
+  Bookkeeper none;
+  return plan_for(route, container, settings, none, considered);
 }
 
 }  // namespace accel

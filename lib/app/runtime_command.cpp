@@ -7,6 +7,7 @@
 #include "app/vendors.hpp"
 #include "host/settings_file.hpp"
 #include "records/runtime_record.hpp"
+#include "records/store.hpp"
 #include "sys/process.hpp"
 
 namespace accel {
@@ -22,17 +23,16 @@ std::string prepare_start(const RuntimeCall& call) {
   std::optional<std::string> owner = recorded_runtime(call);
   if (!owner && runtime_with_state(call)) owner = runtime_without_record(call);
   std::string runtime = owner ? *owner : runtime_for_new_container(call, bundle.spec, settings);
-  report_warnings(kRuntimeProgramName, prepare_bundle(bundle, settings, runtime));
-
-  // No `delete` follows a foreground run to remove its record, so we write one only if the low-level runtime
-  // is not the usual runc or crun.
-  if (owner) return runtime;
+  Bookkeeper books = owner ? Bookkeeper() : Bookkeeper(new_record(call, runtime), &bundle.spec);
+  report_warnings(kRuntimeProgramName, prepare_bundle(bundle, settings, runtime, books));
+  if (owner || books.is_saved()) return runtime;
+  // No `delete` follows a foreground run to remove its record, so without devices it gets one only if the
+  // low-level runtime is not the usual runc or crun.
   if (call.is_foreground_run && is_usual_runtime(runtime)) {
-    remove_record(call);
-    return runtime;
+    books.forget();
+  } else {
+    books.save();
   }
-  if (call.is_foreground_run) remove_stale_records();
-  record_runtime(call, runtime);
   return runtime;
 }
 
@@ -47,7 +47,7 @@ int hand_over(const RuntimeCall& call, Strings arguments) {
   arguments.insert(arguments.begin(), runtime);
   // The record must outlive a `delete` that fails, so we wait for the result.
   if (const auto status = call.action == Action::remove ? run_and_wait(arguments) : std::nullopt) {
-    remove_stale_records();
+    RecordStore::own().sweep();
     return *status;
   }
   exec_program(runtime, arguments);

@@ -5,10 +5,12 @@
 #include "app/report.hpp"
 #include "configure/configure.hpp"
 #include "ctk/cdi.hpp"
+#include "ctk/containers.hpp"
 #include "ctk/doctor/doctor.hpp"
 #include "ctk/exec.hpp"
 #include "ctk/explain.hpp"
 #include "ctk/helper.hpp"
+#include "ctk/inspect.hpp"
 #include "ctk/list.hpp"
 #include "ctk/snapshot/snapshot.hpp"
 #include "ctk/vendor_tools.hpp"
@@ -19,6 +21,8 @@ namespace {
 // What the flags of all commands are parsed into.
 struct Arguments {
   bool json = false;
+  bool topology = false;
+  std::string container;
   ExplainOptions explain;
   DoctorOptions doctor;
   configure::Options configure;
@@ -34,10 +38,30 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
 }
 
 void add_list(CLI::App& app, Arguments& arguments) {
-  CLI::App& command =
-      add_command(app, "list", "Show the host's accelerators", {"accel-ctk list", "accel-ctk list --json"});
+  CLI::App& command = add_command(app, "list", "Show the host's accelerators",
+                                  {"accel-ctk list", "accel-ctk list --topology", "accel-ctk list --json"});
+  command.add_flag("--topology", arguments.topology,
+                   "Show each device's CPUs and its distance to each RDMA adapter");
   command.add_flag("--json", arguments.json, "Print JSON");
-  command.callback([&] { list(arguments.json); });
+  command.callback([&] { list(arguments.topology, arguments.json); });
+}
+
+void add_ps(CLI::App& app, Arguments& arguments) {
+  CLI::App& command = add_command(app, "ps", "Show the containers that hold devices",
+                                  {"accel-ctk ps", "accel-ctk ps --json"});
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.callback([&] { ps(arguments.json); });
+}
+
+void add_inspect(CLI::App& app, Arguments& arguments) {
+  CLI::App& command =
+      add_command(app, "inspect", "Show what a running container was given, and check that it still works",
+                  {"accel-ctk inspect train", "accel-ctk inspect 3f2a9c81 --json"});
+  command.add_option("container", arguments.container, "Its name, its id or the start of its id")->required();
+  command.add_flag("--json", arguments.json, "Print JSON");
+  command.callback([&] {
+    if (!inspect(arguments.container, arguments.json)) throw CLI::RuntimeError(1);
+  });
 }
 
 void add_explain(CLI::App& app, Arguments& arguments) {
@@ -141,6 +165,8 @@ int run(int argc, char** argv) {
     });
     Arguments arguments;
     add_list(app, arguments);
+    add_ps(app, arguments);
+    add_inspect(app, arguments);
     add_explain(app, arguments);
     add_doctor(app, arguments);
     add_configure(app, arguments.configure);

@@ -9,6 +9,7 @@
 #include "app/vendors.hpp"
 #include "ctk/apptainer_command.hpp"
 #include "host/settings_file.hpp"
+#include "sys/affinity.hpp"
 #include "sys/error.hpp"
 #include "sys/process.hpp"
 
@@ -40,6 +41,7 @@ void exec(const Strings& words) {
   const Environment env{own_environment()};
   const ApptainerCommand command = read_apptainer_command(words, env);
   const Container container{.env = env,
+                            .network = Container::Network::hosts,
                             .callers_variables = env,
                             .has_own_dev = command.run.has_own_dev,
                             .vendors_named_by_flag = command.vendors_named_by_flag};
@@ -49,6 +51,7 @@ void exec(const Strings& words) {
 
   set_variables(apptainer_variables(plan, env, command.run));
   turn_engines_own_support_off();
+  if (plan.cpus) set_own_cpus(parse_cpu_list(plan.cpus->value));
   exec_program(command.words.front(), command.words);
 }
 

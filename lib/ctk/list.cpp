@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include "app/vendors.hpp"
+#include "ctk/containers.hpp"
 #include "ctk/survey.hpp"
 #include "ctk/terminal.hpp"
+#include "ctk/topology_view.hpp"
+#include "ctk/wording.hpp"
 #include "host/settings_file.hpp"
 #include "oci/json.hpp"
 
@@ -42,6 +45,21 @@ Json card_json(const Survey& survey, const PciAccelerator& card) {
           {"numa_node", card.numa_node ? Json(*card.numa_node) : Json()}};
 }
 
+Json holders_json(const Device& device) {
+  Json list = Json::array();
+  for (const Holder& holder : device.holders)
+    list.push_back({{"id", holder.id}, {"name", or_null(holder.name)}});
+  return list;
+}
+
+std::string holders_text(const Device& device) {
+  Strings names;
+  for (const Holder& holder : device.holders)
+    names.push_back(holder.name.empty() ? holder.text() : holder.name);
+  if (device.is_excluded) names.emplace_back("(excluded)");
+  return abridged(names, 40);
+}
+
 Json device_json(const Survey& survey, const Device& device) {
   const PciAccelerator card = card_of(survey, device);
   Json json = card_json(survey, card);
@@ -53,11 +71,13 @@ Json device_json(const Survey& survey, const Device& device) {
                {"partition", or_null(device.partition)},
                {"nodes", paths_of(device.nodes)},
                {"driver_version", or_null(survey.inventory.driver_version)},
-               {"fault", text_or_null(device.fault)}});
+               {"fault", text_or_null(device.fault)},
+               {"excluded", device.is_excluded},
+               {"holders", holders_json(device)}});
   return json;
 }
 
-std::string as_json_text(const std::vector<Survey>& surveys) {
+Json surveys_json(const std::vector<Survey>& surveys) {
   Json json{{"vendors", Json::array()}, {"devices", Json::array()}, {"unserved_devices", Json::array()}};
   for (const Survey& survey : surveys) {
     const Inventory& inventory = survey.inventory;
@@ -74,7 +94,7 @@ std::string as_json_text(const std::vector<Survey>& surveys) {
           .update({{"bound_driver", or_null(card.driver)}, {"fault", card.cause()}});
     }
   }
-  return to_text(json, 2);
+  return json;
 }
 
 std::string below_dev(const std::vector<Node>& nodes) {
@@ -101,16 +121,16 @@ std::string device_table(const Survey& survey) {
   const auto numa = [](const PciAccelerator& card) {
     return card.numa_node ? std::to_string(*card.numa_node) : "";
   };
-  std::vector<Strings> rows{
-      {"INDEX", "MODEL", "ID", "PCI ADDRESS", "NUMA", "MODULE", "PARTITION", "NODES IN /dev", "FAULT"}};
+  std::vector<Strings> rows{{"INDEX", "MODEL", "ID", "PCI ADDRESS", "NUMA", "MODULE", "PARTITION",
+                             "NODES IN /dev", "HELD BY", "FAULT"}};
   for (const Device& device : survey.inventory.devices) {
     const PciAccelerator card = card_of(survey, device);
     rows.push_back({device.index, model_of(device, card), device.ids.empty() ? "" : device.ids.front(),
                     device.pci_address, numa(card), device.module_id, device.partition,
-                    below_dev(device.nodes), device.fault ? device.fault->what : ""});
+                    below_dev(device.nodes), holders_text(device), device.fault ? device.fault->what : ""});
   }
   for (const PciAccelerator& card : survey.unserved()) {
-    rows.push_back({"", model_of(card), "", card.address, numa(card), "", "", "", card.cause()});
+    rows.push_back({"", model_of(card), "", card.address, numa(card), "", "", "", "", card.cause()});
   }
   if (rows.size() == 1) return {};
   const std::string text = table(without_empty_columns(rows), "  ");
@@ -135,11 +155,17 @@ std::string vendor_text(const Survey& survey) {
 
 }  // namespace
 
-void list(bool as_json) {
+void list(bool shows_topology, bool as_json) {
   const SettingsFile file = load_settings(vendors());
   file.require_valid();
-  const std::vector<Survey> surveys = survey_host(file.settings, /*wants_all_names=*/true);
-  if (as_json) return print(as_json_text(surveys));
+  std::vector<Survey> surveys = survey_host(file.settings, /*wants_all_names=*/true);
+  add_holders(live_containers(), surveys);
+  if (as_json) {
+    Json json = surveys_json(surveys);
+    if (shows_topology) add_topology(surveys, json);
+    return print(to_text(json, 2));
+  }
+  if (shows_topology && !surveys.empty()) return print(topology_text(surveys));
   Strings sections;
   for (const Survey& survey : surveys) sections.push_back(vendor_text(survey));
   print(surveys.empty() ? "No accelerators found.\n" : join(sections, "\n"));

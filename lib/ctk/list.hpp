@@ -2,6 +2,6 @@
 
 namespace accel::ctk {
 
-void list(bool as_json);
+void list(bool shows_topology, bool as_json);
 
 }  // namespace accel::ctk

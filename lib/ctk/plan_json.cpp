@@ -77,24 +77,27 @@ Json drivers(const std::vector<Driver>& drivers) {
 }  // namespace
 
 std::string plan_json(const Plan& plan) {
-  return to_text({{"nodes", list_of(plan.nodes)},
-                  {"nodes_are_bound", plan.nodes_are_bound},
-                  {"drivers", drivers(plan.steps.drivers)},
-                  {"private_directory", or_null(plan.steps.directory)},
-                  {"may_write_root", plan.steps.may_write_rootfs},
-                  {"mounts", list_of(plan.mounts)},
-                  {"files", list_of(plan.steps.files)},
-                  {"links", list_of(plan.steps.device_links)},
-                  {"ports", list_of(plan.steps.ports)},
-                  {"variables", list_of(plan.process.variables)},
-                  {"capabilities", list_of(plan.process.capabilities)},
-                  {"groups", list_of(plan.process.groups)},
-                  {"system_calls", list_of(plan.syscalls)},
-                  {"shm", limit(plan.shm_bytes)},
-                  {"memlock", limit(plan.process.memlock)},
-                  {"needs_hook", !plan.steps.empty()},
-                  {"warnings", texts_of(plan.problems)}},
-                 2);
+  return to_text(
+      {{"nodes", list_of(plan.nodes)},
+       {"nodes_are_bound", plan.nodes_are_bound},
+       {"drivers", drivers(plan.steps.drivers)},
+       {"private_directory", or_null(plan.steps.directory)},
+       {"may_write_root", plan.steps.may_write_rootfs},
+       {"mounts", list_of(plan.mounts)},
+       {"files", list_of(plan.steps.files)},
+       {"links", list_of(plan.steps.device_links)},
+       {"ports", list_of(plan.steps.ports)},
+       {"variables", list_of(plan.process.variables)},
+       {"capabilities", list_of(plan.process.capabilities)},
+       {"groups", list_of(plan.process.groups)},
+       {"system_calls", list_of(plan.syscalls)},
+       {"shm", limit(plan.shm_bytes)},
+       {"shm_huge_pages", plan.shm_huge_pages ? Json{{"reason", plan.shm_huge_pages->reason}} : Json()},
+       {"cpus", plan.cpus ? Json{{"list", plan.cpus->value}, {"reason", plan.cpus->reason}} : Json()},
+       {"memlock", limit(plan.process.memlock)},
+       {"needs_hook", !plan.steps.empty()},
+       {"warnings", texts_of(plan.problems)}},
+      2);
 }
 
 }  // namespace accel::ctk

@@ -130,6 +130,8 @@ Section groups_section(const Plan& plan) {
 Section limits_section(const Plan& plan) {
   Section section{"Limits"};
   if (const auto& shm = plan.shm_bytes) section.add("/dev/shm " + format_bytes(shm->value), shm->reason);
+  if (const auto& huge = plan.shm_huge_pages) section.add("/dev/shm in huge pages", huge->reason);
+  if (const auto& cpus = plan.cpus) section.add("CPUs " + cpus->value, cpus->reason);
   if (const auto& memlock = plan.process.memlock) {
     section.add("memlock " + (memlock->value == RLIM_INFINITY ? "unlimited" : format_bytes(memlock->value)),
                 memlock->reason);

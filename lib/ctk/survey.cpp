@@ -2,6 +2,8 @@
 
 #include "app/vendors.hpp"
 #include "host/hardware.hpp"
+#include "plan/request_grammar.hpp"
+#include "plan/selection.hpp"
 
 namespace accel::ctk {
 
@@ -30,8 +32,10 @@ std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names) 
     const VendorSettings& own = settings.vendors.at(vendor.name);
     Lookup lookup;
     lookup.wants_all_names = wants_all_names;
+    lookup.wanted_names = parse_request(vendor, "", join(own.exclude, ",")).names;
     Survey survey{&vendor, own.enabled, vendor.find_devices(own, lookup), bus};
     read_access(survey.inventory);
+    survey.unmatched_exclusions = mark_excluded(vendor, own, survey.inventory);
     std::erase_if(survey.on_bus, [&](const PciAccelerator& card) { return card.vendor != &vendor; });
     if (survey.inventory.state != Inventory::State::no_hardware) surveys.push_back(std::move(survey));
   }

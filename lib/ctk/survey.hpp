@@ -13,6 +13,7 @@ struct Survey {
   bool is_enabled = true;
   Inventory inventory;
   std::vector<PciAccelerator> on_bus;
+  Strings unmatched_exclusions;
 
   [[nodiscard]] bool is_ready() const { return inventory.state == Inventory::State::ready; }
   // Those on the bus that the inventory lacks.

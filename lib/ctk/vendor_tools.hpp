@@ -3,6 +3,7 @@
 #include "configure/settings_import.hpp"
 #include "ctk/snapshot/recorder.hpp"
 #include "host/vendor.hpp"
+#include "sys/tree.hpp"
 
 namespace accel::ctk {
 
@@ -30,6 +31,11 @@ struct VendorTools {
   std::string_view start_library;
   std::string_view start_function;
   bool (*may_open)(const Node& node) = nullptr;
+
+  // For inspect, where images carry the driver. The first runs in the confined reader, and returns nothing if
+  // it cannot tell.
+  std::string (*read_image_release)(const Tree& rootfs) = nullptr;
+  Problem (*judge_image_release)(const std::string& release, const std::string& driver_version) = nullptr;
 
   // A hidden command, which Lookup::output_of_helper runs. It returns what to print.
   std::string_view helper_command;

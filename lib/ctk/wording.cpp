@@ -4,21 +4,9 @@
 
 #include <set>
 
+#include "model/topology.hpp"
+
 namespace accel::ctk {
-namespace {
-
-std::string ranges_of(const std::set<std::uint64_t>& numbers) {
-  Strings ranges;
-  for (const std::uint64_t first : numbers) {
-    if (first > 0 && numbers.contains(first - 1)) continue;
-    std::uint64_t last = first;
-    while (numbers.contains(last + 1)) ++last;
-    ranges.push_back(first == last ? std::to_string(first) : fmt::format("{}-{}", first, last));
-  }
-  return join(ranges, ",");
-}
-
-}  // namespace
 
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
@@ -27,7 +15,7 @@ std::string counted(std::size_t count, std::string_view noun) {
 Strings fold_numbered(const Strings& names) {
   struct Family {
     std::string stem;
-    std::set<std::uint64_t> numbers;  // Empty for a name that stands alone.
+    std::set<unsigned> numbers;  // Empty for a name that stands alone.
   };
   std::vector<Family> families;
   for (const std::string& name : names) {
@@ -44,8 +32,8 @@ Strings fold_numbered(const Strings& names) {
   }
   Strings folded;
   for (const auto& [stem, numbers] : families) {
-    folded.push_back(numbers.size() > 1 ? fmt::format("{}[{}]", stem, ranges_of(numbers))
-                                        : stem + ranges_of(numbers));
+    folded.push_back(numbers.size() > 1 ? fmt::format("{}[{}]", stem, format_ranges(numbers))
+                                        : stem + format_ranges(numbers));
   }
   return folded;
 }

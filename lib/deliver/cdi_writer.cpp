@@ -64,11 +64,7 @@ Json named_devices(const std::vector<Device>& devices) {
   std::vector<Node> all;
   for (const Device& device : devices) {
     append(all, device.nodes);
-    // A GPU that is cut into slices cannot compute as a whole.
-    const auto is_its_slice = [&](const Device& other) {
-      return other.is_slice && other.pci_address == device.pci_address;
-    };
-    if (!device.is_slice && has(devices, is_its_slice)) continue;
+    if (is_sliced(device, devices)) continue;
     if (device.has_index) add(device.index, device.nodes);
     for (const std::string& name : device.cdi_names) add(name, device.nodes);
   }

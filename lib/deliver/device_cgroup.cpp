@@ -1,12 +1,11 @@
 #include "deliver/device_cgroup.hpp"
 
 #include <fcntl.h>
-#include <linux/magic.h>
-#include <sys/statfs.h>
 
 #include "base/problem.hpp"
 #include "deliver/device_filter.hpp"
 #include "deliver/systemd_scope.hpp"
+#include "sys/cgroup.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 
@@ -14,24 +13,6 @@ namespace accel {
 namespace {
 
 constexpr const char* kCgroupRoot = "/sys/fs/cgroup";
-
-// As runc decides it.
-bool is_unified() {
-  struct statfs filesystem {};
-  check(::statfs(kCgroupRoot, &filesystem), "inspect", kCgroupRoot);
-  return filesystem.f_type == CGROUP2_SUPER_MAGIC;
-}
-
-// Lines are "ID:CONTROLLERS:PATH", and the unified hierarchy's has no controllers.
-std::string cgroup_of(const std::string& process, bool unified) {
-  for (const std::string& line : split(read_file("/proc/" + process + "/cgroup"), "\n")) {
-    const std::size_t first = line.find(':') + 1;
-    const std::size_t second = line.find(':', first);
-    const Strings controllers = split(line.substr(first, second - first), ",");
-    if (unified ? controllers.empty() : contains(controllers, "devices")) return line.substr(second + 1);
-  }
-  return {};
-}
 
 void write_device_rules(const std::string& cgroup, const std::vector<DeviceNumber>& devices) {
   const std::string path = fmt::format("{}/devices{}/devices.allow", kCgroupRoot, cgroup);
@@ -45,10 +26,11 @@ void write_device_rules(const std::string& cgroup, const std::vector<DeviceNumbe
 
 Problems allow_devices(pid_t pid, const std::vector<DeviceNumber>& devices) {
   if (devices.empty()) return {};
-  const bool unified = is_unified();
-  const std::string cgroup = cgroup_of(std::to_string(pid), unified);
+  const bool unified = is_cgroup_v2();
+  const char* controller = unified ? "" : "devices";
+  const std::string cgroup = cgroup_of(std::to_string(pid), controller);
   // A container without a cgroup of its own shares the engine's, which we must not change.
-  if (cgroup == cgroup_of("self", unified)) return {};
+  if (cgroup == cgroup_of("self", controller)) return {};
   if (contains(split(cgroup, "/"), "..")) {
     throw Error("the container's cgroup is outside the hook's cgroup namespace");
   }

@@ -5,6 +5,7 @@
 
 #include "base/problem.hpp"
 #include "base/text.hpp"
+#include "oci/json.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/mount.hpp"
@@ -70,6 +71,7 @@ LiveProcess::LiveProcess(pid_t pid)
 
 void LiveProcess::warn(const Problem& problem) const {
   if (is_muted_) return;
+  if (record_) write_line(record_.get(), to_text(problem.text()));
   write_line(standard_error_ ? standard_error_.get() : STDERR_FILENO,
              "accel-container-hook: warning: " + printable(problem.text()));
 }

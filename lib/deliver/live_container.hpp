@@ -21,6 +21,8 @@ class LiveProcess {
 
   // Runtimes drop what a hook prints unless it fails, so this goes to the container's standard error.
   void warn(const Problem& problem) const;
+  // Every later warning also goes to `record`, as a line of JSON.
+  void copy_warnings_to(Fd record) { record_ = std::move(record); }
   // For when an earlier run of the hook has given the same warnings.
   void mute() { is_muted_ = true; }
 
@@ -29,6 +31,7 @@ class LiveProcess {
   bool is_muted_ = false;
   Namespaces namespaces_;
   Fd standard_error_;
+  Fd record_;
 };
 
 // The same, with access to its files. That needs openat2.

@@ -46,9 +46,9 @@ std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveContain
   return numbers;
 }
 
-void grow_own_shm(std::uint64_t bytes, const LiveContainer& container) {
+void grow_own_shm(const Plan& plan, const LiveContainer& container) {
   const auto find_shm = [&] { return container.rootfs().find("/dev/shm", Reach::no_symlinks); };
-  for (const Problem& warning : grow_shm(find_shm, bytes)) container.warn(warning);
+  for (const Problem& warning : grow_shm(find_shm, plan)) container.warn(warning);
 }
 
 // A mount is cloned in the host's mount namespace, and attached in the container's.
@@ -171,7 +171,7 @@ void apply_to_live_container(const Plan& plan, const LiveOptions& options, LiveC
     add_nodes_and_files(plan, options, container);
     return Reply{};
   });
-  if (plan.shm_bytes) grow_own_shm(plan.shm_bytes->value, container);  // Last, because it cannot be undone.
+  grow_own_shm(plan, container);  // Last, because it cannot be undone.
 }
 
 }  // namespace accel

@@ -5,14 +5,22 @@
 
 namespace accel {
 
-Problems grow_shm(const std::function<Fd()>& find_shm, std::uint64_t bytes) try {
-  const Fd shm = find_shm();
-  // A size of 0 is a tmpfs without a limit.
-  const std::uint64_t current = private_tmpfs_bytes(shm).value_or(0);
-  if (current != 0 && current < bytes) resize_tmpfs(shm, bytes, "/dev/shm");
-  return {};
-} catch (const SystemError& error) {
-  return {error.as_warning().with_suffix(", so jobs that fill it will die of SIGBUS")};
+Problems grow_shm(const std::function<Fd()>& find_shm, const Plan& plan) {
+  if (!plan.shm_bytes && !plan.shm_huge_pages) return {};
+  const char* consequence = plan.shm_bytes ? ", so jobs that fill it will die of SIGBUS" : "";
+  try {
+    const Fd shm = find_shm();
+    const auto current = private_tmpfs_bytes(shm);
+    if (!current) return {};
+    // A size of 0 is a tmpfs without a limit.
+    if (plan.shm_bytes && *current != 0 && *current < plan.shm_bytes->value)
+      set_tmpfs_option(shm, "size", std::to_string(plan.shm_bytes->value), "/dev/shm");
+    consequence = ", so it has no huge pages";
+    if (plan.shm_huge_pages) set_tmpfs_option(shm, "huge", "within_size", "/dev/shm");
+    return {};
+  } catch (const SystemError& error) {
+    return {error.as_warning().with_suffix(consequence)};
+  }
 }
 
 }  // namespace accel

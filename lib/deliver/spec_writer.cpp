@@ -65,13 +65,17 @@ void add_mounts(const Plan& plan, Spec& spec) {
   }
 }
 
-void resize_own_shm(std::uint64_t bytes, Spec& spec) {
+void edit_own_shm(const Plan& plan, Spec& spec) {
   const auto position = find_shm_mount(spec);
-  if (!position || text_at(spec["mounts"][*position], "type") != "tmpfs") return;
+  if (!position || text_at(spec["mounts"][*position], "type") != "tmpfs" ||
+      is_bind(spec["mounts"][*position]))
+    return;
   Json mount = spec["mounts"][*position];
   for (Json& option : mount["options"]) {
-    if (option.get<std::string>().starts_with("size=")) option = "size=" + std::to_string(bytes);
+    if (plan.shm_bytes && option.get<std::string>().starts_with("size="))
+      option = "size=" + std::to_string(plan.shm_bytes->value);
   }
+  if (plan.shm_huge_pages) mount["options"].push_back("huge=within_size");
   spec.replace("mounts", *position, std::move(mount));
 }
 
@@ -145,7 +149,8 @@ void apply_to_spec(const Plan& plan, Spec& spec) {
   add_nodes(plan, spec);
   if (takes_rules) allow_devices_in("linux/resources/devices", plan.device_numbers(), spec);
   add_mounts(plan, spec);
-  if (plan.shm_bytes) resize_own_shm(plan.shm_bytes->value, spec);
+  if (plan.shm_bytes || plan.shm_huge_pages) edit_own_shm(plan, spec);
+  if (plan.cpus) spec.set("linux/resources/cpu/cpus", plan.cpus->value);
   apply_to_process(plan.process, "process/", spec);
 
   Strings calls;

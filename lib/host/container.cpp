@@ -15,7 +15,7 @@ namespace {
 // Checked first, so that no edit finds something else in place of a list.
 void require_shape(const Spec& spec) {
   for (const char* path : {"process", "process/user", "process/capabilities", "hooks", "annotations", "linux",
-                           "linux/resources", "linux/seccomp"}) {
+                           "linux/resources", "linux/resources/cpu", "linux/seccomp"}) {
     if (!spec[path].is_null() && !spec[path].is_object()) throw WrongType(path, "type must be object");
   }
   for (const char* path :
@@ -40,8 +40,18 @@ void read_process(const Json& process, Container& container) {
   container.uid = value_at<std::uint32_t>(process, "user/uid");
   container.gid = value_at<std::uint32_t>(process, "user/gid");
   container.bounding_capabilities = value_at<Strings>(process, "capabilities/bounding");
-  container.has_memlock_limit = has(
-      at(process, "rlimits"), [](const Json& limit) { return text_at(limit, "type") == "RLIMIT_MEMLOCK"; });
+  for (const Json& limit : at(process, "rlimits")) {
+    if (text_at(limit, "type") == "RLIMIT_MEMLOCK")
+      container.memlock_limit = value_at<std::uint64_t>(limit, "soft");
+  }
+}
+
+Container::Network read_network(const Json& namespaces) {
+  for (const Json& entry : namespaces) {
+    if (text_at(entry, "type") == "network")
+      return text_at(entry, "path").empty() ? Container::Network::own : Container::Network::joined;
+  }
+  return Container::Network::hosts;
 }
 
 void read_seccomp(const Json& seccomp, Container& container) {
@@ -59,6 +69,7 @@ void read_seccomp(const Json& seccomp, Container& container) {
 }
 
 void read_limits(const Json& resources, Container& container) {
+  container.cpus = text_at(resources, "cpu/cpus");
   if (const auto limit = value_at<std::int64_t>(resources, "memory/limit"); limit > 0) {
     container.memory_limit = limit;
   }
@@ -110,7 +121,10 @@ Container read_container(const Spec& spec, const std::string& bundle) try {
   container.uid_ranges = read_ranges(spec["linux/uidMappings"]);
   container.gid_ranges = read_ranges(spec["linux/gidMappings"]);
   container.has_user_namespace = !container.uid_ranges.empty();
-  if (std::vector<Node> nodes = character_devices(spec); !allows_every_device(spec)) {
+  container.network = read_network(spec["linux/namespaces"]);
+  container.cgroup_path = text_at(spec.document(), "linux/cgroupsPath");
+  container.is_privileged = allows_every_device(spec);
+  if (std::vector<Node> nodes = character_devices(spec); !container.is_privileged) {
     container.listed_nodes = std::move(nodes);
   }
   for (const Json& mount : spec["mounts"]) {

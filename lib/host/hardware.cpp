@@ -51,6 +51,22 @@ void add_node(Device& device, const std::string& device_root, const std::string&
   }
 }
 
+void find_processes_with_open_nodes(Inventory& inventory) {
+  for (const std::string& pid :
+       list_directory("/proc", [](std::string_view name) { return parse_number(name).has_value(); })) {
+    const std::string descriptors = "/proc/" + pid + "/fd/";
+    for (const std::string& name : list_directory(descriptors)) {
+      // Only a node in /dev is looked at, because a file on a dead network mount would block us.
+      const bool is_in_dev = link_target(descriptors + name).value_or("").starts_with("/dev/");
+      const auto open = is_in_dev ? find_node("/", descriptors + name) : std::nullopt;
+      for (Device& device : inventory.devices) {
+        if (open && !device.nodes.empty() && device.nodes.front().number == open->number)
+          device.busy_process = pid;
+      }
+    }
+  }
+}
+
 std::string field(std::string_view text, std::string_view key, char separator) {
   for (std::size_t at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
     const std::string_view rest = text.substr(at + key.size());

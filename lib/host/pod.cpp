@@ -1,5 +1,6 @@
 #include "host/pod.hpp"
 
+#include "host/cgroup.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -11,14 +12,16 @@ struct AnnotationNames {
   const char* uid;
   const char* container_name;
   const char* sandbox_id;
+  const char* name;
 };
 
-constexpr AnnotationNames kContainerd{"io.kubernetes.cri.container-type",
-                                      "io.kubernetes.cri.sandbox-namespace", "io.kubernetes.cri.sandbox-uid",
-                                      "io.kubernetes.cri.container-name", "io.kubernetes.cri.sandbox-id"};
-constexpr AnnotationNames kCrio{"io.kubernetes.cri-o.ContainerType", "io.kubernetes.pod.namespace",
-                                "io.kubernetes.pod.uid", "io.kubernetes.container.name",
-                                "io.kubernetes.cri-o.SandboxID"};
+constexpr AnnotationNames kContainerd{
+    "io.kubernetes.cri.container-type", "io.kubernetes.cri.sandbox-namespace",
+    "io.kubernetes.cri.sandbox-uid",    "io.kubernetes.cri.container-name",
+    "io.kubernetes.cri.sandbox-id",     "io.kubernetes.cri.sandbox-name"};
+constexpr AnnotationNames kCrio{
+    "io.kubernetes.cri-o.ContainerType", "io.kubernetes.pod.namespace",   "io.kubernetes.pod.uid",
+    "io.kubernetes.container.name",      "io.kubernetes.cri-o.SandboxID", "io.kubernetes.pod.name"};
 
 // .../podUID/ID, or with systemd kubepods-podUID.slice:ENGINE:ID, where the dashes are underscores.
 std::string uid_in(const std::string& cgroup) {
@@ -44,17 +47,6 @@ Pod read_unannotated_pod(const Spec& spec, const std::string& cgroup) {
     }
   }
   return pod;
-}
-
-// systemd keeps a-b.slice inside a.slice.
-std::string parent_cgroup(const std::string& cgroup) {
-  if (cgroup.starts_with('/')) return parent_path(cgroup);
-  const std::string slice = cgroup.substr(0, cgroup.find(':'));
-  std::string path;
-  for (std::size_t dash = slice.find('-'); dash != std::string::npos; dash = slice.find('-', dash + 1)) {
-    path += "/" + slice.substr(0, dash) + ".slice";
-  }
-  return path + "/" + slice;
 }
 
 }  // namespace
@@ -89,7 +81,8 @@ std::optional<Pod> read_pod(const Spec& spec) {
              .container_name = annotation(names.container_name),
              .sandbox_id = annotation(names.sandbox_id),
              .is_sandbox = annotation(names.type) == "sandbox",
-             .chose_shm_size = chose_shm_size};
+             .chose_shm_size = chose_shm_size,
+             .name = annotation(names.name)};
 }
 
 std::optional<std::uint64_t> read_pod_huge_page_limit(const Spec& spec) {

@@ -65,7 +65,14 @@ bool assign(const SettingKey& /*key*/, const toml::node& value, Size& target) {
   return size.has_value();
 }
 
+bool assign(const SettingKey& /*key*/, const toml::node& value, std::uint64_t& target) {
+  if (!value.is_integer() || value.ref<std::int64_t>() < 0) return false;
+  target = static_cast<std::uint64_t>(value.ref<std::int64_t>());
+  return true;
+}
+
 std::string allowed_values(const SettingKey& key) {
+  if (std::holds_alternative<std::uint64_t*>(key.target)) return "a whole number from 0, without quotes";
   if (std::holds_alternative<bool*>(key.target)) return "true or false";
   if (std::holds_alternative<Size*>(key.target)) return std::string(kSizeSpellings) + ", in quotes";
   if (key.name == "runtimes") return "a list in [] of at least one, each " + key.rule.description;

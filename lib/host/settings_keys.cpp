@@ -19,6 +19,16 @@ TextRule capability() {
           }};
 }
 
+// An index would move to another device when this one fails for good.
+TextRule lasting_name() {
+  return {"a device's id or PCI address in quotes, not its index", [](const std::string& text) {
+            const std::string name(trim(text));
+            const bool is_index =
+                name.size() <= 8 && name.find_first_not_of("0123456789:-,") == std::string::npos;
+            return is_index ? std::nullopt : std::optional(name);
+          }};
+}
+
 void add_vendor_keys(const Vendor& vendor, VendorSettings& settings, std::vector<SettingKey>& keys) {
   const auto add = [&](const std::string& name, decltype(SettingKey::target) target,
                        const TextRule& rule = {}) {
@@ -31,6 +41,8 @@ void add_vendor_keys(const Vendor& vendor, VendorSettings& settings, std::vector
   add("unprivileged_variables", &settings.unprivileged_variables);
   if (!vendor.request_mount_directory.empty()) add("volume_mount_requests", &settings.volume_mount_requests);
   add("swarm_resources", &settings.swarm_resources, any_text());
+  add("max_devices", &settings.max_devices);
+  add("exclude", &settings.exclude, lasting_name());
   add("device_nodes", &settings.device_nodes);
   add("capabilities", &settings.capabilities, capability());
   add("driver_capabilities", &settings.driver_capabilities, driver_capability);
@@ -52,6 +64,13 @@ std::vector<SettingKey> setting_keys(Settings& settings, const Vendors& vendors)
       {"shm.grow", &settings.grow_shm},
       {"shm.size", &settings.shm_size},
       {"shm.maximum", &settings.shm_maximum},
+      {"shm.huge_pages", &settings.shm_huge_pages},
+      {"shm.scale_by_devices", &settings.shm_scales_by_devices},
+      {"rdma.default_request", &settings.rdma_default, any_text()},
+      {"rdma.allow_requests", &settings.rdma_allows_requests},
+      {"rdma.allow_pod_requests", &settings.rdma_allows_pod_requests},
+      {"numa.default_request", &settings.numa_default, one_of({"none", "local"})},
+      {"sharing.policy", &settings.sharing_policy, one_of({"shared", "warn", "exclusive"})},
       {"process.numa_syscalls", &settings.numa_syscalls},
       {"process.raise_memlock", &settings.raise_memlock},
       {"hook.edit_cgroups", &settings.hook_edits_cgroups},

@@ -10,7 +10,7 @@ namespace accel {
 
 struct SettingKey {
   std::string name;
-  std::variant<bool*, std::string*, Strings*, Size*> target;
+  std::variant<bool*, std::string*, Strings*, Size*, std::uint64_t*> target;
   TextRule rule;
 };
 

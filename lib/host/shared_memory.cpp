@@ -39,6 +39,7 @@ SharedMemory read_shared_memory(const Spec& spec, const Container& container) {
   if (text_at(mount, "type") == "tmpfs" && !is_bind(mount)) {
     SharedMemory shm{SharedMemory::Kind::own_tmpfs};
     for (const std::string& option : options) {
+      shm.has_huge_option |= option.starts_with("huge=");
       if (option.starts_with("size=")) shm.bytes = parse_size(option.substr(5)).value_or(Size{}).bytes_of(0);
     }
     return shm;

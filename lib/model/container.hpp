@@ -22,6 +22,7 @@ struct Pod {
   std::string sandbox_id;
   bool is_sandbox = false;
   bool chose_shm_size = false;  // Only CRI-O offers that.
+  std::string name;
 };
 
 struct SharedMemory {
@@ -33,6 +34,7 @@ struct SharedMemory {
   Kind kind = Kind::foreign;
   std::string source;
   std::uint64_t bytes = 0;
+  bool has_huge_option = false;  // The user has chosen its huge pages.
 };
 
 struct IdRange {
@@ -57,11 +59,15 @@ struct Container {
   Strings bounding_capabilities;
   bool has_seccomp_filter = false;
   Strings filtered_numa_syscalls;  // Those that some rule of the filter names.
-  bool has_memlock_limit = false;
+  std::optional<std::uint64_t> memlock_limit;
+  std::string cpus;         // The set that the engine or scheduler chose, if any.
+  std::string cgroup_path;  // As the spec has it.
+  enum class Network { hosts, own, joined } network = Network::own;
   std::optional<std::uint64_t> memory_limit;
   std::optional<std::uint64_t> huge_page_limit;  // For 2 MB pages.
   SharedMemory shm;
   std::vector<Node> listed_nodes;  // Empty for a privileged container, whose spec lists the whole host.
+  bool is_privileged = false;
   std::vector<Volume> volumes;
   bool rootfs_is_writable = true;  // Before the low-level runtime applies `root.readonly`.
   bool has_user_namespace = false;
@@ -76,12 +82,19 @@ struct Container {
   bool has_own_dev = true;
   Strings vendors_named_by_flag;  // As with --nv.
   std::string startup_script;     // Where the engine would read one that sets variables. Empty if nowhere.
+
+  // Inside a user namespace the capability gives no power over the host, and anybody may ask for it there.
+  [[nodiscard]] bool is_hosts_administrator() const {
+    return !has_user_namespace && contains(bounding_capabilities, "CAP_SYS_ADMIN");
+  }
 };
 
 // What planning needs to know about the machine and about this process's place in it.
 struct Host {
   std::uint64_t memory = 0;
   std::uint64_t memlock_ceiling = 0;
+  std::uint64_t own_memlock = 0;  // What a container inherits.
+  bool has_transparent_huge_pages = true;
   bool has_openat2 = true;
   bool has_mount_setattr = true;
   bool is_rootless = false;

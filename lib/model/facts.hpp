@@ -38,6 +38,8 @@ struct Facts {
   std::optional<KubeletFacts> kubelet;  // For a pod.
   SlurmJob job;
   std::vector<VendorFacts> vendors;
+  Rdma rdma;              // Read only if adapters are asked for.
+  CpuSet available_cpus;  // Read only if the nearest CPUs are asked for.
 };
 
 // The decision for one vendor.
@@ -58,6 +60,8 @@ struct Grant {
   std::string reason;
   bool gives_driver = false;  // True with any device, and for some vendors' `none`.
   std::vector<Given> given;
+  bool names_devices = false;  // The container asked for these, and not for all.
+  bool holds_devices = false;  // False for a monitor.
   Environment switches;
   Strings driver_capabilities;
   bool is_for_administrator = false;

@@ -4,6 +4,22 @@
 
 namespace accel {
 
+std::string Holder::text() const {
+  constexpr std::size_t kEnginesIdLength = 64;
+  const std::string brief = excerpt(id.size() == kEnginesIdLength ? id.substr(0, 12) : id);
+  return name.empty() ? brief : fmt::format("{} ({})", excerpt(name), brief);
+}
+
+std::string Device::key() const {
+  return join(split((pci_address.empty() ? index : pci_address) + "/" + partition, "/"), "-");
+}
+
+bool is_sliced(const Device& device, const std::vector<Device>& all) {
+  return !device.is_slice && has(all, [&](const Device& other) {
+    return other.is_slice && other.pci_address == device.pci_address;
+  });
+}
+
 std::optional<std::string> canonical_pci_address(std::string_view text) {
   const std::size_t dot = text.find('.');
   if (dot == std::string_view::npos) return std::nullopt;

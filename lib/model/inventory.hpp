@@ -7,6 +7,7 @@
 
 #include "base/problem.hpp"
 #include "base/text.hpp"
+#include "model/topology.hpp"
 
 namespace accel {
 
@@ -37,6 +38,16 @@ struct Node {
   std::string_view how_to_create;  // If there is no `host_path`.
 };
 
+// A container that has a device.
+struct Holder {
+  std::string id;
+  std::string name;       // The engine's or the pod's. Empty if unknown.
+  bool named_it = false;  // It asked for this device, and not for all.
+
+  // For messages, as in "train (3f2a9c81d0b4)".
+  [[nodiscard]] std::string text() const;
+};
+
 // What a request can select: a card, a partition or a MIG slice.
 struct Device {
   std::string index;
@@ -51,6 +62,17 @@ struct Device {
   std::vector<Node> nodes;  // The first is the one that only this device has.
   std::optional<Problem> fault;     // Why it cannot be used. It keeps its index.
   std::optional<Problem> withheld;  // Why it is not the caller's.
+  bool is_excluded = false;         // By the administrator. It is then withheld too.
+  Strings groups;                   // The vendor's sets of devices that work best together, widest first.
+
+  // These are read only where the choice depends on them.
+  PciPlace place;
+  std::vector<Holder> holders;  // Some of the other containers that have it.
+  bool is_held_by_us = false;   // An earlier run of the hook gave it to this same container.
+  std::string busy_process;     // The id of some process that computes on it.
+
+  // The same as long as the driver stays loaded, and fit for a file name.
+  [[nodiscard]] std::string key() const;
 };
 
 // One vendor's part of the host.
@@ -64,6 +86,25 @@ struct Inventory {
   std::string module_to_load;       // A kernel module that jobs need, and that the settings let us load.
   bool is_indivisible = false;      // One node serves every GPU, so a request for any gets all.
   Problems problems;
+};
+
+// Whether it is a GPU that is cut into slices, and so cannot compute as a whole.
+bool is_sliced(const Device& device, const std::vector<Device>& all);
+
+// An InfiniBand or RoCE adapter.
+struct RdmaAdapter {
+  std::string name;
+  std::string pci_address;
+  PciPlace place;
+  bool is_active = false;
+  bool is_in_hosts_network = true;
+  std::optional<Node> node;
+};
+
+struct Rdma {
+  std::vector<RdmaAdapter> adapters;
+  std::optional<Node> connection_manager;
+  bool is_exclusive = false;  // Each adapter works in one network namespace only.
 };
 
 // Returns a PCI address in the form "0000:4d:00.0". The domain may be absent, or of any width.

@@ -46,10 +46,13 @@ struct Plan {
   std::vector<Node> nodes;
   bool nodes_are_bound = false;  // The host's own nodes, with the host's permissions.
   bool is_rootless = false;
+  bool has_adapters = false;  // For RDMA.
   std::vector<Mount> mounts;
   ProcessEdits process;
   std::vector<Reasoned<std::string>> syscalls;
   std::optional<Reasoned<std::uint64_t>> shm_bytes;
+  std::optional<Reasoned<bool>> shm_huge_pages;  // Set only to turn them on.
+  std::optional<Reasoned<std::string>> cpus;
   Steps steps;
   Problems problems;  // None of them stops the container.
 
@@ -65,12 +68,12 @@ struct Plan {
   }
 
   [[nodiscard]] bool gives_devices_or_files() const {
-    return !nodes.empty() || !mounts.empty() || !steps.empty() || shm_bytes;
+    return !nodes.empty() || !mounts.empty() || !steps.empty() || shm_bytes || shm_huge_pages;
   }
 
   [[nodiscard]] bool empty() const {
     return nodes.empty() && mounts.empty() && process.variables.empty() && process.capabilities.empty() &&
-           syscalls.empty() && !process.memlock && !shm_bytes && steps.empty();
+           syscalls.empty() && !process.memlock && !shm_bytes && !shm_huge_pages && !cpus && steps.empty();
   }
 };
 

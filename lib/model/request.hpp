@@ -25,11 +25,12 @@ struct DeviceName {
 
 // What a container asks of one vendor. It is parsed once, by `parse_request`.
 struct Request {
-  enum class Kind { nothing, driver_only, all, listed };
+  enum class Kind { nothing, driver_only, all, listed, free };
   Kind kind = Kind::nothing;
   std::vector<DeviceName> names;
   std::string origin;          // The variable or setting that it came from.
   std::string source;          // ORIGIN=VALUE, for messages.
+  std::size_t count = 0;       // The N of free:N.
   bool names_modules = false;  // Its numbers are module ids, not indices.
   bool may_be_count = false;   // "0,1" may mean any two, as `docker run --gpus 2` does.
   bool is_default = false;     // Nobody typed it, so a host that cannot meet it is no error.
@@ -53,7 +54,9 @@ struct Allocation {
   Enforcement enforcement = Enforcement::off;
   Problem why_enforced;
   std::string origin;
-  bool is_scheduled = false;   // The devices are this container's alone, so their ports must be free.
+  bool is_scheduled = false;  // The devices are this container's alone, so their ports must be free.
+  bool is_managed =
+      false;  // kubelet hands out this vendor's devices, so our own rules for sharing do not apply.
   bool only_observes = false;  // A device plugin or exporter, which must leave the ports to the jobs.
   std::vector<DeviceName> ids;
   Strings node_paths;

@@ -18,18 +18,35 @@ struct Route {
   Default default_request = Default::from_settings;
   bool sets_variables = false;
   bool sets_privileges = false;  // Capabilities, groups and system calls.
-  bool runs_steps = false;       // Our hook works in the created container.
-  bool changes_host = false;     // It may load a kernel module, and write records.
+  bool sets_cpus = false;
+  bool runs_steps = false;    // Our hook works in the created container.
+  bool changes_host = false;  // It may load a kernel module, and write records.
   // The container keeps the caller's ids and cgroup, so it gets only devices that the caller can already
   // open.
   bool runs_as_caller = false;
-  std::string_view remedy;  // For what it cannot deliver.
+  std::string_view remedy;          // For what it cannot deliver.
+  std::string_view why_no_records;  // Empty if it can note which devices a container has taken, before the
+                                    // next one chooses.
 };
 
-// accel-container-runtime, and Podman's precreate hook.
-inline constexpr Route kSpecRoute{
-    .sets_variables = true, .sets_privileges = true, .runs_steps = true, .changes_host = true};
-inline constexpr Route kExplainRoute{.sets_variables = true, .sets_privileges = true, .runs_steps = true};
+// accel-container-runtime.
+inline constexpr Route kSpecRoute{.sets_variables = true,
+                                  .sets_privileges = true,
+                                  .sets_cpus = true,
+                                  .runs_steps = true,
+                                  .changes_host = true};
+
+inline constexpr Route kPrecreateRoute{
+    .sets_variables = true,
+    .sets_privileges = true,
+    .sets_cpus = true,
+    .runs_steps = true,
+    .changes_host = true,
+    .why_no_records = "Podman's precreate hook runs before the container exists"};
+
+inline constexpr Route kExplainRoute{
+    .sets_variables = true, .sets_privileges = true, .sets_cpus = true, .runs_steps = true};
+
 // The hook alone, as `docker run --gpus` and our CDI files call it.
 inline constexpr Route kHookRoute{
     .runs_steps = true,
@@ -46,12 +63,15 @@ inline constexpr Route kCallerCommandRoute{.knows = Route::Knows::command_line,
                                            .default_request = Route::Default::nothing,
                                            .runs_steps = true,
                                            .runs_as_caller = true,
-                                           .remedy = "add that yourself"};
+                                           .remedy = "add that yourself",
+                                           .why_no_records = "Apptainer and enroot run as you, not as root"};
 // `accel-ctk exec`, which passes everything in Apptainer's variables.
 inline constexpr Route kApptainerRoute{.knows = Route::Knows::command_line,
                                        .default_request = Route::Default::all,
                                        .sets_variables = true,
-                                       .runs_as_caller = true};
+                                       .sets_cpus = true,
+                                       .runs_as_caller = true,
+                                       .why_no_records = "Apptainer runs as you, not as root"};
 // `accel-ctk cdi generate`, and doctor's check of the driver's files.
 inline constexpr Route kCdiFileRoute{.knows = Route::Knows::no_container,
                                      .default_request = Route::Default::all};

@@ -35,6 +35,8 @@ struct VendorSettings {
   std::string device_root = "/";
   Strings library_directories;  // Searched before the usual ones, inside `driver_root`.
   Strings tool_directories;
+  std::uint64_t max_devices = 0;  // 0 is no limit.
+  Strings exclude;
   std::map<std::string, SettingValue> own;  // The keys that only this vendor has.
 
   [[nodiscard]] bool flag(const std::string& key) const { return std::get<bool>(own.at(key)); }
@@ -52,6 +54,13 @@ struct Settings {
   Size shm_size{50, true};
   Size shm_maximum{100, true};
 
+  bool shm_huge_pages = true;
+  bool shm_scales_by_devices = false;
+  std::string rdma_default = "none";
+  bool rdma_allows_requests = true;
+  bool rdma_allows_pod_requests = false;
+  std::string numa_default = "none";
+  std::string sharing_policy = "shared";
   bool numa_syscalls = true;
   bool raise_memlock = true;
   bool hook_edits_cgroups = true;

@@ -44,6 +44,8 @@ struct VendorInfo {
   // Its libraries count only the devices that the caller's cgroup allows.
   bool indices_skip_denied = false;
   Words index_variables;              // Slurm sets them, and its libraries read them.
+  Words selection_variables;          // With these its libraries choose among the devices that a process has.
+  bool serves_one_process = false;    // A second process cannot open a device.
   std::string_view slurm_autodetect;  // The value of AutoDetect with which Slurm counts its devices as we do.
 
   // Its names elsewhere.

@@ -29,11 +29,21 @@ std::uint64_t fingerprint(const Json& value) {
 
 }  // namespace
 
-Json::array_t& Spec::list_at(const std::string& path) {
+Json& Spec::make_at(const std::string& path) {
   Json* value = &document_;
   for (const std::string& name : split(path, "/")) value = &(*value)[name];
-  if (value->is_null()) *value = Json::array();
-  return value->get_ref<Json::array_t&>();
+  return *value;
+}
+
+Json::array_t& Spec::list_at(const std::string& path) {
+  Json& value = make_at(path);
+  if (value.is_null()) value = Json::array();
+  return value.get_ref<Json::array_t&>();
+}
+
+void Spec::set(const std::string& field, const Json& value) {
+  journal_.push_back({{"field", field}, {"value", value}});
+  make_at(field) = value;
 }
 
 void Spec::add_all(const std::string& list, Json::array_t elements) {
@@ -97,6 +107,10 @@ bool Spec::has_edits_from(const Json& journal) const {
 
 void Spec::undo(const Json& journal) {
   for (auto entry = journal.rbegin(); entry != journal.rend(); ++entry) {
+    if (const std::string field = text_at(*entry, "field"); !field.empty()) {
+      if ((*this)[field] == at(*entry, "value")) make_at(parent_path(field)).erase(file_name(field));
+      continue;
+    }
     Json::array_t& list = list_at(text_at(*entry, "list"));
     const Json& before = at(*entry, "before");
     auto added = value_at<std::set<std::uint64_t>>(*entry, "added");

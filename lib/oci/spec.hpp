@@ -8,8 +8,8 @@
 namespace accel {
 
 // An OCI spec, or the process of an `exec`. It is kept as plain JSON, so that fields we do not know survive.
-// Every edit changes one list and is noted in a journal, so that a bundle that is started again can be
-// planned afresh instead of keeping the last run's devices.
+// Every edit changes one list or field, and is noted in a journal, so that a bundle that is started again can
+// be planned afresh instead of keeping the last run's devices.
 class Spec {
  public:
   explicit Spec(Json document) : document_(std::move(document)) {}
@@ -22,6 +22,8 @@ class Spec {
   void add_all(const std::string& list, Json::array_t elements);
   void add_once(const std::string& list, const Json& element);
   void replace(const std::string& list, std::size_t index, Json element);
+  // For a field that is absent or empty.
+  void set(const std::string& field, const Json& value);
   void remove_if(const std::string& list, const std::function<bool(const Json&)>& predicate);
 
   // Whether an earlier journal's edits are still here. People may have changed some since.
@@ -29,10 +31,12 @@ class Spec {
   void undo(const Json& journal);
 
  private:
+  Json& make_at(const std::string& path);
   Json::array_t& list_at(const std::string& path);
 
   Json document_;
   // Entries have the `list`, the fingerprints of what was `added` to it, and what was there `before`.
+  // Others have a `field` and the `value` that it was set to.
   Json journal_ = Json::array();
 };
 

@@ -11,6 +11,7 @@ namespace accel {
 struct State {
   pid_t pid = 0;
   std::string bundle;
+  std::string id;
 };
 
 State parse_state(std::string_view text);

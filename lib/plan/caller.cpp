@@ -63,7 +63,7 @@ Grant::CallersDevices withhold_from_caller(const VendorInfo& vendor, const Slurm
   own.slurm_counts_whole_node = !withhold_outside_cgroup(vendor, inventory.devices) &&
                                 withhold_other_jobs_devices(vendor, job, inventory);
   for (const Device& device : inventory.devices) {
-    if (device.withheld) own.why_withheld = device.withheld;
+    if (device.withheld && !device.is_excluded) own.why_withheld = device.withheld;
   }
   withhold_closed(vendor, inventory.devices, problems);
   for (const Device& device : inventory.devices) {

@@ -2,8 +2,10 @@
 
 #include "plan/caller.hpp"
 #include "plan/driver_capabilities.hpp"
+#include "plan/free_devices.hpp"
 #include "plan/request.hpp"
 #include "plan/selection.hpp"
+#include "plan/sharing.hpp"
 
 namespace accel {
 namespace {
@@ -19,18 +21,27 @@ class VendorsChoice {
         inventory_(own.inventory) {}
 
   Grant decide() {
+    mark_excluded(vendor_, own_.settings, inventory_);
     if (route_.runs_as_caller)
       grant_.caller = withhold_from_caller(vendor_, facts_.job, inventory_, grant_.problems);
     const std::optional<Request>& request = own_.requests.deciding;
-    const bool request_counts = request && !allocation_.is_enforced();
+    // Under kubelet, free:N can only mean the pod's own devices.
+    const bool is_overruled = allocation_.is_enforced() ||
+                              (asks_for_free(own_) && facts_.kubelet && scheduler_decides(facts_, own_));
+    const bool request_counts = request && !is_overruled;
     const bool is_checked = allocation_.enforcement != Allocation::Enforcement::off;
     grant_.reason = request_counts ? request->source : allocation_.origin;
 
     const Selection allocated = select_allocated(vendor_, allocation_, inventory_);
     Selection granted = allocated;
-    if (request_counts) granted.merge(select_requested(vendor_, *request, inventory_, grant_.problems));
+    if (request_counts) granted.merge(select(*request));
     if (is_checked) warn_of_excess(allocated);
-    if (allocation_.is_enforced() || (request && request->may_be_count)) correct_variables(granted);
+    if (asks_for_free(own_) && is_overruled) warn_of_too_few(*request, allocated);
+    grant_.names_devices = (request_counts && request->kind != Request::Kind::all) ||
+                           (!allocated.empty() && allocated.size() < inventory_.devices.size());
+    if (!granted.empty()) apply_sharing_rules(facts_, own_, route_, inventory_, granted, grant_);
+    grant_.holds_devices = !granted.empty() && !is_monitor(facts_, own_);
+    if (is_overruled || asks_for_free(own_) || (request && request->may_be_count)) correct_variables(granted);
 
     const bool asks_for_driver_alone = request_counts && request->kind == Request::Kind::driver_only;
     grant_.gives_driver =
@@ -49,11 +60,38 @@ class VendorsChoice {
   }
 
  private:
+  Selection select(const Request& request) {
+    if (request.kind != Request::Kind::free)
+      return select_requested(vendor_, request, inventory_, grant_.problems);
+    if (request.count == 0)
+      throw Error("{} is not a request that we know", request.source)
+          .with_remedy("write free:N alone, with N from 1");
+    const std::string_view why = route_.why_no_records.empty() && facts_.host.is_rootless
+                                     ? "a rootless engine cannot write where other users look"
+                                     : route_.why_no_records;
+    if (!why.empty()) {
+      throw Error("{} needs a record of who holds what, but {}", request.source, why)
+          .with_remedy(
+              "name devices from `accel-ctk list`, or use accel-container-runtime as root's runtime");
+    }
+    return select_free(vendor_, request, inventory_);
+  }
+
+  void warn_of_too_few(const Request& request, const Selection& allocated) {
+    if (request.count > 0 && request.count <= allocated.size()) return;
+    grant_.problems.push_back(
+        Problem::warning("{} is narrowed to the container's allocation ({})", request.source,
+                         allocated.empty() ? "no device" : names_of(allocated))
+            .with_remedy("ask for a {}* resource in resources.limits", vendor_.resource_prefix));
+  }
+
   [[nodiscard]] std::string names_of(const Selection& selection) const {
     Strings names;
     for (const std::size_t position : selection) {
       const Device& device = inventory_.devices[position];
-      names.push_back(vendor_.id_prefixes.empty() || device.ids.empty() ? device.index : device.ids.front());
+      const bool by_index =
+          vendor_.id_prefixes.empty() || device.ids.empty() || (asks_for_free(own_) && device.has_index);
+      names.push_back(by_index ? device.index : device.ids.front());
     }
     return join(names, ",");
   }
@@ -61,7 +99,7 @@ class VendorsChoice {
   // The request that decides, and the variables that it outranks but that are corrected with it.
   [[nodiscard]] std::vector<Request> requests_to_check() const {
     const std::optional<Request>& deciding = own_.requests.deciding;
-    if (!deciding || deciding->is_default) return {};
+    if (!deciding || deciding->is_default || asks_for_free(own_)) return {};
     std::vector<Request> requests{*deciding};
     for (const Request& other : own_.requests.variables) {
       const bool names_devices = other.kind == Request::Kind::all || other.kind == Request::Kind::listed;
@@ -125,7 +163,7 @@ class VendorsChoice {
 
   [[nodiscard]] Grant::Ports ports_for(bool is_allocated) const {
     if (is_allocated && allocation_.is_scheduled) return Grant::Ports::required;
-    return allocation_.only_observes ? Grant::Ports::none : Grant::Ports::if_free;
+    return allocation_.only_observes || !grant_.holds_devices ? Grant::Ports::none : Grant::Ports::if_free;
   }
 
   const Facts& facts_;

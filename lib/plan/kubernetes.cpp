@@ -39,7 +39,7 @@ std::optional<Problem> why_enforced(const VendorInfo& vendor, const KubeletFacts
 // Each of these pods could take any device without our help, or the administrator has said that it may.
 bool is_trusted(const Facts& facts) {
   const Container& container = facts.container;
-  if (contains(container.bounding_capabilities, "CAP_SYS_ADMIN") ||
+  if (container.is_hosts_administrator() ||
       contains(facts.file.settings.trusted_namespaces, container.pod->name_space))
     return true;
   // Only the directory or the socket itself: some plugins keep files beside their socket and mount them into
@@ -68,7 +68,9 @@ Allocation kubelets_allocation(const VendorInfo& vendor, const Facts& facts) {
   const Settings& settings = facts.file.settings;
   Allocation allocation{
       .origin = "kubelet's allocation", .is_scheduled = true, .only_observes = is_trusted(facts)};
-  if (const auto why = why_enforced(vendor, kubelet, settings); why && !allocation.only_observes) {
+  const auto why = why_enforced(vendor, kubelet, settings);
+  allocation.is_managed = why.has_value();
+  if (why && !allocation.only_observes) {
     allocation.enforcement = settings.kubernetes_policy == "warn" ? Enforcement::warn : Enforcement::enforce;
     allocation.why_enforced = *why;
   }

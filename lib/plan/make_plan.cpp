@@ -2,8 +2,10 @@
 
 #include "plan/caller.hpp"
 #include "plan/node_access.hpp"
+#include "plan/numa.hpp"
 #include "plan/placement.hpp"
 #include "plan/privileges.hpp"
+#include "plan/rdma.hpp"
 #include "plan/route.hpp"
 #include "plan/shared_memory.hpp"
 
@@ -40,15 +42,44 @@ void add_needs(const Needs& needs, const Container& container, Plan& plan) {
   append(plan.problems, needs.problems);
 }
 
+DeviceShare share_of(const std::vector<const VendorFacts*>& served, const Plan& plan) {
+  const auto count = [](const std::vector<Device>& devices) {
+    return static_cast<std::size_t>(std::count_if(
+        devices.begin(), devices.end(), [&](const Device& device) { return !is_sliced(device, devices); }));
+  };
+  DeviceShare share{.granted = count(plan.devices)};
+  for (const VendorFacts* vendor : served) share.total += count(vendor->inventory.devices);
+  return share;
+}
+
+// CUDA_VISIBLE_DEVICES and its like count from 0 among the container's devices, but people give them the
+// host's indices.
+void warn_of_hosts_indices(const VendorInfo& vendor, std::size_t granted, const Container& container,
+                           Plan& plan) {
+  for (const std::string_view name : vendor.selection_variables) {
+    const std::string value = container.env.value(name);
+    if (!has(split(value, ", \"'"), [&](const std::string& item) { return parse_number(item) >= granted; }))
+      continue;
+    plan.problems.push_back(
+        Problem::warning("{}={} names a device that the container does not have: inside it, its {} devices "
+                         "count from 0 to {}",
+                         name, excerpt(value), vendor.title, granted - 1)
+            .with_remedy("unset it, and choose devices with {}", vendor.devices_variable));
+  }
+}
+
 // `served` are the vendors of which the container gets a device.
 void fit_to_container(const Facts& facts, const std::vector<const VendorFacts*>& served, const Route& route,
                       Plan& plan) {
   if (facts.container.runs_under_gvisor && plan.gives_devices_or_files()) refuse_gvisor();
+  if (!served.empty()) plan_adapters(facts, plan);
   plan_node_access(facts.container, facts.host, route, plan);
   plan_placement(facts.container, facts.host, route, plan);
   if (served.empty()) return;
-  plan_shared_memory(facts.container, facts.host, facts.file.settings, plan);
+  plan_shared_memory(facts.container, facts.host, facts.file.settings, share_of(served, plan), plan);
+  plan_local_cpus(facts, plan);
   if (route.knows == Route::Knows::spec) plan_privileges(served, facts, plan);
+  warn_of_little_memlock(facts, plan);
 }
 
 }  // namespace
@@ -67,7 +98,12 @@ Plan make_plan(const Facts& facts, const std::vector<Grant>& grants, const std::
     for (const Variable& variable : grants[i].variables) plan.set_variable(variable);
     if (grants[i].gives_driver) add_devices(facts.vendors[i], grants[i], plan);
     add_needs(needs[i], facts.container, plan);
-    if (!grants[i].given.empty()) served.push_back(&facts.vendors[i]);
+    if (grants[i].given.empty()) continue;
+    served.push_back(&facts.vendors[i]);
+    if (route.knows == Route::Knows::spec && !facts.container.is_privileged &&
+        !facts.vendors[i].inventory.is_indivisible) {
+      warn_of_hosts_indices(*facts.vendors[i].info, grants[i].given.size(), facts.container, plan);
+    }
   }
   if (route.knows == Route::Knows::no_container) return plan;
 

@@ -45,7 +45,7 @@ void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts
     }
   }
 
-  if (settings.raise_memlock && !container.has_memlock_limit) {
+  if (settings.raise_memlock && !container.memlock_limit) {
     plan.process.memlock = {facts.host.memlock_ceiling, "drivers pin memory; as high as the runtime may set"};
   }
 }

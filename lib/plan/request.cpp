@@ -92,7 +92,7 @@ std::optional<Request> default_request(const VendorInfo& vendor, const VendorSet
 }  // namespace
 
 bool is_administrator(const Container& container, const Route& route) {
-  return route.knows != Route::Knows::spec || contains(container.bounding_capabilities, "CAP_SYS_ADMIN");
+  return route.knows != Route::Knows::spec || container.is_hosts_administrator();
 }
 
 Requests read_requests(const VendorInfo& vendor, const Facts& facts, const Route& route) {

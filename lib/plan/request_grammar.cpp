@@ -52,6 +52,15 @@ Request parse_request(const VendorInfo& vendor, const std::string& origin, std::
       request.kind = Kind::nothing;
       break;
     }
+    if (word.starts_with("free")) {
+      request.kind = Kind::free;
+      request.count =
+          0;  // Choosing refuses this. Here we may not throw, because a pod's variable may be overruled.
+      const std::string whole = join(split(lower(without_decoration(text)), " "), "");
+      if (whole.starts_with("free:"))
+        request.count = parse_number<std::uint32_t>(whole.substr(5)).value_or(0);
+      break;
+    }
     // Of `all` and `none`, the first one stands for the whole list.
     if (request.kind == Kind::all || request.kind == Kind::driver_only) continue;
     request.kind = word == "all" ? Kind::all : word == "none" ? Kind::driver_only : Kind::listed;

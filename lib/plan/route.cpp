@@ -43,6 +43,7 @@ void fit_to_route(const Container& container, const Route& route, Plan& plan) {
     for (const auto& group : plan.process.groups)
       missing.push_back(fmt::format("the group {}, which {}", group.value, group.reason));
   }
+  if (plan.cpus && !route.sets_cpus) missing.push_back("the CPU set " + plan.cpus->value);
   if (missing.empty()) return;
   plan.problems.push_back(Problem::warning("a hook cannot give the container {}", join(missing, " or "))
                               .with_remedy("{}", route.remedy));

@@ -144,6 +144,28 @@ Selection select_requested(const VendorInfo& vendor, const Request& request, con
   return select_all(vendor, request, inventory, problems);
 }
 
+Strings mark_excluded(const VendorInfo& vendor, const VendorSettings& settings, Inventory& inventory) {
+  Strings unmatched;
+  for (const std::string& name : settings.exclude) {
+    Selection named = devices_with_id(inventory, name);
+    named.merge(devices_where(
+        inventory, [&](const Device& device) { return device.pci_address == canonical_pci_address(name); }));
+    if (named.empty()) unmatched.push_back(name);
+    for (const std::size_t position : Selection(named)) {
+      const Device& whole = inventory.devices[position];
+      named.merge(devices_where(inventory, [&](const Device& other) {
+        return !whole.is_slice && other.is_slice && other.pci_address == whole.pci_address;
+      }));
+    }
+    for (const std::size_t position : named) {
+      inventory.devices[position].is_excluded = true;
+      inventory.devices[position].withheld =
+          Problem::warning("the setting {}.exclude has taken it out of service", vendor.name);
+    }
+  }
+  return unmatched;
+}
+
 Selection select_allocated(const VendorInfo& vendor, const Allocation& allocation,
                            const Inventory& inventory) {
   Selection allocated = devices_where(inventory, [&](const Device& device) {
@@ -170,6 +192,10 @@ Selection select_allocated(const VendorInfo& vendor, const Allocation& allocatio
   for (const std::size_t position : allocated) {
     if (inventory.devices[position].fault)
       throw Error(fault_of(vendor, inventory.devices[position], allocation.origin));
+    if (const Device& device = inventory.devices[position]; device.is_excluded && device.withheld) {
+      throw Error(device.withheld->with_prefix(
+          fmt::format("{}: {} device {} cannot be used: ", allocation.origin, vendor.title, device.index)));
+    }
   }
   return allocated;
 }

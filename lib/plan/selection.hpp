@@ -4,6 +4,7 @@
 #include <set>
 
 #include "model/request.hpp"
+#include "model/settings.hpp"
 #include "model/vendor.hpp"
 
 namespace accel {
@@ -16,5 +17,8 @@ Selection select_requested(const VendorInfo& vendor, const Request& request, con
                            Problems& problems);
 Selection select_allocated(const VendorInfo& vendor, const Allocation& allocation,
                            const Inventory& inventory);
+
+// Withholds the devices that the setting `exclude` names. Returns its entries that match no device.
+Strings mark_excluded(const VendorInfo& vendor, const VendorSettings& settings, Inventory& inventory);
 
 }  // namespace accel

@@ -6,7 +6,14 @@
 
 namespace accel {
 
+// How many of the host's devices the container gets.
+struct DeviceShare {
+  std::size_t granted = 0;
+  std::size_t total = 0;
+};
+
 // For a container that gets a device.
-void plan_shared_memory(const Container& container, const Host& host, const Settings& settings, Plan& plan);
+void plan_shared_memory(const Container& container, const Host& host, const Settings& settings,
+                        DeviceShare share, Plan& plan);
 
 }  // namespace accel

@@ -20,10 +20,7 @@ std::vector<Strings> files_by_number(const Inventory& inventory) {
 std::vector<Strings> files_by_index(const Inventory& inventory, const std::vector<Strings>& listed) {
   std::vector<Strings> files;
   for (const Device& device : inventory.devices) {
-    const auto is_its_slice = [&](const Device& other) {
-      return other.is_slice && other.pci_address == device.pci_address;
-    };
-    if (device.nodes.empty() || (!device.is_slice && has(inventory.devices, is_its_slice))) continue;
+    if (device.nodes.empty() || is_sliced(device, inventory.devices)) continue;
     const std::string& path = device.nodes.front().path;
     if (listed.empty() || has(listed, [&](const Strings& gpu) { return contains(gpu, path); }))
       files.push_back({path});

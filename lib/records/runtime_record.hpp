@@ -1,12 +1,9 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "oci/runtime_call.hpp"
+#include "records/container_record.hpp"
 
-// One small file per container, under /run, names the low-level runtime that created it. Nothing here throws,
-// because no fault of ours may stop `kill` or `delete`.
+// Which record, and which low-level runtime, belong to a container. Nothing here throws.
 namespace accel {
 
 // The runtime that created the call's container. Empty if we have no record of it, or the container is gone.
@@ -15,11 +12,9 @@ std::optional<std::string> recorded_runtime(const RuntimeCall& call);
 // "runc" or "crun", if that has state for the call's container. For containers that we did not create.
 std::optional<std::string> runtime_with_state(const RuntimeCall& call);
 
-void record_runtime(const RuntimeCall& call, const std::string& program);
-
-// For an id that is used again.
-void remove_record(const RuntimeCall& call);
-// Deletes the records of all containers that are gone, so a missed `delete` leaks nothing.
-void remove_stale_records();
+// For a container that `runtime` is about to create.
+ContainerRecord new_record(const RuntimeCall& call, const std::string& runtime);
+// For one that a hook is called for. `id` may be empty.
+ContainerRecord new_record(const std::string& id, pid_t first_process);
 
 }  // namespace accel

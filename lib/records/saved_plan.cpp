@@ -141,7 +141,8 @@ void require_known_version(const Json& saved, const std::string& name) {
 
 std::string saved_plan_path(const std::string& bundle) { return bundle + "/accel-plan.json"; }
 
-void save_plan(const std::string& bundle, const Plan& plan, const Environment& original, const Spec& edited) {
+void save_plan(const std::string& bundle, const Plan& plan, const Environment& original, const Spec& edited,
+               const std::string& record) {
   Environment replaced;
   for (const Variable& variable : plan.process.variables) {
     if (const auto value = original.find(variable.name)) replaced.add(variable.name, *value);
@@ -151,6 +152,7 @@ void save_plan(const std::string& bundle, const Plan& plan, const Environment& o
   saved["replaced"] = replaced.entries;
   saved["devices"] = Json::array();
   for (const Node& node : plan.nodes) saved["devices"].push_back({node.number.major, node.number.minor});
+  saved["record"] = record;
   saved["journal"] = edited.journal();
   replace_file(saved_plan_path(bundle), to_text(saved));
 }
@@ -168,14 +170,17 @@ std::optional<SavedPlan> load_plan(const std::string& bundle) {
   return plan;
 }
 
-std::string serialize_hook_work(const Steps& steps, const Spec& spec) {
-  return to_text(hook_work(steps, spec));
+std::string serialize_hook_work(const Steps& steps, const Spec& spec, const std::string& grant) {
+  Json work = hook_work(steps, spec);
+  work["grant"] = grant;
+  return to_text(work);
 }
 
 HookWork parse_hook_work(std::string_view text) {
   const Json work = parse_json(text, "the hook's steps");
   require_known_version(work, "the saved plan");
-  return {text_at(work, "root"), read_steps(work.at("steps"))};
+  return {text_at(work, "root"), read_steps(work.at("steps")), text_at(work, "record"),
+          text_at(work, "grant")};
 }
 
 }  // namespace accel

@@ -20,17 +20,20 @@ struct SavedPlan {
 };
 
 std::string saved_plan_path(const std::string& bundle);
-void save_plan(const std::string& bundle, const Plan& plan, const Environment& original, const Spec& edited);
+void save_plan(const std::string& bundle, const Plan& plan, const Environment& original, const Spec& edited,
+               const std::string& record);
 std::optional<SavedPlan> load_plan(const std::string& bundle);
 
 // The hook's part of a saved plan.
 struct HookWork {
-  std::string root;  // The spec's `root.path`, so that the hook need not parse config.json.
+  std::string rootfs_path;  // The spec's `root.path`, so that the hook need not parse config.json.
   Steps steps;
+  std::string record;  // The file of the container's record, for the hook's warnings.
+  std::string grant;   // After `precreate`: a record that lacks only the container's identity.
 };
 
 // At `precreate` there is no bundle yet, so this text is passed as the hook's argument.
-std::string serialize_hook_work(const Steps& steps, const Spec& spec);
+std::string serialize_hook_work(const Steps& steps, const Spec& spec, const std::string& grant);
 // From that text, or from a saved plan's.
 HookWork parse_hook_work(std::string_view text);
 

@@ -94,12 +94,12 @@ std::optional<std::uint64_t> private_tmpfs_bytes(const Fd& file) {
   return tmpfs_bytes(file);
 }
 
-void resize_tmpfs(const Fd& mount, std::uint64_t bytes, const std::string& name) {
-  const std::string size = std::to_string(bytes);
+void set_tmpfs_option(const Fd& mount, const char* key, const std::string& value, const std::string& name) {
+  const std::string_view verb = key == std::string_view("size") ? "resize" : "remount";
   const unsigned flags = FSPICK_EMPTY_PATH | FSPICK_CLOEXEC;
-  const Fd context(check(::syscall(SYS_fspick, mount.get(), "", flags), "resize", name));
-  check(configure(context, FSCONFIG_SET_STRING, "size", size.c_str()), "resize", name);
-  check(configure(context, FSCONFIG_CMD_RECONFIGURE), "resize", name);
+  const Fd context(check(::syscall(SYS_fspick, mount.get(), "", flags), verb, name));
+  check(configure(context, FSCONFIG_SET_STRING, key, value.c_str()), verb, name);
+  check(configure(context, FSCONFIG_CMD_RECONFIGURE), verb, name);
 }
 
 }  // namespace accel

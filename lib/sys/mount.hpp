@@ -34,6 +34,6 @@ std::optional<std::uint64_t> tmpfs_bytes(const Fd& file);
 // The same, and empty for the host's own /dev/shm or an empty descriptor.
 std::optional<std::uint64_t> private_tmpfs_bytes(const Fd& file);
 // Keeps the mount's flags, which a plain remount would drop.
-void resize_tmpfs(const Fd& mount, std::uint64_t bytes, const std::string& name);
+void set_tmpfs_option(const Fd& mount, const char* key, const std::string& value, const std::string& name);
 
 }  // namespace accel

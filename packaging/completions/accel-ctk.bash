@@ -4,7 +4,7 @@ _accel_ctk() {
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words=''
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    words='list explain doctor configure cdi exec snapshot --version'
+    words='list ps inspect explain doctor configure cdi exec snapshot --version'
   else
     case ${COMP_WORDS[1]}:$previous in
       *:--config | *:--rootfs | *:--bundle | *:-b | *:--output-dir | *:--output | *:-o) return ;;
@@ -13,7 +13,8 @@ _accel_ctk() {
         mapfile -t COMPREPLY < <(compgen -S _VISIBLE_DEVICES= -W 'HABANA NVIDIA AMD' -- "$current")
         return
         ;;
-      list:*) words='--json' ;;
+      list:*) words='--json --topology' ;;
+      ps:* | inspect:*) words='--json' ;;
       doctor:*) words='--json --run --rootfs' ;;
       explain:*) words='--bundle --env --full --json' ;;
       configure:*)

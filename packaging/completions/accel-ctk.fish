@@ -9,6 +9,8 @@ complete -c accel-ctk -n 'not __accel_ctk_in exec' -f
 complete -c accel-ctk -s h -l help -d 'Show help'
 complete -c accel-ctk -n __fish_use_subcommand -l version -d 'Show the version'
 complete -c accel-ctk -n __fish_use_subcommand -a list -d 'Show the accelerators'
+complete -c accel-ctk -n __fish_use_subcommand -a ps -d 'Show the containers that hold devices'
+complete -c accel-ctk -n __fish_use_subcommand -a inspect -d 'Show and check a running container'
 complete -c accel-ctk -n __fish_use_subcommand -a explain -d 'Show what a container would get and why'
 complete -c accel-ctk -n __fish_use_subcommand -a doctor -d 'Check the host'
 complete -c accel-ctk -n __fish_use_subcommand -a configure -d 'Register with a container engine'
@@ -16,7 +18,8 @@ complete -c accel-ctk -n __fish_use_subcommand -a cdi -d 'Manage Container Devic
 complete -c accel-ctk -n __fish_use_subcommand -a exec -d 'Run Singularity or Apptainer with the accelerators'
 complete -c accel-ctk -n __fish_use_subcommand -a snapshot -d 'Describe the host for a bug report'
 
-complete -c accel-ctk -n '__accel_ctk_in list explain doctor' -l json -d 'Print JSON'
+complete -c accel-ctk -n '__accel_ctk_in list ps inspect explain doctor' -l json -d 'Print JSON'
+complete -c accel-ctk -n '__accel_ctk_in list' -l topology -d 'Show CPUs and RDMA adapters'
 complete -c accel-ctk -n '__accel_ctk_in doctor' -l run -d 'Also start a container'
 complete -c accel-ctk -n '__accel_ctk_in doctor' -l rootfs -xa '(__fish_complete_directories)' -d 'Its unpacked image'
 complete -c accel-ctk -n '__accel_ctk_in explain' -s b -l bundle -xa '(__fish_complete_directories)' -d 'An OCI bundle'

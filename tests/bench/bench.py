@@ -97,6 +97,8 @@ def create(runtime, spec, image):
 
 def make_image(libraries):
     image = WORK / f"image-{libraries}"
+    if image.exists():
+        return image
     run(RIG / "make-image", "debian", image, "--libraries", libraries)
     # Docker makes both ends of its binds, such as /etc/hosts, before it calls the runtime.
     for mount in docker_spec()["mounts"]:
@@ -172,6 +174,22 @@ def create_row(work, variable, target, runtimes):
     report_ratios(f"create, {work}", interleave(trials, ROUNDS), target)
     for runtime, mib in reversed(peaks.items()):
         report(f"  peak memory, {Path(runtime).name}", f"{mib:.2f} MiB", 3 if runtime == OURS else None, mib)
+
+
+def many_records(runtimes):
+    """One real container's record and state, copied 500 times. They all hold cards 0 to 3."""
+    image = make_image(500)
+    spec = docker_spec("HABANA_VISIBLE_DEVICES=0-3")
+    spec["root"]["path"], spec["process"]["args"] = str(image), ["sleep", "9999"]
+    spec["linux"]["cgroupsPath"] = "/holder"
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    subprocess.run([OURS, "run", "--detach", "--bundle", fresh_bundle(spec), "holder"], check=True, **quiet)
+    for file in list(Path("/run/accel-container-runtime").rglob("*holder@*")):
+        for n in range(499):
+            shutil.copy(file, file.with_name(file.name.replace("holder@", f"holder{n}@")))
+    create_row("4 named Gaudi beside 500 records", "HABANA_VISIBLE_DEVICES=4-7", 1.08, runtimes)
+    ps = ["/usr/local/bin/accel-ctk", "ps"]
+    report("accel-ctk ps, 500 records", f"{median(stopwatch(ps)[0] for _ in range(9)) / 1e6:.0f} ms")
 
 
 def kubelet_entry(pod):
@@ -251,6 +269,7 @@ def main(group, *others):
         "amd": lambda: create_row("8 AMD", "AMD_VISIBLE_DEVICES=all", 1.08, runtimes),
         "partitions": lambda: create_row("63 AMD partitions", "AMD_VISIBLE_DEVICES=all", 1.12, runtimes),
         "nvidia": lambda: create_row("8 NVIDIA, every library", "NVIDIA_VISIBLE_DEVICES=all", 1.30, runtimes),
+        "records": lambda: many_records(runtimes),
         "kubernetes": kubernetes_policy,
         "growth": growth,
     }[group]()

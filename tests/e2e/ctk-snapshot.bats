@@ -12,7 +12,7 @@ MAC='([0-9a-f]{2}:){5}[0-9a-f]{2}'
 # All that the toolkit makes of the sandbox's host, refusals included. A snapshot leaves out gaudinet.json's
 # content on purpose.
 observe() {
-  in_sandbox bash -c 'accel-ctk list --json
+  in_sandbox bash -c 'accel-ctk list --topology --json
     for vendor in HABANA NVIDIA AMD; do
       accel-ctk explain --json -e "${vendor}_VISIBLE_DEVICES=all" -e "${vendor}_DRIVER_CAPABILITIES=all" \
         -e NVIDIA_MOFED=enabled
@@ -54,6 +54,7 @@ replays() {
 }
 
 @test "Gaudi with scale-out ports replays" { replays gaudi2-8-ports 24; }
+@test "switches and adapters replay" { replays h100-8-rdma 8; }
 @test "WSL2 replays" { replays wsl2; }
 @test "a Jetson replays" { replays jetson-orin; }
 @test "Gaudi under the old driver replays" { replays gaudi2-layout-a; }

@@ -20,6 +20,7 @@
 #include "plan/request.hpp"
 #include "plan/request_grammar.hpp"
 #include "plan/selection.hpp"
+#include "records/container_record.hpp"
 #include "sys/file.hpp"
 #include "vendors/amd/topology.hpp"
 #include "vendors/nvidia/layouts/jetson_lists.hpp"
@@ -134,6 +135,8 @@ void kernel_text(std::string_view input) {
   if (const auto node = amd::parse_kfd_node(input)) require(node->render_minor != 0);
   require(nvidia::parse_driver_version(input).find_first_not_of("0123456789.") == std::string::npos);
   require(!contains(nvidia::parse_gpu_information(input).uuid, '?'));
+  const CpuSet cpus = parse_cpu_list(input.substr(0, 64));
+  require(parse_cpu_list(format_ranges(cpus)) == cpus);
   if (const auto address = canonical_pci_address(input)) require(canonical_pci_address(*address) == address);
 }
 
@@ -144,6 +147,10 @@ void jetson_list(std::string_view input) try {
   require(problems.size() <= 1);
 } catch (const Error&) {
   return;  // Too many lines.
+}
+
+void record(std::string_view input) {
+  if (const auto read = parse_record(input)) require(parse_record(serialize_record(*read)).has_value());
 }
 
 void scheduler(std::string_view input) try {
@@ -159,15 +166,12 @@ void scheduler(std::string_view input) try {
 }  // namespace
 
 const std::map<std::string, Target>& targets() {
-  static const std::map<std::string, Target> all{{"request", request},
-                                                 {"jetson-list", jetson_list},
-                                                 {"plan", plan},
-                                                 {"requirement", requirement},
-                                                 {"command-line", command_line},
-                                                 {"linker-cache", linker_cache},
-                                                 {"elf", elf},
-                                                 {"kernel-text", kernel_text},
-                                                 {"scheduler", scheduler}};
+  static const std::map<std::string, Target> all{
+      {"request", request},           {"record", record},
+      {"jetson-list", jetson_list},   {"plan", plan},
+      {"requirement", requirement},   {"command-line", command_line},
+      {"linker-cache", linker_cache}, {"elf", elf},
+      {"kernel-text", kernel_text},   {"scheduler", scheduler}};
   return all;
 }
 

@@ -18,6 +18,8 @@ setup_file() {
   vm sh -ec 'dpkg -i "$0"/packages/*.deb; udevadm control --reload; systemctl daemon-reload
     echo "{\"runtimes\": {\"crun\": {\"path\": \"/usr/bin/crun\"}}}" >/etc/docker/daemon.json
     accel-ctk configure docker; systemctl restart docker; docker import "$0/image.tar" debian' "$VM"
+  vm modprobe -a rdma_rxe rdma_ucm dummy
+  vm sh -ec 'ip link add d0 type dummy; ip address add 192.0.2.1/24 dev d0; ip link set d0 up; rdma link add rxe0 type rxe netdev d0'
   vm env ACCEL_BUILD_DIR="$BUILD_DIR" "$RIG_DIR/vm-simulate-host" mixed
 }
 
@@ -74,12 +76,27 @@ GPU_1=("/dev/nvidia0 ENXIO" "195:1 EPERM" "nvidia-smi 580.95.05")
 }
 
 @test "the hook alone lifts the limit on locked memory, so that RDMA can register a large buffer" {
-  vm sh -ec 'modprobe -a rdma_rxe dummy; ip link add d0 type dummy; ip address add 192.0.2.1/24 dev d0; ip link set d0 up
-    rdma link add rxe0 type rxe netdev d0'
   local job='ulimit -l; ping() { LD_LIBRARY_PATH=/verbs /verbs/ld-linux* /verbs/ibv_rc_pingpong -d rxe0 -g 1 -n 1 -m 1024 -s 12000000 "$@"; }
     ping >/dev/null & sleep 10; ping 127.0.0.1 | grep -o "24000000 bytes"'
   run --separate-stderr vm docker run --rm --network host --gpus device=1 -e NVIDIA_MOFED=enabled debian sh -c "$job"
   assert_output unlimited "24000000 bytes"
+}
+
+@test "ACCEL_RDMA is all that a container needs to send a large buffer" {
+  local job='ping() { LD_LIBRARY_PATH=/verbs /verbs/ld-linux* /verbs/ibv_rc_pingpong -g 1 -n 1 -m 1024 -s 12000000 "$@"; }
+    echo $NCCL_IB_HCA; ping >/dev/null & sleep 10; ping 127.0.0.1 | grep -o "24000000 bytes"'
+  run --separate-stderr vm docker run --rm --network host --runtime accel -e AMD_VISIBLE_DEVICES=0 -e ACCEL_RDMA=nearest debian sh -c "$job"
+  assert_output =rxe0 "24000000 bytes"
+}
+
+@test "ACCEL_NUMA runs a container on its device's node, through an update and a reload" {
+  vm sh -ec 'echo 1 >/sys/bus/pci/devices/0000:43:00.0/numa_node'
+  vm docker run --detach --name job --network none --runtime accel -e AMD_VISIBLE_DEVICES=0 -e ACCEL_NUMA=local debian sleep 3600
+  vm sh -ec 'docker update --cpus 1 --memory 1g --memory-swap 1g job; systemctl daemon-reload'
+  run --separate-stderr vm docker exec job sh -c 'cd /sys/fs/cgroup; cat cpuset.cpus.effective cpuset.mems.effective
+    head -c 50000000 /dev/zero >/dev/shm/data; grep "^shmem " memory.numa_stat | cut -d" " -f2'
+  vm docker rm --force job
+  assert_output 1 0-1 N0=0
 }
 
 @test "a container that is bound to a NUMA node keeps that binding" {

@@ -102,7 +102,7 @@ TEST(Privileges, WhatTheSpecDecidesStands) {
   EXPECT_EQ(plan_of(scene).syscalls.size(), 4);
   EXPECT_EQ(plan_of(scene).process.memlock->value, 8 * kMiB);
   scene.container.filtered_numa_syscalls = {"mbind"};
-  scene.container.has_memlock_limit = true;
+  scene.container.memlock_limit = 65536;
   EXPECT_EQ(plan_of(scene).syscalls.size(), 3);
   EXPECT_FALSE(plan_of(scene).process.memlock);
 }

@@ -43,12 +43,12 @@ TEST(Settings, TakesFilesAsPeopleSaveThem) {
 }
 
 TEST(Settings, AMisspeltKeyNamesTheNearest) {
-  for (const auto& [text, nearest] :
-       std::vector<std::pair<std::string, std::string>>{{"[shm]\nmaximun = '1g'", "shm.maximum"},
-                                                        {"[nvida]\nenabled = false", "nvidia.enabled"},
-                                                        {"[amd]\ndriver-root = '/'", "amd.driver_root"},
-                                                        {"[shm]\nruntimes = []", "runtimes"},
-                                                        {"\npolicy = 'warn'", "kubernetes.policy"}}) {
+  for (const auto& [text, nearest] : std::vector<std::pair<std::string, std::string>>{
+           {"[shm]\nmaximun = '1g'", "shm.maximum"},
+           {"[nvida]\nenabled = false", "nvidia.enabled"},
+           {"[amd]\ndriver-root = '/'", "amd.driver_root"},
+           {"[shm]\nruntimes = []", "runtimes"},
+           {"\nkubelet_directory = 'warn'", "kubernetes.kubelet_directory"}}) {
     EXPECT_THAT(texts_of(settings_from(text).unknown_keys),
                 ElementsAre(testing::AllOf(HasSubstr("config.toml:2"), HasSubstr("mean " + nearest + "?"))));
   }

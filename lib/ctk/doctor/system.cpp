@@ -18,6 +18,13 @@ Problems check_settings(const HostFacts& host) {
     findings.push_back(
         {Severity::warning, unknown.text(), "correct or delete that line, which has no effect"});
   }
+  for (const Survey& survey : host.in_use()) {
+    for (const std::string& name : survey.unmatched_exclusions) {
+      findings.push_back(Problem::warning("{}.exclude names {}, which is not a device of this host",
+                                          survey.vendor->name, excerpt(name))
+                             .with_remedy("correct it from `accel-ctk list`, unless the device is gone"));
+    }
+  }
   if (!findings.empty()) return findings;
   return {{Severity::note, exists(path) ? path + " is valid" : "the defaults, as there is no " + path}};
 }

@@ -14,9 +14,10 @@ struct Step {
   std::string answer;
 };
 
-// A broken device would stop the whole container, and `all` leaves it out.
+// As a monitor, the container takes no device from anybody.
 Strings trial_variables(const Vendor& tried) {
-  Strings variables{"PATH=/usr/bin:/bin", fmt::format("{}=compute,utility", tried.capabilities_variable)};
+  Strings variables{"PATH=/usr/bin:/bin", "ACCEL_MONITOR=yes", "ACCEL_RDMA=none",
+                    fmt::format("{}=compute,utility", tried.capabilities_variable)};
   for (const Vendor& vendor : vendors())
     variables.push_back(fmt::format("{}={}", vendor.devices_variable, &vendor == &tried ? "all" : "void"));
   return variables;
@@ -67,7 +68,8 @@ Problem report_start(const VendorTools& tools, const std::string& answer) {
 Problems try_vendor(const Vendor& vendor, const HostFacts& host) try {
   const VendorTools& tools = tools_of(vendor);
   const Strings variables = trial_variables(vendor);
-  const Plan plan = plan_for(kSpecRoute, {.env{variables}}, host.file);
+  const Plan plan =
+      plan_for(kSpecRoute, {.env{variables}, .bounding_capabilities{"CAP_SYS_ADMIN"}}, host.file);
   if (plan.devices.empty()) throw Error("the settings give a plain container none of the devices");
   std::vector<Step> steps = steps_for(tools, plan);
   Strings lines;

@@ -64,11 +64,13 @@ void overlay_image(const std::string& bundle, const Fd& image) {
         "put an overlay on the image");
 }
 
-// It has the host's network, so that it takes no scale-out port from a job.
+// It has the host's network, so that it takes no scale-out port from a job. CAP_SYS_ADMIN gets it past the
+// rules for sharing, and is only in the bounding set, so the probe never has it.
 Json trial_spec(const std::string& probe, const Strings& variables) {
   Json spec = parse_json(R"({
     "ociVersion": "1.0.2", "root": {"path": "rootfs"},
-    "process": {"cwd": "/", "user": {"uid": 0, "gid": 0}, "args": ["/dev/probe"], "noNewPrivileges": true},
+    "process": {"cwd": "/", "user": {"uid": 0, "gid": 0}, "args": ["/dev/probe"], "noNewPrivileges": true,
+                "capabilities": {"bounding": ["CAP_SYS_ADMIN"]}},
     "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
                {"destination": "/dev", "type": "tmpfs", "source": "tmpfs", "options": ["nosuid", "mode=755"]},
                {"destination": "/dev/shm", "type": "tmpfs", "source": "shm", "options": ["nosuid", "nodev", "size=65536k"]},

@@ -4,18 +4,24 @@
 
 #include <array>
 
+#include "app/vendors.hpp"
 #include "ctk/pci_bus.hpp"
 #include "ctk/vendor_tools.hpp"
 #include "host/hardware.hpp"
+#include "host/topology.hpp"
 #include "sys/file.hpp"
 
 namespace accel::ctk {
 namespace {
 
 // What several vendors' code reads.
-constexpr std::array kSharedFiles{"/sys/module/firmware_class/parameters/path",
-                                  "/sys/kernel/mm/hugepages/hugepages-2048kB/{nr,free}_hugepages",
-                                  "/sys/class/drm/{card*,renderD*,renderD*/device}"};
+constexpr std::array kSharedFiles{
+    "/sys/module/firmware_class/parameters/path",
+    "/sys/kernel/mm/hugepages/hugepages-2048kB/{nr,free}_hugepages",
+    "/sys/class/drm/{card*,renderD*,renderD*/device}",
+    "/sys/module/ib_core/parameters/netns_mode",
+    "/sys/class/infiniband_verbs/uverbs*/{ibdev,device}",
+    "/sys/class/infiniband/*/{ports/*/state,device/{vendor,class,numa_node,local_cpulist}}"};
 constexpr std::array kSharedNodes{"/dev/infiniband/{uverbs*,rdma_cm}", "/dev/dri/{card,renderD}*",
                                   "/dev/dxg"};
 
@@ -36,9 +42,10 @@ void record_pci_devices(Recorder& recorder) {
         nullptr) {
       continue;
     }
-    recorder.add_matches(device +
-                         "/{vendor,device,class,numa_node,uevent,subsystem,driver,drm/*,infiniband_verbs/*,"
-                         "current_compute_partition,current_memory_partition}");
+    recorder.add_matches(
+        device +
+        "/{vendor,device,class,numa_node,local_cpulist,uevent,subsystem,driver,drm/*,infiniband_verbs/*,"
+        "current_compute_partition,current_memory_partition}");
     record_ports(device, recorder);
   }
 }
@@ -47,6 +54,9 @@ void record_pci_devices(Recorder& recorder) {
 
 void record_kernel_files(const Settings& settings, Recorder& recorder) {
   record_pci_devices(recorder);
+  for (const RdmaAdapter& adapter : read_rdma(vendors()).adapters) {
+    if (!adapter.pci_address.empty()) recorder.add("/sys/bus/pci/devices/" + adapter.pci_address);
+  }
   for (const char* pattern : kSharedFiles) recorder.add_matches(pattern);
   for (const VendorTools& tools : vendor_tools()) {
     for (const std::string& pattern : tools.kernel_files) recorder.add_matches(pattern);

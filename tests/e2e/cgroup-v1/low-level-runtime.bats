@@ -20,7 +20,7 @@ assert_every_verb_works() {
   assert_failure
   runtime "$@" delete --force "$ID"
   assert_equal "$(in_sandbox runc "$@" list --quiet)$(in_sandbox crun "$@" list --quiet)" ""
-  assert_equal "$(in_sandbox find /run -path '/run/accel-container-runtime/*')" ""
+  assert_equal "$(in_sandbox find /run -path '/run/accel-container-runtime/*.json')" ""
 }
 
 @test "a container stays with its runtime, whatever the settings say later" {

@@ -33,7 +33,7 @@ def _expand(entries, names, folder):
     for entry in entries:
         if "for" in entry:
             rows = entry["in"] if "in" in entry else range(*_substitute(entry["range"], names))
-            for row in _substitute(list(rows), names):
+            for row in _substitute(rows if isinstance(rows, str) else list(rows), names):
                 bound = zip(entry["for"].split(), row if isinstance(row, list) else [row], strict=True)
                 body = {key: value for key, value in entry.items() if key not in ("for", "in", "range")}
                 yield from _expand([body], names | dict(bound), folder)

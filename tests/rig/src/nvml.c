@@ -20,7 +20,7 @@ enum { kMaxDevices = 128, kMigSlots = 7, kTextSize = 96 };
 
 typedef struct Device {
   char uuid[kTextSize], name[kTextSize];
-  unsigned index, domain, bus, slot, minor, gpu_instance, compute_instance;
+  unsigned process, index, domain, bus, slot, minor, gpu_instance, compute_instance;
   int brand, major_capability, minor_capability;
   int mig_mode;           // -1 where the GPU has no MIG.
   struct Device* parent;  // Null for a whole GPU.
@@ -66,6 +66,8 @@ static void read_device(const char* line) {
     if (device.parent == NULL) return;
     device.parent->mig_mode = 1;
     devices[device_count++] = device;
+  } else if (sscanf(line, "process %95s %u", parent, &device.process) == 2 && find_uuid(parent) != NULL) {
+    find_uuid(parent)->process = device.process;
   }
 }
 
@@ -128,6 +130,10 @@ int nvmlDeviceGetBrand(Device* device, int* brand) { ANSWER(*brand = device->bra
 int nvmlDeviceIsMigDeviceHandle(Device* device, unsigned* flag) { ANSWER(*flag = device->parent != NULL); }
 int nvmlDeviceGetUUID(Device* device, char* out, unsigned size) { return copy_text(device->uuid, out, size); }
 int nvmlDeviceGetName(Device* device, char* out, unsigned size) { return copy_text(device->name, out, size); }
+
+int nvmlDeviceGetComputeRunningProcesses_v3(Device* device, unsigned* count, unsigned* first_pid) {
+  ANSWER((*count = device->process != 0, *first_pid = device->process));
+}
 
 int nvmlDeviceGetCudaComputeCapability(Device* device, int* major, int* minor) {
   ANSWER((*major = device->major_capability, *minor = device->minor_capability));

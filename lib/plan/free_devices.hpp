@@ -1,0 +1,14 @@
+#pragma once
+
+#include "plan/selection.hpp"
+
+namespace accel {
+
+// The answer to free:N. Refuses, and says who has the others, if too few are free.
+Selection select_free(const VendorInfo& vendor, const Request& request, const Inventory& inventory);
+
+// The `count` of `free` that work best together. Among equals, those that leave the largest whole groups
+// free.
+Selection best_group(const std::vector<Device>& devices, const Selection& free, std::size_t count);
+
+}  // namespace accel

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "model/facts.hpp"
+
+namespace accel {
+
+// Whether the host's adapters must be read.
+bool may_want_adapters(const Container& container, const Settings& settings);
+
+// Adds the adapters that ACCEL_RDMA or the settings name. `plan` has its devices.
+void plan_adapters(const Facts& facts, Plan& plan);
+
+// Call this once the plan has its limits.
+void warn_of_little_memlock(const Facts& facts, Plan& plan);
+
+}  // namespace accel

@@ -1,0 +1,66 @@
+#include "records/container_record.hpp"
+
+#include "oci/json.hpp"
+
+namespace accel {
+namespace {
+
+ProcessId read_process_id(const Json& saved, const std::string& key) {
+  return {value_at<pid_t>(saved, key), value_at<std::uint64_t>(saved, key + "_start")};
+}
+
+}  // namespace
+
+std::string serialize_record(const ContainerRecord& record) {
+  Json saved{{"version", 1},
+             {"id", record.id},
+             {"name", record.name},
+             {"name_source", record.name_source},
+             {"runtime", record.runtime},
+             {"state_paths", record.state_paths},
+             {"creator", record.creator.pid},
+             {"creator_start", record.creator.start},
+             {"process", record.first_process.pid},
+             {"process_start", record.first_process.start},
+             {"since", record.since},
+             {"variables", record.variables},
+             {"driver_versions", record.driver_versions},
+             {"warnings", record.warnings}};
+  for (const auto& device : record.devices)
+    saved["devices"].push_back(
+        Json::array({device.vendor, device.index, device.key, device.is_named, device.is_held}));
+  for (const Node& node : record.nodes)
+    saved["nodes"].push_back(Json::array({node.path, node.number.major, node.number.minor}));
+  return to_text(saved) + "\n";
+}
+
+std::optional<ContainerRecord> parse_record(std::string_view text) try {
+  const Strings lines = split(text, "\n");
+  const Json saved = parse_json(lines.at(0), "a record");
+  ContainerRecord record{
+      .id = text_at(saved, "id"),
+      .name = text_at(saved, "name"),
+      .name_source = text_at(saved, "name_source"),
+      .runtime = text_at(saved, "runtime"),
+      .state_paths = value_at<Strings>(saved, "state_paths"),
+      .creator = read_process_id(saved, "creator"),
+      .first_process = read_process_id(saved, "process"),
+      .since = value_at<std::int64_t>(saved, "since"),
+      .variables = value_at<Strings>(saved, "variables"),
+      .driver_versions = value_at<std::map<std::string, std::string>>(saved, "driver_versions"),
+      .warnings = value_at<Strings>(saved, "warnings")};
+  for (const Json& device : at(saved, "devices"))
+    record.devices.push_back({device.at(0), device.at(1), device.at(2), device.at(3), device.at(4)});
+  for (const Json& node : at(saved, "nodes")) record.nodes.push_back({node.at(0), {node.at(1), node.at(2)}});
+  for (std::size_t i = 1; i < lines.size(); ++i) {
+    // A full /run can cut a line short.
+    const Json warning = lines[i].starts_with('"') ? Json::parse(lines[i], nullptr, false) : Json();
+    if (warning.is_string() && !contains(record.warnings, warning.get<std::string>()))
+      record.warnings.push_back(warning);
+  }
+  return record;
+} catch (const std::exception&) {
+  return std::nullopt;
+}
+
+}  // namespace accel

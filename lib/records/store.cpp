@@ -1,0 +1,152 @@
+#include "records/store.hpp"
+
+#include <sys/file.h>
+
+#include <thread>
+
+#include "records/liveness.hpp"
+#include "sys/error.hpp"
+#include "sys/file.hpp"
+#include "sys/privilege.hpp"
+#include "sys/replace.hpp"
+
+namespace accel {
+namespace {
+
+constexpr const char* kRootsRecords = "/run/accel-container-runtime";
+
+// In name order, the containers that named the device come first.
+std::string marker_name(const ContainerRecord::HeldDevice& device, const std::string& file) {
+  return (device.is_named ? "0" : "1") + file;
+}
+
+// Whatever the engine's umask is, users must be able to read these.
+void make_public_directory(const std::string& path) {
+  if (::mkdir(path.c_str(), 0755) == 0) ::chmod(path.c_str(), 0755);
+}
+
+}  // namespace
+
+std::string user_runtime_directory() {
+  const char* directory = std::getenv("XDG_RUNTIME_DIR");
+  return directory != nullptr && directory[0] == '/' ? directory : "/run";
+}
+
+RecordStore RecordStore::own() {
+  return {is_rootless() ? user_runtime_directory() + "/accel-container-runtime" : kRootsRecords, ::geteuid()};
+}
+
+RecordStore RecordStore::roots() {
+  // A user namespace shows root's files under another id.
+  const auto run = is_rootless() ? status("/proc/sys") : std::nullopt;
+  return {kRootsRecords, run ? run->st_uid : 0};
+}
+
+// A record names a program that we run, so nobody else may be able to write one.
+bool RecordStore::is_safe() const {
+  struct stat found {};
+  return ::lstat(directory_.c_str(), &found) == 0 && S_ISDIR(found.st_mode) && found.st_uid == owner_ &&
+         (found.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+Strings RecordStore::files() const {
+  return is_safe() ? list_directory(directory_, [](std::string_view name) { return name.ends_with(".json"); })
+                   : Strings{};
+}
+
+std::string RecordStore::holders_directory(std::string_view vendor, const std::string& key) const {
+  return fmt::format("{}/holders/{}", directory_, file_name(fmt::format("{}-{}", vendor, key)));
+}
+
+Fd RecordStore::lock(std::chrono::milliseconds patience) const {
+  make_public_directory(directory_);
+  Fd file(is_safe() ? ::open((directory_ + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1);
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (file && ::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
+    if (std::chrono::steady_clock::now() >= deadline) return {};
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return file;
+}
+
+std::optional<ContainerRecord> RecordStore::read(const std::string& file) const {
+  const std::string text = is_safe() ? read_attribute(directory_ + "/" + file) : "";
+  auto record = text.empty() ? std::nullopt : parse_record(text);
+  if (record) record->file = file;
+  return record;
+}
+
+std::vector<ContainerRecord> RecordStore::read_live() const {
+  std::vector<ContainerRecord> records;
+  for (const std::string& file : files()) {
+    if (auto record = read(file); record && !record->nodes.empty() && is_live(*record))
+      records.push_back(std::move(*record));
+  }
+  return records;
+}
+
+std::vector<ContainerRecord> RecordStore::holders_of(std::string_view vendor, const std::string& key,
+                                                     std::size_t most) const {
+  std::vector<ContainerRecord> records;
+  for (const std::string& marker : list_directory(holders_directory(vendor, key))) {
+    if (records.size() == most) break;
+    auto record = read(marker.substr(1));
+    // A marker only says where to look. Its container may have been made again, with other devices.
+    const auto is_this_one = [&](const ContainerRecord::HeldDevice& device) {
+      return device.is_held && device.vendor == vendor && device.key == key &&
+             marker_name(device, marker.substr(1)) == marker;
+    };
+    if (record && has(record->devices, is_this_one) && is_live(*record))
+      records.push_back(std::move(*record));
+  }
+  return records;
+}
+
+void RecordStore::write(const ContainerRecord& record) const {
+  if (!is_safe())
+    throw Error("cannot use {}: it must be a directory that only its owner can write", directory_);
+  replace_file_in(open_file(directory_, O_PATH | O_DIRECTORY), record.file, serialize_record(record));
+  for (const ContainerRecord::HeldDevice& device : record.devices) {
+    if (!device.is_held) continue;
+    const std::string directory = holders_directory(device.vendor, device.key);
+    const std::string marker = directory + "/" + marker_name(device, record.file);
+    const auto mark = [&] { return ::mknod(marker.c_str(), S_IFREG | 0644, 0) == 0 || errno == EEXIST; };
+    if (mark()) continue;
+    make_public_directory(parent_path(directory));
+    make_public_directory(directory);
+    if (!mark()) check(-1, "create", marker);
+  }
+}
+
+void RecordStore::remove(const std::string& file) const {
+  if (!is_safe() || !exists(directory_ + "/" + file)) return;
+  if (const auto record = read(file)) {
+    for (const auto& device : record->devices)
+      ::unlink((holders_directory(device.vendor, device.key) + "/" + marker_name(device, file)).c_str());
+  }
+  ::unlink((directory_ + "/" + file).c_str());
+}
+
+void RecordStore::sweep(std::size_t most) const {
+  const Strings all = files();
+  const auto is_gone = [&](const std::string& file) {
+    const auto record = read(file);
+    return !record || !container_exists(*record);
+  };
+  for (std::size_t i = 0; i < std::min(most, all.size()); ++i) {
+    const std::string& file = all[(static_cast<std::size_t>(::getpid()) + i) % all.size()];
+    if (!is_gone(file)) continue;
+    // Look again with the lock, because the id may have been given to a new container meanwhile.
+    const Fd held = lock(std::chrono::milliseconds(0));
+    if (!held) return;
+    if (is_gone(file)) remove(file);
+  }
+}
+
+Fd RecordStore::open_to_append(const std::string& file) const {
+  return Fd(is_safe() && !file.empty()
+                ? ::open((directory_ + "/" + file_name(file)).c_str(), O_WRONLY | O_APPEND | O_CLOEXEC)
+                : -1);
+}
+
+}  // namespace accel

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+
+#include "records/container_record.hpp"
+#include "sys/fd.hpp"
+
+namespace accel {
+
+// A directory under /run with one file for each container. A reboot empties it.
+//
+//   ID@ROOT.json                    the record
+//   holders/VENDOR-KEY/MARK+FILE    an empty file for each device that it holds, so that nobody must read
+//   every record lock                            only its owner can open it, so no other user can hold up a
+//   start
+//
+// Reading never throws, because no fault of ours may stop `kill` or `delete`.
+class RecordStore {
+ public:
+  // Root's for root, and otherwise one of the user's own.
+  static RecordStore own();
+  // Where the holders of devices are. Anybody may read it.
+  static RecordStore roots();
+
+  // Empty if another process still has it after `patience`.
+  [[nodiscard]] Fd lock(std::chrono::milliseconds patience) const;
+
+  [[nodiscard]] std::optional<ContainerRecord> read(const std::string& file) const;
+  [[nodiscard]] std::vector<ContainerRecord> read_live() const;
+  // At most `most` of the live containers that hold a device, with those that named it first.
+  [[nodiscard]] std::vector<ContainerRecord> holders_of(std::string_view vendor, const std::string& key,
+                                                        std::size_t most) const;
+
+  // Call these with the lock. Only `write` throws.
+  void write(const ContainerRecord& record) const;
+  void remove(const std::string& file) const;
+
+  // Deletes the records of containers that are gone. It looks at `most` of them, from a place that differs
+  // each time.
+  void sweep(std::size_t most = SIZE_MAX) const;
+
+  // For the hook's warnings. Empty if there is no such record.
+  [[nodiscard]] Fd open_to_append(const std::string& file) const;
+
+ private:
+  RecordStore(std::string directory, uid_t owner) : directory_(std::move(directory)), owner_(owner) {}
+
+  [[nodiscard]] bool is_safe() const;
+  [[nodiscard]] Strings files() const;
+  [[nodiscard]] std::string holders_directory(std::string_view vendor, const std::string& key) const;
+
+  std::string directory_;
+  uid_t owner_;
+};
+
+// XDG_RUNTIME_DIR, or /run without one.
+std::string user_runtime_directory();
+
+}  // namespace accel
