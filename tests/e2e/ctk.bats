@@ -33,7 +33,7 @@ EVERYTHING=(-e NVIDIA_VISIBLE_DEVICES=all -e NVIDIA_DRIVER_CAPABILITIES=all)
 @test "list --json gives every device every field" {
   ctk list --json
   assert_equal "$(jq -c '.devices | map(keys | join(" ")) | unique' <<<"$output")" \
-    '["driver_version fault id index model module_id nodes numa_node partition pci_address pci_id vendor"]'
+    '["driver_version excluded fault holders id index model module_id nodes numa_node partition pci_address pci_id vendor"]'
   assert_equal "$(jq -c '.devices[1] | [.index, .module_id, .numa_node, .id, .pci_id]' <<<"$output")" \
     '["1","4",0,null,"1da3:1020"]'
   assert_equal "$(jq -c '[.vendors[2].shared_nodes, .unserved_devices]' <<<"$output")" '[["/dev/kfd"],[]]'

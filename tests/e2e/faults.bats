@@ -16,7 +16,8 @@ teardown() { stop_sandbox; }
     | .process.env += ["HABANA_VISIBLE_DEVICES=\($n % 2)", "NVIDIA_VISIBLE_DEVICES=\($n / 2 % 2)", "AMD_VISIBLE_DEVICES=\($n / 4 % 2)"]
     | .hooks.prestart = [{path: "/usr/local/bin/accel-container-hook", args: ["accel-container-hook", "prestart"]}]' \
     "$BUNDLE/config.json" >"$crowd/specs"
-  local state='cat /proc/self/mountinfo; ip -o link; find /run /dev /etc /var/lib -xdev ! -path "/run/runc*" | sort'
+  local state='cat /proc/self/mountinfo; ip -o link; accel-ctk ps
+    find /run /dev /etc /var/lib -xdev ! -path "/run/runc*" ! -path "/run/accel-container-runtime*" | sort'
   local before n=0 spec bit expected
   before=$(in_sandbox sh -c "$state")
   while read -r spec; do
@@ -37,6 +38,10 @@ teardown() { stop_sandbox; }
   done
   assert_equal "$(in_sandbox sh -c "$state")" "$before"
   assert_equal "$(in_sandbox runc list --quiet)$(find "$crowd" "$BUNDLE" -name '.accel-*')" ""
+  # No `delete` follows a `run`, so the records of these stay until the next one.
+  start_container
+  runtime delete --force "$ID"
+  assert_equal "$(in_sandbox find /run/accel-container-runtime -type f ! -name lock)" ""
 }
 
 # kill_at_every_call PREPARE: kills the wrapper at each call that changes a file, in turn. PREPARE resets the bundle.
@@ -78,7 +83,7 @@ kill_at_every_call() {
 @test "a hook that is killed leaves no container, and a retry works" {
   make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -- sh -c 'ldconfig -p | grep -c libm.so.6; probe load libcuda.so.1'
   # Only the hook makes these calls: binding, confining itself, and replacing the linker cache.
-  for call in move_mount:when=9 chroot fchmod:when=3; do
+  for call in move_mount:when=9 chroot fchmod:when=4; do
     run in_sandbox strace -f -qq -o /dev/null -e "trace=${call%:*}" -e "inject=$call:signal=KILL" \
       accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
     assert_failure

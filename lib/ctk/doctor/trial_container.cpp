@@ -11,6 +11,7 @@
 #include "host/driver_root.hpp"
 #include "loader/platform.hpp"
 #include "oci/json.hpp"
+#include "records/store.hpp"
 #include "sys/child.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
@@ -119,8 +120,10 @@ Reply run_trial(const Strings& steps, const Strings& variables, const Plan& plan
 
 Strings run_probe(const Strings& steps, const Strings& variables, const Plan& plan,
                   const std::string& image) {
-  return run_in_child("the trial container",
-                      [&](int /*reply*/) { return run_trial(steps, variables, plan, image); });
+  Strings answers = run_in_child("the trial container",
+                                 [&](int /*reply*/) { return run_trial(steps, variables, plan, image); });
+  RecordStore::own().sweep();  // No `delete` follows a `run`.
+  return answers;
 }
 
 }  // namespace accel::ctk
