@@ -24,7 +24,7 @@ file(GLOB vendor_tools CONFIGURE_DEPENDS vendors/*/ctk/*.cpp)
 target_sources(accel_ctk PRIVATE ${vendor_tools})
 set_source_files_properties(${vendor_tools} PROPERTIES UNITY_GROUP vendor_tools)
 target_compile_options(accel_ctk PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${ACCEL_SANITIZE}>>>:-O1>)
-target_link_libraries(accel_ctk PUBLIC accel udev ${CMAKE_DL_LIBS})
+target_link_libraries(accel_ctk PUBLIC accel udev $<IF:$<BOOL:${ACCEL_STATIC}>,-l:libyaml.a,yaml> ${CMAKE_DL_LIBS})
 
 set(probe_file ${PROJECT_BINARY_DIR}/probe/probe)
 set_source_files_properties(ctk/doctor/probe_program.cpp PROPERTIES COMPILE_DEFINITIONS ACCEL_PROBE_FILE="${probe_file}"

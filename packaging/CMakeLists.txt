@@ -58,5 +58,6 @@ install_vendor_names(accel-container-runtime
   nvidia-container-runtime nvidia-container-runtime.cdi nvidia-container-runtime.legacy
   habana-container-runtime amd-container-runtime)
 install_vendor_names(accel-container-hook
-  nvidia-container-runtime-hook nvidia-container-toolkit nvidia-container-cli
+  nvidia-container-runtime-hook nvidia-container-toolkit nvidia-container-cli nvidia-cdi-hook
   habana-container-hook habana-container-runtime-hook)
+install_vendor_names(accel-ctk nvidia-ctk amd-ctk)

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <sys/sysmacros.h>
 
+#include "app/cdi_hook_route.hpp"
 #include "app/cli_route.hpp"
+#include "app/enroot_route.hpp"
 #include "app/hook_routes.hpp"
 #include "app/report.hpp"
 #include "app/spec_hooks.hpp"
@@ -49,19 +51,37 @@ std::string stage_of(const Strings& arguments) {
   return {};
 }
 
+void serve_vendors_command(const Vendor& vendor, const std::string& program, Strings arguments) {
+  CommandCall call = vendor.parse_command(arguments);
+  if (call.is_question) {
+    arguments.insert(arguments.begin(), std::string(vendor.command_name));
+    exec_program(sibling_program("accel-ctk"), arguments);
+  }
+  // Apptainer's own --nv gives every GPU even with --contain, but then names none to this command.
+  // Our link in its configuration directory stands in for that --nv.
+  if (!call.names_devices && file_name(parent_path(program)) == kApptainerLinkDirectory)
+    call.env.add(vendor.devices_variable, "all");
+  serve_command(call);
+}
+
 }  // namespace
 
 int hook_command(const std::string& program, const Strings& arguments) {
   ::umask(0);  // Every call that creates a file gives the exact mode.
+  const std::string name = file_name(program);
+  for (const Vendor& vendor : vendors()) {
+    if (vendor.command_name.empty() || name != vendor.command_name) continue;
+    return run_reporting_failure(name, "", [&] { serve_vendors_command(vendor, program, arguments); });
+  }
   if (contains(arguments, "--version") || contains(arguments, "-version")) {
     write_line(STDOUT_FILENO, std::string(kHookProgram) + " " + ACCEL_VERSION);
     return 0;
   }
   for (const Vendor& vendor : vendors()) {
-    if (vendor.command_name.empty() || file_name(program) != vendor.command_name) continue;
-    return run_reporting_failure(kHookProgram, "", [&] { serve_command(vendor.parse_command(arguments)); });
+    if (vendor.cdi_hook_name.empty() || name != vendor.cdi_hook_name) continue;
+    return run_reporting_failure(name, "", [&] { serve_cdi_hook(vendor, arguments); });
   }
-
+  if (name == kEnrootHookName) return run_reporting_failure(kHookProgram, "", serve_enroot);
   const std::string stage = stage_of(arguments);
   if (stage == "poststart" || stage == "poststop") return 0;
   if (stage != "prestart" && stage != "createRuntime" && stage != "precreate") {

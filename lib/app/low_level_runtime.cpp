@@ -63,7 +63,7 @@ std::string find_low_level_runtime(const Strings& runtimes) {
 }
 
 std::string runtime_for_new_container(const RuntimeCall& call, const Spec& spec, const SettingsFile& file) {
-  if (file.sets_runtimes) return find_low_level_runtime(file.settings.runtimes);
+  if (file.sets_runtimes()) return find_low_level_runtime(file.settings.runtimes);
   const std::string engine = engine_of(call, spec["annotations"]);
   Strings runtimes = engines_runtimes(engine, call);
   // Only crun knows Podman's `--group-add keep-groups`.
@@ -77,7 +77,7 @@ std::string runtime_for_new_container(const RuntimeCall& call, const Spec& spec,
 
 std::string runtime_without_record(const RuntimeCall& call) {
   const SettingsFile file = load_settings({});  // The vendors' keys do not matter here.
-  Strings runtimes = file.sets_runtimes ? file.settings.runtimes : Strings{};
+  Strings runtimes = file.sets_runtimes() ? file.settings.runtimes : Strings{};
   append(runtimes, engines_runtimes(engine_of(call, {}), call));
   if (const auto owner = runtime_with_state(call)) {
     // runc cannot read crun's state, nor crun runc's. A runtime with any other name may be a build of either.

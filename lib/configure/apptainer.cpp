@@ -2,6 +2,7 @@
 #include "base/problem.hpp"
 #include "configure/engine.hpp"
 #include "configure/lines.hpp"
+#include "model/route.hpp"
 #include "sys/file.hpp"
 
 namespace accel::configure {
@@ -35,7 +36,7 @@ std::string usual_file() {
 
 Proposal for_apptainer(const Options& options, const std::string& /*program*/) {
   const std::string path = options.config_file.empty() ? usual_file() : options.config_file;
-  const std::string directory = parent_path(path) + "/accel";
+  const std::string directory = fmt::format("{}/{}", parent_path(path), kApptainerLinkDirectory);
   const std::string current = read_config(path);
   const std::string original = without_our_edit(current, path);
   Proposal proposal{{{path, original, original}}, directory + "/nvidia-container-cli"};

@@ -1,6 +1,7 @@
 #include "configure/change.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include <filesystem>
 #include <optional>
@@ -77,6 +78,18 @@ Change own_file(const std::string& path, const std::string& text) {
   return {.path = path, .text = text, .is_our_own = true};
 }
 
+// Only root can open root's lock, so no user can hold it up.
+Fd lock_out_other_runs() {
+  const char* home = std::getenv("HOME");
+  Fd lock(::geteuid() == 0 ? ::open("/run/accel-ctk.lock", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)
+                           : -1);
+  for (const char* directory : {home == nullptr ? "/" : home, "/"}) {
+    if (!lock) lock = Fd(::open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  }
+  check(::flock(lock.get(), LOCK_EX), "wait for another run of accel-ctk");
+  return lock;
+}
+
 std::string read_config(const std::string& path) {
   const std::string bytes = read_if_present(path).value_or("");
   if (contains(bytes, '\0'))
@@ -94,10 +107,9 @@ std::string difference(const Change& change) {
   const Content before = read_if_present(change.path);
   const Content after = outcome(change, before);
   if (after == before) return {};
-  return fmt::format(
-      "--- {}\n+++ {}\n{}", before ? printable(change.path) : "/dev/null",
-      after ? printable(change.path) : "/dev/null",
-      hunks(plain(before.value_or("")), plain(after.value_or("")), !change.is_our_own && !change.is_public));
+  return fmt::format("--- {}\n+++ {}\n{}", before ? printable(change.path) : "/dev/null",
+                     after ? printable(change.path) : "/dev/null",
+                     hunks(plain(before.value_or("")), plain(after.value_or("")), !change.is_our_own));
 }
 
 void commit(const Change& change) {

@@ -2,22 +2,27 @@
 
 #include <string>
 
+#include "sys/fd.hpp"
+
 // Reading, showing and writing an administrator's file. Engines see it without its byte-order mark and CRLF,
 // and it gets both back when it is written.
 namespace accel::configure {
 
 struct Change {
   std::string path;
-  std::string original;     // the file without our edit, which the backup holds
-  std::string text;         // equal to `original` when the edit is taken back
-  std::string skeleton;     // `original` of a file that we create, and delete again
-  std::string backup;       // empty for the usual place, `backup_path(path)`
-  bool is_public = false;   // it holds no secret, so the diff shows its strings
-  bool is_our_own = false;  // it is public too, gets no backup, and its directory goes with the last file
+  std::string original;  // the file without our edit, which the backup holds
+  std::string text;      // equal to `original` when the edit is taken back
+  std::string skeleton;  // `original` of a file that we create, and delete again
+  std::string backup;    // empty for the usual place, `backup_path(path)`
+  bool is_our_own =
+      false;  // the diff shows its strings, it gets no backup, and its directory goes with the last file
 };
 
 // The whole of a file that only we write. With an empty `text` it is deleted.
 Change own_file(const std::string& path, const std::string& text);
+
+// Runs exclude each other, because each reads several files before it writes any.
+[[nodiscard]] Fd lock_out_other_runs();
 
 // Empty if the file is absent.
 std::string read_config(const std::string& path);

@@ -1,7 +1,6 @@
 #include "configure/configure.hpp"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include <cstdlib>
 #include <filesystem>
@@ -24,15 +23,13 @@ namespace {
 using Engine = Proposal (*)(const Options&, const std::string&);
 
 Engine engine_named(const std::string& name) {
-  const std::map<std::string, Engine> engines{{"docker", for_docker},
-                                              {"containerd", for_containerd},
-                                              {"crio", for_crio},
-                                              {"podman", for_podman},
-                                              {"apptainer", for_apptainer}};
+  const std::map<std::string, Engine> engines{{"docker", for_docker},       {"containerd", for_containerd},
+                                              {"crio", for_crio},           {"podman", for_podman},
+                                              {"apptainer", for_apptainer}, {"enroot", for_enroot}};
   const auto found = engines.find(name);
   if (found != engines.end()) return found->second;
   throw Error("unknown engine \"{}\"", excerpt(name))
-      .with_remedy("choose docker, containerd, crio, podman or apptainer");
+      .with_remedy("choose docker, containerd, crio, podman, apptainer or enroot");
 }
 
 bool is_containerd_1() {
@@ -43,8 +40,12 @@ bool is_containerd_1() {
   return words.size() > 2 && starts_with_any(words[2], std::array{"1.", "v1."});
 }
 
+bool calls_no_runtime(const Options& options) {
+  return options.engine == "apptainer" || options.engine == "enroot";
+}
+
 std::string program_for(const Options& options) {
-  return sibling_program(options.engine == "apptainer" ? "accel-container-hook" : kRuntimeProgram);
+  return sibling_program(calls_no_runtime(options) ? "accel-container-hook" : kRuntimeProgram);
 }
 
 // Our runtime reads this file, so that each engine's containers keep the runc or crun that they had.
@@ -69,24 +70,17 @@ void note_low_level_runtime(const Options& options, Proposal& proposal) {
   }
 }
 
-// Runs exclude each other, because each reads several files before it writes any. Only root can open root's
-// lock, so no user can hold it up.
-Fd lock_out_other_runs() {
-  const char* home = std::getenv("HOME");
-  Fd lock(::geteuid() == 0 ? ::open("/run/accel-ctk.lock", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)
-                           : -1);
-  for (const char* directory : {home == nullptr ? "/" : home, "/"}) {
-    if (!lock) lock = Fd(::open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  }
-  check(::flock(lock.get(), LOCK_EX), "wait for another run of accel-ctk configure");
-  return lock;
-}
-
-void import_settings(const std::vector<SettingsSource>& sources, Proposal& proposal) {
+void import_settings(const std::vector<SettingsSource>& sources, const Options& options, Proposal& proposal) {
   ImportedSettings imported;
   for (const SettingsSource& source : sources)
     source.read_file(source.find_file(proposal.replaced), imported);
   add_imported_settings(imported, std::string(kSettingsPath), proposal);
+  if (::geteuid() == 0 || options.config_file.empty() || imported.values.empty()) return;
+  // A user who sets up a rootless engine cannot write the host's settings, and can open only what the host
+  // lets them.
+  if (!difference(proposal.changes.front()).empty())
+    proposal.notes.emplace_back("Only root can import the settings of the vendor's toolkit.");
+  proposal.changes.erase(proposal.changes.begin());
 }
 
 // One line, or nothing if the link is as it should be.
@@ -123,21 +117,16 @@ void write_with_advice(const Proposal& proposal, const std::string& program, boo
 
 // With --json, the text for people goes to standard error.
 void show(const Options& options, const std::string& text) {
-  write_all(options.as_json ? STDERR_FILENO : STDOUT_FILENO, text, "the output");
+  write_all(options.as_json || options.talks_on_stderr ? STDERR_FILENO : STDOUT_FILENO, text, "the output");
 }
 void say(const Options& options, const std::string& line) { show(options, printable(line) + "\n"); }
-
-struct Outcome {
-  Proposal proposal;
-  Strings changed_files;  // With --dry-run, those that would change.
-};
 
 Outcome show_and_write(const Options& options, const std::vector<SettingsSource>& vendors_settings) {
   const Fd lock = lock_out_other_runs();
   const std::string program = program_for(options);
   Outcome outcome{propose(options)};
   Proposal& proposal = outcome.proposal;
-  if (options.replace) import_settings(vendors_settings, proposal);
+  if (options.replace) import_settings(vendors_settings, options, proposal);
 
   const auto show_change = [&](const std::string& path, const std::string& text) {
     if (!text.empty()) outcome.changed_files.push_back(path);
@@ -148,7 +137,7 @@ Outcome show_and_write(const Options& options, const std::vector<SettingsSource>
   for (const std::string& path : proposal.obsolete) show_change(path, "unlink " + printable(path) + "\n");
   if (outcome.changed_files.empty()) {
     say(options, options.restart ? "Nothing to change, so nothing is restarted." : "Nothing to change.");
-    return {};
+    return {{proposal.changes}};
   }
   if (!proposal.restart_warning.empty()) proposal.notes.push_back(proposal.restart_warning);
   for (const std::string& note : proposal.notes) say(options, "Note: " + note);
@@ -180,11 +169,11 @@ Proposal propose(const Options& options) {
   if (!options.config_file.empty()) complete.config_file = std::filesystem::absolute(options.config_file);
   complete.imports_replace_sections = options.engine == "containerd" && !options.remove && is_containerd_1();
   Proposal proposal = engine_named(options.engine)(complete, program_for(options));
-  if (options.engine != "apptainer" && !options.hook) note_low_level_runtime(options, proposal);
+  if (!calls_no_runtime(options) && !options.hook) note_low_level_runtime(options, proposal);
   return proposal;
 }
 
-void run(const Options& options, const std::vector<SettingsSource>& vendors_settings) {
+Outcome run(const Options& options, const std::vector<SettingsSource>& vendors_settings) {
   if (options.remove && (options.set_as_default || options.replace)) {
     throw Error("--remove cannot be combined with --set-as-default or --replace");
   }
@@ -194,12 +183,13 @@ void run(const Options& options, const std::vector<SettingsSource>& vendors_sett
   if (!options.remove && !exists(program_for(options))) {
     throw Error("{} is missing", program_for(options)).with_remedy("install it beside accel-ctk");
   }
-  const Outcome outcome = show_and_write(options, vendors_settings);
+  Outcome outcome = show_and_write(options, vendors_settings);
   std::string command = restart_command(outcome.proposal);
   const bool needs_restart = !command.empty() && !options.dry_run;
   if (needs_restart && options.restart) command = restart_engine(outcome.proposal, !options.remove);
   if (needs_restart) say(options, (options.restart ? "Ran: " : "This takes effect after: ") + command);
   if (options.as_json) print_json(outcome, command, needs_restart && options.restart);
+  return outcome;
 }
 
 }  // namespace accel::configure

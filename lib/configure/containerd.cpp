@@ -192,6 +192,11 @@ Proposal for_containerd(const Options& options, const std::string& program) {
     return proposal;
   }
   refuse_unusable(files);
+  if (options.enables_cdi && options.imports_replace_sections) {
+    throw Error("we do not turn CDI on in containerd 1")
+        .with_remedy(
+            "set enable_cdi = true in its CRI plugin's table, or upgrade to containerd 2, where it is on");
+  }
 
   const Layer target = files.drop_in.value_or(deciding_layer(engine.layers));
   const bool hides_other_files = options.imports_replace_sections && files.version == 2;

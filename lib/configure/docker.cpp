@@ -114,8 +114,13 @@ Proposal for_docker(const Options& options, const std::string& program) {
     if (config.find({"runtimes", name}))
       claim(name, config.string_at({"runtimes", name, "path"}), path, options, proposal);
   }
-  if (options.set_as_default) config.set({kDefaultKey}, json_string(kDefaultName));
+  if (options.set_as_default) config.set({kDefaultKey}, json_string(options.default_name));
   add_runtimes(program, config);
+  if (options.enables_cdi) {
+    if (config.find({"features"}).value_or("null") == "null") config.set({"features"}, "{}");
+    config.set({"features", "cdi"}, "true");
+  }
+  if (options.enables_cdi) proposal.restart = {"restart", "docker"};  // A reload does not turn CDI on.
   proposal.changes = {{path, original, config.text(), kSkeleton}};
   return proposal;
 }

@@ -26,13 +26,14 @@ struct Proposal {
   std::string low_level_runtime;  // the runc or crun that the engine names for ordinary containers, if any
 };
 
-// `options.config_file` is absolute or empty, and `program` is our runtime's path (the hook's, for
-// Apptainer).
+// `options.config_file` is absolute or empty, and `program` is our runtime's path (the hook's, for Apptainer
+// and enroot).
 Proposal for_docker(const Options& options, const std::string& program);
 Proposal for_containerd(const Options& options, const std::string& program);
 Proposal for_crio(const Options& options, const std::string& program);
 Proposal for_podman(const Options& options, const std::string& program);
 Proposal for_apptainer(const Options& options, const std::string& program);
+Proposal for_enroot(const Options& options, const std::string& program);
 
 bool is_our_runtime(const std::string& program);
 // Refuses, unless the name is ours already or the options say to replace its holder.

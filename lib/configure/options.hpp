@@ -5,7 +5,7 @@
 namespace accel::configure {
 
 struct Options {
-  std::string engine;       // docker, containerd, crio, podman or apptainer
+  std::string engine;       // docker, containerd, crio, podman, apptainer or enroot
   std::string config_file;  // empty for the engine's usual file
   bool set_as_default = false;
   bool replace = false;  // take over what a vendor's toolkit holds, and import its settings
@@ -13,7 +13,13 @@ struct Options {
   bool dry_run = false;
   bool remove = false;
   bool as_json = false;
-  bool hook = false;                      // Podman's precreate hook, in place of the runtime
+  bool hook = false;  // Podman's precreate hook, in place of the runtime
+
+  // For the vendors' commands.
+  std::string default_name = "accel";  // the name that `set_as_default` uses
+  bool enables_cdi = false;
+  bool talks_on_stderr = false;
+
   bool imports_replace_sections = false;  // as containerd 1 does; not a flag, but found out from the program
 };
 

@@ -1,11 +1,27 @@
 #include "configure/settings_import.hpp"
 
 #include "base/problem.hpp"
+#include "model/settings.hpp"
+#include "sys/file.hpp"
 
 namespace accel::configure {
 namespace {
 
-std::string as_it_is(std::string_view lines) { return std::string(lines); }
+// What the administrator's own files set.
+Values administrators_values(const std::string& main, const std::string& drop_ins) {
+  Strings paths{main};
+  for (const std::string& name : list_directory(drop_ins)) {
+    if (name.ends_with(".toml") && !name.starts_with('.'))
+      paths.push_back(fmt::format("{}/{}", drop_ins, name));
+  }
+  Values all;
+  for (const std::string& path : paths) {
+    Values values = parse_toml(read_config(path), path);
+    if (values[{std::string(kOnlyDefaultsKey)}].literal == "true") continue;
+    for (const auto& [key, value] : values) all[key] = value;
+  }
+  return all;
+}
 
 }  // namespace
 
@@ -49,24 +65,21 @@ void add_imported_settings(const ImportedSettings& imported, const std::string& 
   append(proposal.notes, imported.notes);
   if (imported.values.empty()) return;
 
-  Change change{.path = path, .original = read_config(path), .text = read_config(path), .is_public = true};
-  const Values ours = parse_toml(change.text, path);
+  const std::string drop_ins = parent_path(path) + "/" + file_name(kDropInDirectory);
+  const std::string drop_in = drop_ins + "/10-imported.toml";
+  const Values kept = administrators_values(path, drop_ins);
+  std::string text = read_config(drop_in);
   for (const auto& [key, value] : imported.values) {
-    const auto own = ours.find(key);
-    if (own == ours.end()) {
-      change.text =
-          with_values(change.text, parent(key),
-                      {{{key.back()}, {value.literal + "  # from " + printable(value.where)}}}, as_it_is);
-      if (is_toml(change.text)) continue;
-      throw Error("{}: cannot add {} to an inline table", path, toml_key(key))
-          .with_remedy("write that table under a [{}] header, and try again", key.front());
-    }
-    if (own->second.literal != parse_toml("v = " + value.literal, value.where).at({"v"}).literal) {
+    if (const auto own = kept.find(key); own == kept.end()) {
+      if (text.empty())
+        text = fmt::format("# Imported by `accel-ctk configure --replace`.\n{} = true\n", kOnlyDefaultsKey);
+      text = with_line(text, key, value.literal + "  # from " + printable(value.where));
+    } else if (own->second.literal != parse_toml("v = " + value.literal, value.where).at({"v"}).literal) {
       proposal.notes.push_back(fmt::format("{} is kept, though {} would make it {} = {}.", own->second.where,
                                            value.where, toml_key(key), value.literal));
     }
   }
-  proposal.changes.insert(proposal.changes.begin(), change);
+  proposal.changes.insert(proposal.changes.begin(), own_file(drop_in, text));
 }
 
 }  // namespace accel::configure

@@ -16,8 +16,9 @@ struct ImportedSettings {
 // One vendor's TOML file. Each key is taken once, so that those left over can be reported.
 class VendorsFile {
  public:
+  VendorsFile(Values values, ImportedSettings& imported) : unread_(std::move(values)), imported_(imported) {}
   VendorsFile(const std::string& path, ImportedSettings& imported)
-      : unread_(parse_toml(read_config(path), path)), imported_(imported) {}
+      : VendorsFile(parse_toml(read_config(path), path), imported) {}
 
   // Whether the file sets `key` to `wanted`.
   bool says(const Key& key, bool wanted);
@@ -48,8 +49,8 @@ struct SettingsSource {
   void (*read_file)(const std::string& path, ImportedSettings& imported) = nullptr;
 };
 
-// Puts the edit of our settings file before the proposal's other changes, so that no restriction lapses in
-// between.
+// Puts a drop-in for the settings file `path` before the proposal's other changes, so that no restriction
+// lapses in between.
 void add_imported_settings(const ImportedSettings& imported, const std::string& path, Proposal& proposal);
 
 }  // namespace accel::configure

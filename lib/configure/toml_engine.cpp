@@ -120,8 +120,12 @@ Values TomlEngine::registration(const Strings& names, const Values& common, cons
     overlay(result, below(earlier, entry), entry);
     overlay(result, fixed, entry);
   }
-  if (options.set_as_default || string_at(current, {default_key}) == kDefaultName) {
-    result[{default_key}] = {toml_string(kDefaultName)};
+  const std::string chosen = string_at(current, {default_key});
+  if (options.set_as_default) {
+    result[{default_key}] = {toml_string(options.default_name)};
+  } else if (chosen == kDefaultName ||
+             (contains(kRuntimeNames, chosen) && chosen != string_at(earlier, {default_key}))) {
+    result[{default_key}] = {toml_string(chosen)};  // An earlier run chose it.
   }
   return result;
 }

@@ -174,16 +174,36 @@ std::string rewrite_below(const std::string& text, const Key& key, Rewrite rewri
   return text_of(statements);
 }
 
+std::string with_line(const std::string& text, const Key& key, const std::string& literal) {
+  std::vector<Statement> statements = statements_of(text);
+  const auto line_in = [&](const Key& table) {
+    return literal.empty() ? "" : fmt::format("{} = {}\n", toml_key(relative(key, table)), literal);
+  };
+  for (Statement& statement : statements) {
+    if (statement.key != key) continue;
+    statement.lines = line_in(statement.table);
+    return text_of(statements);
+  }
+  // TOML lets no dotted key add to a table that has a header.
+  for (Statement& header : statements) {
+    if (header.table.empty() || header.table != parent(key)) continue;
+    header.lines += line_in(header.table);
+    return text_of(statements);
+  }
+  const auto first_header =
+      std::find_if(statements.begin(), statements.end(), [](const Statement& s) { return !s.table.empty(); });
+  statements.insert(first_header, {line_in({})});
+  return text_of(statements);
+}
+
 std::string with_values(const std::string& text, const Key& table, const Values& values, Rewrite rewrite) {
   if (values.empty()) return text;
   std::vector<Statement> statements = statements_of(text);
-  // They follow a commented-out default, else their table's header, else a dotted key that opens their table.
-  const std::string default_line = '#' + values.begin()->first.back() + " =";
+  // They follow their table's header, or else a dotted key that opens their table.
   Statement* anchor = nullptr;
   for (Statement& statement : statements) {
-    const bool is_default = statement.table == table && statement.lines.starts_with(default_line);
     const bool opens_table = starts_with(statement.key, table) && starts_with(table, statement.table);
-    if (is_default || (anchor == nullptr && !table.empty() && opens_table)) anchor = &statement;
+    if (anchor == nullptr && !table.empty() && opens_table) anchor = &statement;
   }
   std::string lines;
   for (const auto& [key, value] : values) {

@@ -47,6 +47,9 @@ bool mentions(const std::string& text, const Key& key);
 using Rewrite = std::string (*)(std::string_view lines);
 // Rewrites every statement at or below `key`.
 std::string rewrite_below(const std::string& text, const Key& key, Rewrite rewrite);
+// Gives `key` a value: in the line that sets it, or else in a new one before the first header. An empty
+// `literal` removes the line.
+std::string with_line(const std::string& text, const Key& key, const std::string& literal);
 // Adds keys that the text lacks to `table`, in lines that pass through `rewrite`.
 std::string with_values(const std::string& text, const Key& table, const Values& values, Rewrite rewrite);
 

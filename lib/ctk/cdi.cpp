@@ -7,6 +7,8 @@
 #include "app/spec_hooks.hpp"
 #include "app/vendors.hpp"
 #include "base/problem.hpp"
+#include "ctk/cdi_list.hpp"
+#include "ctk/cdi_yaml.hpp"
 #include "ctk/terminal.hpp"
 #include "deliver/cdi_writer.hpp"
 #include "host/settings_file.hpp"
@@ -18,11 +20,33 @@
 namespace accel::ctk {
 namespace {
 
-// In JSON and YAML alike, the kind is the word after "kind".
-bool is_of_kind(const std::string& text, std::string_view kind) {
-  const Strings words = split(text, " \t\r\n\"':,{}");
-  const std::array<std::string_view, 2> wanted{"kind", kind};
-  return std::search(words.begin(), words.end(), wanted.begin(), wanted.end()) != words.end();
+// Engines skip a file that they cannot read.
+bool is_of_kind(const std::string& path, std::string_view kind) try {
+  return parse_cdi_names(read_file(path), path).kind == kind;
+} catch (const Error&) {
+  return false;
+}
+
+// A file that we wrote under a name of the user's choice has this copy beside it. While the two are equal,
+// nobody has edited the file, and we keep it current.
+std::string hidden_copy_of(const std::string& path) {
+  return fmt::format("{}/.{}.accel", parent_path(path), file_name(path));
+}
+
+bool is_engines_directory(const std::string& directory) {
+  return has(kCdiDirectories, [&](std::string_view known) {
+    return exists(directory) && real_path(std::string(known)) == real_path(directory);
+  });
+}
+
+// A path unit runs us whenever the engines' directories change, so a file that is right must not be touched.
+void save_if_changed(const std::string& path, const std::string& text) {
+  if (read_if_present(path) != text) save_file(path, text, path);
+}
+
+void save_named_file(const std::string& path, const std::string& text) {
+  save_if_changed(path, text);
+  if (is_engines_directory(parent_path(path))) save_if_changed(hidden_copy_of(path), text);
 }
 
 void make_directory(const std::string& path) {
@@ -36,19 +60,57 @@ bool remove_if_present(const std::string& path) {
   return exists(path) && check(::unlink(path.c_str()), "remove", path) == 0;
 }
 
+// Two files of one kind cancel each other.
+void make_way_for(const std::string& path, const Vendor& vendor) {
+  const std::string directory = parent_path(path);
+  Strings rivals = rival_cdi_files(vendor, directory);
+  std::erase(rivals, path);
+  if (!is_engines_directory(directory)) rivals.clear();
+  for (const std::string& rival : rivals) {
+    if (!is_our_named_file(rival))
+      throw Error("{} defines {} too, and the two files would cancel each other", rival, vendor.cdi_kind)
+          .with_remedy("delete it, or write to that file");
+  }
+  for (const std::string& rival : rivals) {
+    remove_if_present(rival);
+    remove_if_present(hidden_copy_of(rival));
+  }
+  Strings directories{directory};
+  if (is_engines_directory(directory)) directories.assign(kCdiDirectories.begin(), kCdiDirectories.end());
+  for (const std::string& other : directories) {
+    if (file_name(path) != cdi_file_name(vendor)) remove_if_present(other + "/" + cdi_file_name(vendor));
+  }
+}
+
+void refresh_or_skip(const Strings& rivals, const Vendor& vendor, const std::string& json) {
+  for (const std::string& rival : rivals) {
+    if (is_our_named_file(rival)) {
+      save_named_file(rival, in_format_of(rival, json));
+      print(fmt::format("Wrote {} ({})\n", printable(rival), vendor.cdi_kind));
+    } else {
+      print(printable(fmt::format("Skipped {}, which {} defines", vendor.cdi_kind, rival)) + "\n");
+    }
+  }
+}
+
 }  // namespace
 
 std::string cdi_file_name(const Vendor& vendor) { return fmt::format("accel-{}.json", vendor.name); }
 
 Strings rival_cdi_files(const Vendor& vendor, std::string_view directory) {
-  Strings paths;
-  for (const std::string& name : list_directory(std::string(directory))) {
-    const std::string path = fmt::format("{}/{}", directory, name);
-    const bool is_read = name.ends_with(".json") || name.ends_with(".yaml");
-    if (is_read && name != cdi_file_name(vendor) && is_of_kind(read_attribute(path), vendor.cdi_kind))
-      paths.push_back(path);
-  }
+  Strings paths = cdi_files_in(directory);
+  std::erase_if(paths, [&](const std::string& path) {
+    return file_name(path) == cdi_file_name(vendor) || !is_of_kind(path, vendor.cdi_kind);
+  });
   return paths;
+}
+
+bool is_our_named_file(const std::string& path) {
+  return read_if_present(hidden_copy_of(path)) == read_file(path);
+}
+
+std::string in_format_of(const std::string& path, const std::string& json) {
+  return path.ends_with(".json") ? json : yaml_from_json(json);
 }
 
 std::optional<std::string> current_cdi_text(const Vendor& vendor, const SettingsFile& file,
@@ -83,15 +145,12 @@ void generate_cdi(const std::string& directory, bool defers) {
     found_any = found_any || text;
     Strings rivals = rival_cdi_files(vendor, directory);
     for (const std::string_view other : kCdiDirectories) {
-      if (defers) append(rivals, rival_cdi_files(vendor, other));
+      if (defers && other != directory) append(rivals, rival_cdi_files(vendor, other));
     }
-    if (text && !rivals.empty()) {
-      print(printable(fmt::format("Skipped {}, which {} defines", vendor.cdi_kind, rivals.front())) + "\n");
-    }
+    if (text) refresh_or_skip(rivals, vendor, *text);
     if (text && rivals.empty()) {
       make_directory(directory);
-      // A path unit runs us whenever this directory changes, so a file that is right must not be touched.
-      if (read_if_present(path) != text) save_file(path, *text, path);
+      save_if_changed(path, *text);
       print(fmt::format("Wrote {} ({})\n", printable(path), vendor.cdi_kind));
     } else if (remove_if_present(path)) {
       print(fmt::format("Removed {}\n", printable(path)));
@@ -99,6 +158,33 @@ void generate_cdi(const std::string& directory, bool defers) {
   }
   if (!failures.empty()) throw Error("{}", join(failures, "; "));
   if (!found_any) print("No accelerators found.\n");
+}
+
+std::string generate_cdi_file(const VendorInfo& info, const std::string& output, bool as_json,
+                              Problems& warnings) {
+  const SettingsFile file = load_settings(vendors());
+  file.require_valid();
+  const Vendor& vendor = vendor_named(info.name);
+  const auto json = current_cdi_text(vendor, file, warnings);
+  if (!json)
+    throw Error("this host has no {} device", vendor.title)
+        .with_remedy("`accel-ctk doctor` checks the driver");
+  if (output.empty()) {
+    const std::string redirected = link_target("/proc/self/fd/1").value_or("");
+    const bool is_read = is_engines_directory(parent_path(redirected)) &&
+                         contains(cdi_files_in(parent_path(redirected)), redirected);
+    if (is_read) make_way_for(redirected, vendor);
+    print(as_json ? *json : yaml_from_json(*json));
+    return {};
+  }
+  // Engines read no other names.
+  const std::string suffix = as_json ? ".json" : ".yaml";
+  std::string path = std::filesystem::absolute(output).lexically_normal();
+  if (!path.ends_with(".json") && !path.ends_with(".yaml")) path += suffix;
+  make_directory(parent_path(path));
+  make_way_for(path, vendor);
+  save_named_file(path, in_format_of(path, *json));
+  return path;
 }
 
 }  // namespace accel::ctk

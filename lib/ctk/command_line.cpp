@@ -5,14 +5,18 @@
 #include "app/report.hpp"
 #include "configure/configure.hpp"
 #include "ctk/cdi.hpp"
+#include "ctk/cdi_list.hpp"
+#include "ctk/config.hpp"
 #include "ctk/containers.hpp"
 #include "ctk/doctor/doctor.hpp"
 #include "ctk/exec.hpp"
 #include "ctk/explain.hpp"
 #include "ctk/helper.hpp"
+#include "ctk/host_nodes.hpp"
 #include "ctk/inspect.hpp"
 #include "ctk/list.hpp"
 #include "ctk/snapshot/snapshot.hpp"
+#include "ctk/terminal.hpp"
 #include "ctk/vendor_tools.hpp"
 
 namespace accel::ctk {
@@ -21,13 +25,17 @@ namespace {
 // What the flags of all commands are parsed into.
 struct Arguments {
   bool json = false;
-  bool topology = false;
+  ListOptions list;
   std::string container;
   ExplainOptions explain;
   DoctorOptions doctor;
   configure::Options configure;
   std::string cdi_directory{kCdiDirectory};
   bool cdi_defers = false;
+  Strings cdi_directories;
+  std::string key;
+  std::string settings_file;
+  NodeOptions nodes;
   Strings command;
   std::string snapshot_file;
 };
@@ -40,10 +48,12 @@ CLI::App& add_command(CLI::App& parent, const std::string& name, const std::stri
 void add_list(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(app, "list", "Show the host's accelerators",
                                   {"accel-ctk list", "accel-ctk list --topology", "accel-ctk list --json"});
-  command.add_flag("--topology", arguments.topology,
-                   "Show each device's CPUs and its distance to each RDMA adapter");
-  command.add_flag("--json", arguments.json, "Print JSON");
-  command.callback([&] { list(arguments.topology, arguments.json); });
+  CLI::Option* topology = command.add_flag("--topology", arguments.list.shows_topology,
+                                           "Show each device's CPUs and its distance to each RDMA adapter");
+  CLI::Option* json = command.add_flag("--json", arguments.json, "Print JSON");
+  command.add_flag("--gres", arguments.list.as_gres, "Print this node's lines for Slurm's gres.conf")
+      ->excludes(topology, json);
+  command.callback([&] { list(arguments.list, arguments.json); });
 }
 
 void add_ps(CLI::App& app, Arguments& arguments) {
@@ -103,7 +113,7 @@ void add_configure(CLI::App& app, configure::Options& options) {
        "accel-ctk configure docker --replace"});
   command.add_option("engine", options.engine, "The engine")
       ->required()
-      ->check(CLI::IsMember({"docker", "containerd", "crio", "podman", "apptainer"}));
+      ->check(CLI::IsMember({"docker", "containerd", "crio", "podman", "apptainer", "enroot"}));
   command.add_option("--config", options.config_file, "The engine's configuration, if not the usual file")
       ->type_name("FILE");
   command.add_flag("--set-as-default", options.set_as_default, "Serve containers that name no runtime too");
@@ -114,10 +124,46 @@ void add_configure(CLI::App& app, configure::Options& options) {
   command.add_flag("--dry-run", options.dry_run, "Show the changes without making them");
   command.add_flag("--remove", options.remove, "Undo our changes");
   command.add_flag("--json", options.as_json, "Print the result as JSON, and the changes on standard error");
+  command.callback([&] { configure::run(options, settings_sources()); });
+}
+
+void add_config(CLI::App& app, Arguments& arguments) {
+  const Strings examples{"accel-ctk config get", "accel-ctk config set shm.size 5g",
+                         "accel-ctk config unset shm.size", "accel-ctk config check"};
+  CLI::App& config =
+      *add_command(app, "config", "Read and change the toolkit's settings", examples).require_subcommand(1);
+  CLI::App& get =
+      add_command(config, "get", "Show one value, or each value and where it came from", examples);
+  get.add_option("key", arguments.key, "A setting or a table");
+  get.add_flag("--json", arguments.json, "Print JSON");
+  get.callback([&] { config_get(arguments.key, arguments.json); });
+  CLI::App& set = add_command(config, "set", "Set a value, in a drop-in of its own", examples);
+  set.add_option("key", arguments.key, "The setting")->required();
+  // CLI11 would take a value in brackets apart.
+  set.prefix_command()->callback([&] {
+    if (set.remaining().empty()) throw CLI::RequiredError("value");
+    config_set(arguments.key, join(set.remaining(), " "));
+  });
+  CLI::App& unset = add_command(config, "unset", "Take back what `set` did", examples);
+  unset.add_option("key", arguments.key, "The setting")->required();
+  unset.callback([&] { config_unset(arguments.key); });
+  CLI::App& check = add_command(config, "check", "Check the host's settings, or one file", examples);
+  check.add_option("file", arguments.settings_file, "A file of settings");
+  check.callback([&] {
+    if (!config_check(arguments.settings_file)) throw CLI::RuntimeError(1);
+  });
+}
+
+void add_create_nodes(CLI::App& app, NodeOptions& options) {
+  CLI::App& command =
+      add_command(app, "create-nodes", "Make the host's missing control nodes and /dev/char links",
+                  {"accel-ctk create-nodes --load-modules"});
+  command.add_flag("--load-modules", options.loads_modules, "Load the driver's kernel modules first");
+  command.add_flag("--dry-run", options.dry_run, "Show the changes without making them");
   command.callback([&] {
-    std::vector<configure::SettingsSource> sources;
-    for (const VendorTools& tools : vendor_tools()) sources.push_back(tools.settings_source);
-    configure::run(options, sources);
+    const Strings steps = create_nodes(options);
+    for (const std::string& step : steps) print(printable(step) + "\n");
+    if (steps.empty()) print("Nothing to change.\n");
   });
 }
 
@@ -131,6 +177,13 @@ void add_cdi(CLI::App& app, Arguments& arguments) {
       ->capture_default_str();
   command.add_flag("--defer", arguments.cdi_defers, "Write no kind that another tool's file defines");
   command.callback([&] { generate_cdi(arguments.cdi_directory, arguments.cdi_defers); });
+  CLI::App& list = add_command(cdi, "list", "Show the device names that the host's CDI files define",
+                               {"accel-ctk cdi list"});
+  list.add_option("--spec-dir", arguments.cdi_directories,
+                  "Where to look, in place of the engines' directories")
+      ->type_name("DIR");
+  list.add_flag("--json", arguments.json, "Print JSON");
+  list.callback([&] { list_cdi(arguments.cdi_directories, arguments.json); });
 }
 
 void add_exec(CLI::App& app, Arguments& arguments) {
@@ -155,6 +208,11 @@ void add_snapshot(CLI::App& app, Arguments& arguments) {
 }  // namespace
 
 int run(int argc, char** argv) {
+  for (const VendorTools& tools : vendor_tools()) {
+    for (const Shim& shim : tools.shims) {
+      if (argc > 0 && file_name(argv[0]) == shim.name) return shim.run({argv + 1, argv + argc});
+    }
+  }
   int quiet_status = 0;  // The status of a failure whose message has been printed already.
   const int status = run_reporting_failure("accel-ctk", "", [&] {
     CLI::App app("Shows, checks and sets up Gaudi, NVIDIA and AMD accelerators for containers.", "accel-ctk");
@@ -170,7 +228,9 @@ int run(int argc, char** argv) {
     add_explain(app, arguments);
     add_doctor(app, arguments);
     add_configure(app, arguments.configure);
+    add_config(app, arguments);
     add_cdi(app, arguments);
+    add_create_nodes(app, arguments.nodes);
     add_exec(app, arguments);
     add_snapshot(app, arguments);
     for (const VendorTools& tools : vendor_tools()) {

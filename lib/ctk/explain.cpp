@@ -9,6 +9,7 @@
 #include "ctk/plan_text.hpp"
 #include "ctk/terminal.hpp"
 #include "host/settings_file.hpp"
+#include "sys/process.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -21,8 +22,7 @@ Container default_docker_container() {
           .shm{.kind = SharedMemory::Kind::own_tmpfs, .bytes = std::uint64_t{64} << 20U}};
 }
 
-Container read_subject(const ExplainOptions& options) {
-  Container container = default_docker_container();
+Container read_subject(const ExplainOptions& options, Container container) {
   if (!options.bundle.empty()) {
     const Bundle bundle = open_bundle(options.bundle);
     container = read_container_and_hooks(bundle.spec, bundle.directory);
@@ -39,7 +39,16 @@ Container read_subject(const ExplainOptions& options) {
 }  // namespace
 
 void explain(const ExplainOptions& options, bool as_json) {
-  const Plan plan = plan_for(kExplainRoute, read_subject(options), load_settings(vendors()));
+  const Environment env{own_environment()};
+  const auto job = options.bundle.empty() ? env.find("SLURM_JOB_ID") : std::nullopt;
+  const Container usual =
+      job ? Container{.env = env, .network = Container::Network::hosts, .callers_variables = env}
+          : default_docker_container();
+  const Plan plan =
+      plan_for(job ? kApptainerRoute : kExplainRoute, read_subject(options, usual), load_settings(vendors()));
+  if (job && !as_json)
+    print(fmt::format("In Slurm job {}, as `accel-ctk exec` starts a container with --contain:\n\n",
+                      excerpt(*job)));
   print(as_json ? plan_json(plan) : plan_text(plan, options.is_full));
 }
 

@@ -4,6 +4,7 @@
 
 #include "app/vendors.hpp"
 #include "ctk/containers.hpp"
+#include "ctk/gres.hpp"
 #include "ctk/survey.hpp"
 #include "ctk/terminal.hpp"
 #include "ctk/topology_view.hpp"
@@ -155,17 +156,18 @@ std::string vendor_text(const Survey& survey) {
 
 }  // namespace
 
-void list(bool shows_topology, bool as_json) {
+void list(const ListOptions& options, bool as_json) {
   const SettingsFile file = load_settings(vendors());
   file.require_valid();
   std::vector<Survey> surveys = survey_host(file.settings, /*wants_all_names=*/true);
+  if (options.as_gres) return print(gres_text(surveys));
   add_holders(live_containers(), surveys);
   if (as_json) {
     Json json = surveys_json(surveys);
-    if (shows_topology) add_topology(surveys, json);
+    if (options.shows_topology) add_topology(surveys, json);
     return print(to_text(json, 2));
   }
-  if (shows_topology && !surveys.empty()) return print(topology_text(surveys));
+  if (options.shows_topology && !surveys.empty()) return print(topology_text(surveys));
   Strings sections;
   for (const Survey& survey : surveys) sections.push_back(vendor_text(survey));
   print(surveys.empty() ? "No accelerators found.\n" : join(sections, "\n"));

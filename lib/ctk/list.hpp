@@ -2,6 +2,11 @@
 
 namespace accel::ctk {
 
-void list(bool shows_topology, bool as_json);
+struct ListOptions {
+  bool shows_topology = false;
+  bool as_gres = false;
+};
+
+void list(const ListOptions& options, bool as_json);
 
 }  // namespace accel::ctk

@@ -42,4 +42,13 @@ std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names) 
   return surveys;
 }
 
+Survey require_ready(const VendorInfo& vendor, const std::vector<Survey>& surveys) {
+  for (const Survey& survey : surveys) {
+    if (survey.vendor->name != vendor.name) continue;
+    if (survey.inventory.fault) throw Error(*survey.inventory.fault);
+    return survey;
+  }
+  throw Error("this host has no {} device", vendor.title);
+}
+
 }  // namespace accel::ctk

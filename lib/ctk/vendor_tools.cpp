@@ -15,6 +15,12 @@ const std::vector<VendorTools>& vendor_tools() {
   return all;
 }
 
+std::vector<configure::SettingsSource> settings_sources() {
+  std::vector<configure::SettingsSource> sources;
+  for (const VendorTools& tools : vendor_tools()) sources.push_back(tools.settings_source);
+  return sources;
+}
+
 const VendorTools& tools_of(const VendorInfo& vendor) {
   for (const VendorTools& tools : vendor_tools()) {
     if (tools.info->name == vendor.name) return tools;

@@ -7,6 +7,12 @@
 
 namespace accel::ctk {
 
+// accel-ctk under the name of a program of the vendor's toolkit. `run` returns the exit status.
+struct Shim {
+  std::string_view name;
+  int (*run)(Strings arguments) = nullptr;
+};
+
 // The part of a vendor that only accel-ctk links. A function that is null does not apply.
 struct VendorTools {
   const VendorInfo* info = nullptr;
@@ -37,12 +43,16 @@ struct VendorTools {
   std::string (*read_image_release)(const Tree& rootfs) = nullptr;
   Problem (*judge_image_release)(const std::string& release, const std::string& driver_version) = nullptr;
 
+  Strings kernel_modules;  // For `create-nodes --load-modules`, where nothing else loads them.
+  std::vector<Shim> shims;
+
   // A hidden command, which Lookup::output_of_helper runs. It returns what to print.
   std::string_view helper_command;
   std::string (*run_helper)(const VendorSettings& settings) = nullptr;
 };
 
 const std::vector<VendorTools>& vendor_tools();
+std::vector<configure::SettingsSource> settings_sources();
 const VendorTools& tools_of(const VendorInfo& vendor);
 
 }  // namespace accel::ctk

@@ -49,30 +49,6 @@ std::optional<Strings> read_branches(const Tree& rootfs, const std::string& libr
   return branches;
 }
 
-std::optional<ImageFacts::NewerDriver> read_newer_driver(const Tree& rootfs,
-                                                         const ForwardCompatibility& where) {
-  ImageFacts::NewerDriver driver;
-  Strings versions;
-  const auto is_library = [](std::string_view name) {
-    return name.starts_with("lib") && name.find(".so") != std::string::npos;
-  };
-  const Strings names = rootfs.list(where.directory, is_library);
-  if (names.size() > kMostLookups) return std::nullopt;
-  for (const std::string& name : names) {
-    const Fd file = rootfs.find(where.directory + "/" + name, Tree::Reach::own_mount);
-    if (!file || !S_ISREG(status(file).st_mode) || status(file).st_size == 0) continue;
-    driver.names.push_back(name);
-
-    const std::string version = name.starts_with(where.library) ? name.substr(where.library.size()) : "";
-    if (contains(version, '.')) versions.push_back(version);
-  }
-  if (versions.size() != 1) return std::nullopt;
-  driver.version = versions.front();
-  driver.branches =
-      read_branches(rootfs, where.directory + "/" + where.library + driver.version, where.note_section);
-  return driver;
-}
-
 void read_c_library(const Tree& rootfs, ImageFacts& facts) {
   for (const std::string& directory : possible_library_directories()) {
     facts.library_directory = directory;  // The last is musl's too.
@@ -142,6 +118,30 @@ void read_optional_driver_facts(const Driver& driver, const LinkerCache& cache, 
 }
 
 }  // namespace
+
+std::optional<ImageFacts::NewerDriver> read_newer_driver(const Tree& rootfs,
+                                                         const ForwardCompatibility& where) {
+  ImageFacts::NewerDriver driver;
+  Strings versions;
+  const auto is_library = [](std::string_view name) {
+    return name.starts_with("lib") && name.find(".so") != std::string::npos;
+  };
+  const Strings names = rootfs.list(where.directory, is_library);
+  if (names.size() > kMostLookups) return std::nullopt;
+  for (const std::string& name : names) {
+    const Fd file = rootfs.find(where.directory + "/" + name, Tree::Reach::own_mount);
+    if (!file || !S_ISREG(status(file).st_mode) || status(file).st_size == 0) continue;
+    driver.names.push_back(name);
+
+    const std::string version = name.starts_with(where.library) ? name.substr(where.library.size()) : "";
+    if (contains(version, '.')) versions.push_back(version);
+  }
+  if (versions.size() != 1) return std::nullopt;
+  driver.version = versions.front();
+  driver.branches =
+      read_branches(rootfs, where.directory + "/" + where.library + driver.version, where.note_section);
+  return driver;
+}
 
 ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const Tree& rootfs) {
   ImageFacts facts;

@@ -10,4 +10,7 @@ namespace accel {
 // not count as the image's.
 ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const Tree& rootfs);
 
+std::optional<ImageFacts::NewerDriver> read_newer_driver(const Tree& rootfs,
+                                                         const ForwardCompatibility& where);
+
 }  // namespace accel

@@ -18,11 +18,11 @@ ImageReport examine(const Steps& steps, const Tree& rootfs) {
   return report;
 }
 
+}  // namespace
+
 bool is_library_name(const std::string& name) {
   return name.starts_with("lib") && !contains(name, '/') && !contains(name, '\0');
 }
-
-}  // namespace
 
 Reply encode_report(const ImageReport& report) {
   Reply reply{"libc", report.facts.library_directory, report.facts.glibc};

@@ -18,6 +18,9 @@ struct ImageReport {
 // privilege.
 ImageReport read_image(const Steps& steps, LiveContainer& container);
 
+// Whether a name from an image is fit to be a link of ours.
+bool is_library_name(const std::string& name);
+
 // The child's reply is a list of triples: a kind, a key and a value.
 Reply encode_report(const ImageReport& report);
 // Refuses anything that could make us write to a path of the child's choice.

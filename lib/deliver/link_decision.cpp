@@ -14,13 +14,6 @@ bool is_in_image(const DriverFile& file, const ImageFacts& image) {
          has(file.names, [&](const std::string& name) { return image.libraries.contains(name); });
 }
 
-bool is_newer_and_fits(const ImageFacts::NewerDriver& driver, const std::string& host_version) {
-  const auto branch_of = [](const std::string& version) { return version.substr(0, version.find('.')); };
-  if (!driver.branches) return compare_versions(branch_of(driver.version), branch_of(host_version)) > 0;
-  return contains(*driver.branches, branch_of(host_version)) &&
-         compare_versions(driver.version, host_version) > 0;
-}
-
 // By position, why the image cannot load a file: it, or a library that it needs, was built for a newer glibc.
 std::map<std::size_t, std::string> find_too_new(const Driver& driver, const ImageFacts& image) {
   std::map<std::size_t, std::string> glibc_needed;
@@ -142,6 +135,13 @@ class Decision {
 };
 
 }  // namespace
+
+bool is_newer_and_fits(const ImageFacts::NewerDriver& driver, const std::string& host_version) {
+  const auto branch_of = [](const std::string& version) { return version.substr(0, version.find('.')); };
+  if (!driver.branches) return compare_versions(branch_of(driver.version), branch_of(host_version)) > 0;
+  return contains(*driver.branches, branch_of(host_version)) &&
+         compare_versions(driver.version, host_version) > 0;
+}
 
 Strings possible_library_directories() { return {multiarch_directory(), "/usr/lib64", "/usr/lib"}; }
 Strings possible_32_bit_directories() { return {"/usr/lib/i386-linux-gnu", "/usr/lib32"}; }

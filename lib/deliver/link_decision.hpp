@@ -44,6 +44,8 @@ struct Links {
 
 Links decide_links(const Steps& steps, const ImageFacts& image);
 
+bool is_newer_and_fits(const ImageFacts::NewerDriver& driver, const std::string& host_version);
+
 // The directories that ImageFacts may name, best first.
 Strings possible_library_directories();
 Strings possible_32_bit_directories();

@@ -31,6 +31,13 @@ Tree open_rootfs(pid_t pid, const std::string& rootfs_path) {
   return Tree(std::move(root));
 }
 
+// Without a `pid` our own list has the container's mounts too. A user may then ask the first process, and can
+// harm nobody else.
+Fd open_hosts_mounts(pid_t pid) {
+  Fd inits(pid == 0 && is_rootless() ? ::open("/proc/1/mountinfo", O_RDONLY | O_CLOEXEC) : -1);
+  return inits ? std::move(inits) : open_file("/proc/self/mountinfo", O_RDONLY);
+}
+
 std::optional<Tree> open_own_dev(const Tree& root) {
   Fd dev = root.find("/dev/.", Tree::Reach::no_symlinks);
   const auto hosts = status("/dev");
@@ -42,7 +49,7 @@ std::optional<Tree> open_own_dev(const Tree& root) {
 
 LiveContainer::LiveContainer(pid_t pid, const std::string& rootfs_path)
     : LiveProcess(pid),
-      hosts_mounts_(open_file("/proc/self/mountinfo", O_RDONLY)),
+      hosts_mounts_(open_hosts_mounts(pid)),
       rootfs_(open_rootfs(pid, rootfs_path)),
       own_dev_(open_own_dev(rootfs_)) {}
 

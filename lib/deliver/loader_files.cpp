@@ -33,8 +33,10 @@ std::string merged_cache(const std::vector<LinkedLibrary>& ours, const LinkerCac
     }
   };
   add_ours(false);
+  std::set<std::string_view> added;
+  for (const LinkedLibrary& library : ours) added.insert(library.path);
   for (const CacheEntry& entry : images.entries) {
-    if (!is_ours(entry.path)) merged.entries.push_back(entry);
+    if (!is_ours(entry.path) && !added.contains(entry.path)) merged.entries.push_back(entry);
   }
   add_ours(true);
   return serialize_cache(std::move(merged));
@@ -70,13 +72,16 @@ void rank_dependencies_last(const std::string& directory, const Tree& rootfs, Co
 }
 
 // musl has no cache, and this file replaces its default directories.
-void edit_musl_path(const std::string& directory, const Strings& last, const Tree& rootfs, Contents& edited) {
+void edit_musl_path(const Strings& first, const Strings& last, const Tree& rootfs, Contents& edited) {
   if (!rootfs.find("/lib/" + musl_name() + ".so.1")) return;
   const auto old = rootfs.read(musl_path_file());
   Strings directories = split(old.value_or("/lib:/usr/local/lib:/usr/lib"), ":\n");
-  std::erase_if(directories, is_ours);
+  std::erase_if(directories, [&](const std::string& directory) {
+    return is_ours(directory) || contains(first, directory);
+  });
+  directories.insert(directories.begin(), first.begin(), first.end());
   append(directories, last);
-  const std::string text = directory + "\n" + join(directories, "\n") + "\n";
+  const std::string text = join(directories, "\n") + "\n";
   if (old != text) edited[musl_path_file()] = text;
 }
 
@@ -94,7 +99,7 @@ Contents edit_loader_files(const std::string& private_directory, const std::vect
   const Strings last = has(ours, std::mem_fn(&LinkedLibrary::is_dependency))
                            ? Strings{private_directory + "/deps"}
                            : Strings{};
-  edit_musl_path(private_directory + "/lib", last, rootfs, edited);
+  edit_musl_path({private_directory + "/lib"}, last, rootfs, edited);
 
   std::string directories = private_directory + "/lib\n";
   if (has(ours, [](const LinkedLibrary& library) { return library.is_32_bit; })) {
@@ -102,6 +107,23 @@ Contents edit_loader_files(const std::string& private_directory, const std::vect
   }
   edit_ldconfig_files(directories, rootfs, edited);
   if (!last.empty()) rank_dependencies_last(last.front(), rootfs, edited);
+  return edited;
+}
+
+Contents edit_loader_files_for(const std::vector<LinkedLibrary>& libraries, const LinkerCache& images,
+                               const Tree& rootfs) {
+  Contents edited{{kLinkerCachePath, merged_cache(libraries, images)}};
+  Strings directories;
+  for (const LinkedLibrary& library : libraries) {
+    if (!contains(directories, parent_path(library.path))) directories.push_back(parent_path(library.path));
+  }
+  edit_musl_path(directories, {}, rootfs, edited);
+  // ldconfig reads the system's directories anyway, and ranking one first would change which of the image's
+  // libraries win.
+  std::erase_if(directories, [](const std::string& directory) {
+    return contains(system_library_directories(), directory);
+  });
+  if (!directories.empty()) edit_ldconfig_files(join(directories, "\n") + "\n", rootfs, edited);
   return edited;
 }
 

@@ -21,6 +21,10 @@ std::map<std::string, std::string> edit_loader_files(const std::string& private_
                                                      const std::vector<LinkedLibrary>& ours,
                                                      const LinkerCache& images, const Tree& rootfs);
 
+// The same for libraries that are outside our private directory.
+std::map<std::string, std::string> edit_loader_files_for(const std::vector<LinkedLibrary>& libraries,
+                                                         const LinkerCache& images, const Tree& rootfs);
+
 // Whether the file matters only once somebody runs `ldconfig` in the container.
 bool is_for_ldconfig(const std::string& path);
 

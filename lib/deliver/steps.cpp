@@ -1,10 +1,9 @@
 #include "deliver/steps.hpp"
 
 #include "base/problem.hpp"
+#include "deliver/image_writer.hpp"
 #include "deliver/link_decision.hpp"
-#include "deliver/loader_files.hpp"
 #include "deliver/tree_writer.hpp"
-#include "sys/error.hpp"
 #include "sys/mount.hpp"
 
 namespace accel {
@@ -36,50 +35,6 @@ void attach_all(const HostFiles& files, const Tree& root) {
 void link_all(const std::vector<Symlink>& links, const Tree& root) {
   TreeWriter writer(root);
   for (const Symlink& link : links) writer.link(link.path, link.target);
-}
-
-// Engines put a tmpfs on /run for systemd and for read-only containers. The daemons' sockets belong there.
-void link_in_own_tmpfs(const Symlink& link, const LiveContainer& container) try {
-  if (!link.path.starts_with("/run/") && !link.path.starts_with("/var/run/")) return;
-  if (const auto place = container.find_in_own_tmpfs(link.path))
-    TreeWriter(place->tree).link(place->path, link.target);
-} catch (const SystemError& error) {
-  container.warn(error.as_warning());
-}
-
-// A link that cannot be made is only a warning, because most containers need none of them.
-void link_if_possible(const std::vector<Symlink>& links, const Tree& root, const LiveContainer& container) {
-  TreeWriter writer(root);
-  for (const Symlink& link : links) {
-    try {
-      writer.link(link.path, link.target);
-    } catch (const SystemError& error) {
-      const bool is_on_volume = error.code == EXDEV || error.code == EBUSY;
-      if (!is_on_volume) container.warn(error.as_warning());
-      if (error.code == EXDEV) link_in_own_tmpfs(link, container);
-    }
-  }
-}
-
-void link_devices(const Steps& steps, const LiveContainer& container) {
-  const auto& dev = container.own_dev();
-  std::vector<Symlink> links = steps.device_links;
-  for (Symlink& link : links) link.path.erase(0, std::string_view("/dev").size());
-  if (dev) link_if_possible(links, *dev, container);
-}
-
-void write_loader_files(const ImageReport& image, const LiveContainer& container) {
-  for (const std::string& path : loader_file_paths()) {
-    if (!image.loader_files.contains(path)) continue;
-    try {
-      container.rootfs().write(path, image.loader_files.at(path));
-    } catch (const SystemError& error) {
-      if (!is_for_ldconfig(path)) throw;
-      container.warn(
-          error.as_warning().with_suffix(", so running ldconfig in the container will hide the driver"));
-      return;  // ldconfig's files come last, and one is useless without the other.
-    }
-  }
 }
 
 }  // namespace
@@ -135,13 +90,13 @@ void run_file_steps(const Steps& steps, const HostFiles& files, const ImageRepor
 
   keep_only_dac_override();  // All that follows changes the image's own directories.
   for (const Problem& warning : links.warnings) container.warn(warning);
-  link_devices(steps, container);
+  link_devices(steps.device_links, container);
   if (!steps.may_write_rootfs) {
     for (const Symlink& link : links.in_image) link_in_own_tmpfs(link, container);
     return;
   }
   link_if_possible(links.in_image, root, container);
-  write_loader_files(image, container);
+  write_loader_files(image.loader_files, container);
 }
 
 }  // namespace accel

@@ -71,50 +71,76 @@ bool assign(const SettingKey& /*key*/, const toml::node& value, std::uint64_t& t
   return true;
 }
 
-std::string allowed_values(const SettingKey& key) {
-  if (std::holds_alternative<std::uint64_t*>(key.target)) return "a whole number from 0, without quotes";
-  if (std::holds_alternative<bool*>(key.target)) return "true or false";
-  if (std::holds_alternative<Size*>(key.target)) return std::string(kSizeSpellings) + ", in quotes";
-  if (key.name == "runtimes") return "a list in [] of at least one, each " + key.rule.description;
-  if (std::holds_alternative<Strings*>(key.target)) return "a list in [], each " + key.rule.description;
-  return key.rule.description;
+std::string unknown_key_remedy(const std::vector<SettingKey>& keys, const std::string& typed) {
+  return fmt::format("did you mean {}?", nearest_key(keys, excerpt(typed)));
 }
 
-void read_table(const toml::table& table, const std::string& prefix, const std::string& path,
-                const std::vector<SettingKey>& keys, SettingsFile& file) {
-  for (const auto& entry : table) {
-    const toml::node& value = entry.second;
-    const std::string name = prefix + std::string(entry.first.str());
-    const std::string place = fmt::format("{}:{}", path, entry.first.source().begin.line);
-    const auto key =
-        std::find_if(keys.begin(), keys.end(), [&](const SettingKey& k) { return k.name == name; });
-    if (key != keys.end()) {
-      if (!std::visit([&](auto* target) { return assign(*key, value, *target); }, key->target)) {
-        file.errors.push_back(
-            {Severity::error, fmt::format("{}: {} must be {}", place, name, allowed_values(*key))});
-      } else if (name == "runtimes") {
-        file.sets_runtimes = true;
+// Reads one file's tables over the values that the earlier files gave.
+class Reader {
+ public:
+  Reader(const std::string& path, const Vendors& vendors, SettingsFile& file)
+      : path_(path), keys_(setting_keys(file.settings, vendors)), file_(file) {}
+
+  void read(const toml::table& document) {
+    has_only_defaults_ = document[kOnlyDefaultsKey].value_or(false);
+    read_table(document, "");
+  }
+
+ private:
+  void read_table(const toml::table& table, const std::string& prefix) {
+    for (const auto& entry : table) {
+      const toml::node& value = entry.second;
+      const std::string name = prefix + std::string(entry.first.str());
+      const std::string place = fmt::format("{}:{}", path_, entry.first.source().begin.line);
+      const auto key =
+          std::find_if(keys_.begin(), keys_.end(), [&](const SettingKey& k) { return k.name == name; });
+      if (key != keys_.end()) {
+        read_value(*key, value, place);
+      } else if (name == kOnlyDefaultsKey) {
+        if (!value.is_boolean()) refuse(place, name, "true or false");
+      } else if (value.is_table() && prefix.empty()) {
+        read_table(*value.as_table(), name + ".");
+      } else {
+        file_.unknown_keys.push_back({Severity::warning,
+                                      fmt::format("{}: unknown setting {} is ignored", place, excerpt(name)),
+                                      unknown_key_remedy(keys_, name)});
       }
-    } else if (value.is_table() && prefix.empty()) {
-      read_table(*value.as_table(), name + ".", path, keys, file);
-    } else {
-      file.unknown_keys.push_back(Problem::warning("{}: unknown setting {} is ignored", place, excerpt(name))
-                                      .with_remedy("did you mean {}?", nearest_key(keys, excerpt(name))));
     }
   }
-}
+
+  void read_value(const SettingKey& key, const toml::node& value, const std::string& place) {
+    const auto earlier = file_.origins.find(key.name);
+    const bool gives_way =
+        has_only_defaults_ && earlier != file_.origins.end() && !earlier->second.is_only_default;
+    const auto take = [&](auto* target) {
+      auto unused = *target;
+      return assign(key, value, gives_way ? unused : *target);
+    };
+    if (!std::visit(take, key.target)) {
+      refuse(place, key.name, allowed_values(key));
+    } else if (!gives_way) {
+      file_.origins[key.name] = {place, has_only_defaults_};
+    }
+  }
+
+  void refuse(const std::string& place, const std::string& name, const std::string& allowed) {
+    file_.errors.push_back({Severity::error, fmt::format("{}: {} must be {}", place, name, allowed)});
+  }
+
+  const std::string& path_;
+  std::vector<SettingKey> keys_;
+  SettingsFile& file_;
+  bool has_only_defaults_ = false;
+};
 
 // Containers that ask for no device still start when some other line is broken, and need the right runtime.
 void read_runtimes_alone(std::string_view text, const std::string& path, SettingsFile& file) {
   const std::string lines = join(split(text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text, "\n"), "\n");
   const std::size_t start = ("\n" + lines).find("\nruntimes");
   if (start == std::string::npos) return;
-  SettingsFile alone;
   if (const auto setting = toml::parse(lines.substr(start, lines.find(']', start) - start + 1), path)) {
-    read_table(setting.table(), "", path, setting_keys(alone.settings, {}), alone);
+    Reader(path, {}, file).read(setting.table());
   }
-  file.settings.runtimes = alone.settings.runtimes;
-  file.sets_runtimes = alone.sets_runtimes;
 }
 
 // The usual mistake is `size = 8g`, which the parser reports as a bad number.
@@ -139,12 +165,38 @@ void refuse_dangling_link(const std::string& path) {
   }
 }
 
-SettingsFile load_settings_from(const std::string& path, const Vendors& vendors) try {
-  if (const auto text = read_if_present(path)) return parse_settings(*text, path, vendors);
+void read_text(std::string_view text, const std::string& path, const Vendors& vendors, SettingsFile& file) {
+  const toml::parse_result document = toml::parse(text, path);
+  if (document) return Reader(path, vendors, file).read(document.table());
+  const toml::parse_error& error = document.error();
+  file.errors.push_back(
+      {Severity::error,
+       fmt::format("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description()),
+       remedy_for(error, text)});
+  read_runtimes_alone(text, path, file);
+}
+
+void read_path(const std::string& path, const Vendors& vendors, SettingsFile& file) try {
+  if (const auto text = read_if_present(path)) return read_text(*text, path, vendors, file);
   refuse_dangling_link(path);
-  return {default_settings(vendors)};
 } catch (const Error& error) {
-  return {.settings = default_settings(vendors), .errors{error.problem()}};
+  file.errors.push_back(error.problem());
+}
+
+// Editors leave hidden files beside the one that they have open, and those are not settings.
+Strings drop_in_paths(const std::string& directory) {
+  constexpr std::size_t kMostDropIns = 256;
+  if (!exists(directory)) {
+    refuse_dangling_link(directory);
+    return {};
+  }
+  Strings paths = list_directory(open_file(directory, O_RDONLY | O_DIRECTORY), [](std::string_view name) {
+    return name.ends_with(".toml") && !name.starts_with('.');
+  });
+  if (paths.size() > kMostDropIns)
+    throw Error("{} has {} files, and the limit is {}", directory, paths.size(), kMostDropIns);
+  for (std::string& path : paths) path.insert(0, directory + "/");
+  return paths;
 }
 
 }  // namespace
@@ -160,27 +212,33 @@ Settings default_settings(const Vendors& vendors) {
 
 SettingsFile parse_settings(std::string_view text, const std::string& path, const Vendors& vendors) {
   SettingsFile file{default_settings(vendors)};
-  const toml::parse_result document = toml::parse(text, path);
-  if (document) {
-    read_table(document.table(), "", path, setting_keys(file.settings, vendors), file);
-    return file;
-  }
-  const toml::parse_error& error = document.error();
-  file.errors.push_back(
-      {Severity::error,
-       fmt::format("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description()),
-       remedy_for(error, text)});
-  read_runtimes_alone(text, path, file);
+  read_text(text, path, vendors, file);
   return file;
 }
 
-SettingsFile load_settings(const Vendors& vendors) {
-  return load_settings_from(std::string(kSettingsPath), vendors);
+SettingsFile load_settings(const Vendors& vendors, const std::string& path) {
+  SettingsFile file{default_settings(vendors)};
+  read_path(path, vendors, file);
+  try {
+    for (const std::string& drop_in : drop_in_paths(parent_path(path) + "/" + file_name(kDropInDirectory)))
+      read_path(drop_in, vendors, file);
+  } catch (const Error& error) {
+    if (file.errors.empty()) file.errors.push_back(error.problem());
+  }
+  return file;
 }
 
 Strings load_engine_runtimes(const std::string& engine) {
-  const SettingsFile file = load_settings_from(fmt::format("{}/{}.toml", kEnginesDirectory, engine), {});
-  return file.sets_runtimes ? file.settings.runtimes : Strings{};
+  SettingsFile file;
+  read_path(fmt::format("{}/{}.toml", kEnginesDirectory, engine), {}, file);
+  return file.sets_runtimes() ? file.settings.runtimes : Strings{};
+}
+
+const SettingKey& key_named(const std::vector<SettingKey>& keys, const std::string& name) {
+  for (const SettingKey& key : keys) {
+    if (key.name == name) return key;
+  }
+  throw Error("there is no setting {}", excerpt(name)).with_remedy("{}", unknown_key_remedy(keys, name));
 }
 
 }  // namespace accel

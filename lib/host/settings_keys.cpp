@@ -58,6 +58,15 @@ void add_vendor_keys(const Vendor& vendor, VendorSettings& settings, std::vector
 
 }  // namespace
 
+std::string allowed_values(const SettingKey& key) {
+  if (std::holds_alternative<std::uint64_t*>(key.target)) return "a whole number from 0, without quotes";
+  if (std::holds_alternative<bool*>(key.target)) return "true or false";
+  if (std::holds_alternative<Size*>(key.target)) return std::string(kSizeSpellings) + ", in quotes";
+  if (key.name == "runtimes") return "a list in [] of at least one, each " + key.rule.description;
+  if (std::holds_alternative<Strings*>(key.target)) return "a list in [], each " + key.rule.description;
+  return key.rule.description;
+}
+
 std::vector<SettingKey> setting_keys(Settings& settings, const Vendors& vendors) {
   std::vector<SettingKey> keys{
       {"runtimes", &settings.runtimes, program()},

@@ -14,6 +14,9 @@ struct SettingKey {
   TextRule rule;
 };
 
+// For messages, as in "true or false".
+std::string allowed_values(const SettingKey& key);
+
 // Every key of the settings file, pointing into `settings`.
 std::vector<SettingKey> setting_keys(Settings& settings, const Vendors& vendors);
 

@@ -10,4 +10,8 @@ const std::optional<std::string>& Lookup::output_of_helper(const std::string& co
   return outputs_[command];
 }
 
+std::string true_identity() {
+  return fmt::format("Accel Container Toolkit {}, which imitates the vendor's program", ACCEL_VERSION);
+}
+
 }  // namespace accel

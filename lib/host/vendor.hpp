@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -38,7 +39,18 @@ struct CommandCall {
   std::string rootfs;
   pid_t pid = 0;  // 0 if the container is being built in the caller's own namespaces.
   bool edits_cgroup = true;
+  bool names_devices = false;
+  bool is_question = false;  // It sets up no container, so accel-ctk answers it.
 };
+
+// What a hook can see of a container that the vendor's own CDI file has equipped.
+struct CdiHookContext {
+  VendorSettings settings;
+  Strings names_in_dev;
+  std::vector<Strings> hooks;  // The arguments of each of its createContainer hooks.
+};
+
+using CdiHookVerb = std::function<ImageEdits(const CdiHookContext&)>;
 
 struct Vendor : VendorInfo {
   Inventory (*find_devices)(const VendorSettings& settings, Lookup& lookup) = nullptr;
@@ -48,7 +60,15 @@ struct Vendor : VendorInfo {
   // A command of the vendor's toolkit that engines call to set up a container, if it has one.
   std::string_view command_name;
   CommandCall (*parse_command)(const Strings& arguments) = nullptr;
+
+  // The hook that CDI files call if the vendor's own code wrote them. The result is empty if there is nothing
+  // to do.
+  std::string_view cdi_hook_name;
+  CdiHookVerb (*parse_cdi_hook)(Strings arguments, Problems& warnings) = nullptr;
 };
+
+// For the --version of a program under a vendor's name.
+std::string true_identity();
 using Vendors = std::vector<Vendor>;
 
 }  // namespace accel

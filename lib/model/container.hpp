@@ -80,6 +80,7 @@ struct Container {
   // For Apptainer, Singularity and enroot.
   Environment callers_variables;  // Slurm's are among them.
   bool has_own_dev = true;
+  std::string_view how_to_get_own_dev = "add --contain";
   Strings vendors_named_by_flag;  // As with --nv.
   std::string startup_script;     // Where the engine would read one that sets variables. Empty if nowhere.
 

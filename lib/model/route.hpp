@@ -65,6 +65,16 @@ inline constexpr Route kCallerCommandRoute{.knows = Route::Knows::command_line,
                                            .runs_as_caller = true,
                                            .remedy = "add that yourself",
                                            .why_no_records = "Apptainer and enroot run as you, not as root"};
+// The folder beside apptainer.conf in which `accel-ctk configure` links the hook for that route.
+inline constexpr std::string_view kApptainerLinkDirectory = "accel";
+// The hook in enroot's hooks.d, where it has this name.
+inline constexpr std::string_view kEnrootHookName = "97-accel.sh";
+inline constexpr Route kEnrootRoute{.knows = Route::Knows::command_line,
+                                    .sets_variables = true,
+                                    .runs_steps = true,
+                                    .runs_as_caller = true,
+                                    .remedy = "add that yourself",
+                                    .why_no_records = "enroot runs as you, not as root"};
 // `accel-ctk exec`, which passes everything in Apptainer's variables.
 inline constexpr Route kApptainerRoute{.knows = Route::Knows::command_line,
                                        .default_request = Route::Default::all,

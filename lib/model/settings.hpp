@@ -14,6 +14,10 @@
 namespace accel {
 
 inline constexpr std::string_view kSettingsPath = "/etc/accel-container-runtime/config.toml";
+// Its *.toml files are read after that one, in name order.
+inline constexpr std::string_view kDropInDirectory = "/etc/accel-container-runtime/config.d";
+// A file that sets this key to true overrides no value of a file that does not.
+inline constexpr std::string_view kOnlyDefaultsKey = "only_defaults";
 // Holds ENGINE.toml, in which `accel-ctk configure` notes the low-level runtime that the engine used before
 // us.
 inline constexpr std::string_view kEnginesDirectory = "/etc/accel-container-runtime/engines";
@@ -78,9 +82,17 @@ struct Settings {
 // used.
 struct SettingsFile {
   Settings settings;
-  bool sets_runtimes = false;  // Otherwise each engine keeps its own low-level runtime.
   Problems errors;
   Problems unknown_keys;
+
+  struct Origin {
+    std::string place;  // FILE:LINE
+    bool is_only_default = false;
+  };
+  std::map<std::string, Origin> origins;  // By key, for those that some file sets.
+
+  // Otherwise each engine keeps its own low-level runtime.
+  [[nodiscard]] bool sets_runtimes() const { return origins.contains("runtimes"); }
 
   // Call this before granting anything, because the part that could not be read may be a restriction.
   void require_valid() const {

@@ -100,6 +100,16 @@ struct Steps {
   [[nodiscard]] bool empty() const { return !changes_container_files() && ports.empty(); }
 };
 
+// What a hook of another tool's CDI file asks for. The engine has added the nodes and mounts already.
+struct ImageEdits {
+  std::vector<Symlink> links;
+  std::vector<GeneratedFile> files;
+  Strings library_folders;  // The libraries that are mounted in these go into the linker cache.
+  std::optional<ForwardCompatibility> forward_compatibility;
+  Strings device_folders;  // These get `folder_mode`.
+  std::uint32_t folder_mode = 0;
+};
+
 // Where a file is mounted, relative to the private directory.
 std::string mount_point(const Driver& driver, const DriverFile& file);
 

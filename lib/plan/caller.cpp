@@ -88,7 +88,7 @@ void plan_callers_view(const Facts& facts, const std::vector<Grant>& grants, Pla
     plan.problems.push_back(
         Problem::warning("the container shares the host's /dev, so it can also open {}{}", left_out.front(),
                          left_out.size() == 1 ? "" : fmt::format(" and {} more", left_out.size() - 1))
-            .with_remedy("add --contain"));
+            .with_remedy("{}", facts.container.how_to_get_own_dev));
   }
   if (!facts.container.has_own_dev || !own.slurm_counts_whole_node) return;
   for (const VendorFacts& vendor : facts.vendors) {

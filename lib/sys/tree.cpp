@@ -56,9 +56,8 @@ Fd Tree::find(const std::string& path, Reach reach) const {
   return file;
 }
 
-Fd Tree::open_regular(const std::string& path) const {
-  // Not through another mount: /proc has regular files that block or act when they are read.
-  const Fd file = find(path, Reach::own_mount);
+Fd Tree::open_regular(const std::string& path, Reach reach) const {
+  const Fd file = find(path, reach);
   if (!file) return {};
   if (!S_ISREG(status(file).st_mode)) {
     throw Error("the container's {} is not a regular file", path).with_remedy("remove it from the image");

@@ -32,7 +32,9 @@ class Tree {
   // Empty if there is no such file within reach.
   [[nodiscard]] Fd find(const std::string& path, Reach reach = Reach::anywhere) const;
   // For reading. Empty if there is no such file; anything but a regular file is an error.
-  [[nodiscard]] Fd open_regular(const std::string& path) const;
+  // Reach further only for a path that the engine has mounted: /proc has regular files that block or act when
+  // they are read.
+  [[nodiscard]] Fd open_regular(const std::string& path, Reach reach = Reach::own_mount) const;
   [[nodiscard]] std::optional<std::string> read(const std::string& path) const;
   [[nodiscard]] std::vector<std::string> list(const std::string& path, const NameFilter& wanted) const;
 

@@ -4,25 +4,32 @@ _accel_ctk() {
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words=''
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    words='list ps inspect explain doctor configure cdi exec snapshot --version'
+    words='list ps inspect explain doctor configure config cdi create-nodes exec snapshot --version'
   else
     case ${COMP_WORDS[1]}:$previous in
-      *:--config | *:--rootfs | *:--bundle | *:-b | *:--output-dir | *:--output | *:-o) return ;;
+      *:--config | *:--rootfs | *:--bundle | *:-b | *:--output-dir | *:--spec-dir | *:--output | *:-o) return ;;
       explain:-e | explain:--env)
         compopt -o nospace 2>/dev/null
         mapfile -t COMPREPLY < <(compgen -S _VISIBLE_DEVICES= -W 'HABANA NVIDIA AMD' -- "$current")
         return
         ;;
-      list:*) words='--json --topology' ;;
+      list:*) words='--json --topology --gres' ;;
       ps:* | inspect:*) words='--json' ;;
       doctor:*) words='--json --run --rootfs' ;;
       explain:*) words='--bundle --env --full --json' ;;
       configure:*)
         words='--config --set-as-default --replace --restart --hook --json --dry-run --remove'
-        if [[ $previous == configure ]]; then words+=' docker containerd crio podman apptainer'; fi
+        if [[ $previous == configure ]]; then words+=' docker containerd crio podman apptainer enroot'; fi
         ;;
-      cdi:cdi) words='generate' ;;
-      cdi:*) words='--output-dir --defer' ;;
+      config:config) words='get set unset check' ;;
+      config:get | config:set | config:unset)
+        words=$(accel-ctk config get 2>/dev/null | cut -d' ' -f1)
+        if [[ $previous == get ]]; then words+=' --json'; fi
+        ;;
+      config:*) [[ $current == -* ]] || return ;;
+      cdi:cdi) words='generate list' ;;
+      cdi:*) if [[ ${COMP_WORDS[2]} == list ]]; then words='--spec-dir --json'; else words='--output-dir --defer'; fi ;;
+      create-nodes:*) words='--load-modules --dry-run' ;;
       exec:exec | exec:--) words='apptainer singularity' ;;
       snapshot:*) words='--output' ;;
       *) return ;;

@@ -83,8 +83,10 @@ kill_at_every_call() {
 @test "a hook that is killed leaves no container, and a retry works" {
   make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -- sh -c 'ldconfig -p | grep -c libm.so.6; probe load libcuda.so.1'
   # Only the hook makes these calls: binding, confining itself, and replacing the linker cache.
-  for call in move_mount:when=9 chroot fchmod:when=4; do
-    run in_sandbox strace -f -qq -o /dev/null -e "trace=${call%:*}" -e "inject=$call:signal=KILL" \
+  for call in move_mount:when=9 chroot renameat; do
+    only=()
+    if [[ $call == renameat ]]; then only=(--trace-path ld.so.cache); fi
+    run in_sandbox strace -f -qq -o /dev/null "${only[@]}" -e "trace=${call%:*}" -e "inject=$call:signal=KILL" \
       accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
     assert_failure
     assert_contains "$output" hook killed

@@ -50,6 +50,17 @@ make_root() {
   assert_output "$CUDA"
 }
 
+@test "after \`configure apptainer\`, --nv --contain still has every GPU, unless the user says none" {
+  start_sandbox --host h100-8
+  start_apptainer
+  build_apptainer_image "$IMAGE"
+  in_sandbox accel-ctk configure apptainer
+  run_as_alice singularity exec --nv --contain "$IMAGE" sh -c 'echo /dev/nvidia[0-9]'
+  assert_output "$(echo /dev/nvidia{0..7})"
+  run_as_alice NVIDIA_VISIBLE_DEVICES=none singularity exec --nv --contain "$IMAGE" sh -c "$PROBE_DEVICES"
+  assert_output ""
+}
+
 @test "a warning reaches the user although Apptainer keeps the hook's output" {
   run_as_alice NVIDIA_VISIBLE_DEVICES=0 singularity exec --nv --nvccli "$IMAGE" true
   assert_success

@@ -128,3 +128,24 @@ check_shuffled_files() {
 @test "files out of order, devices per task and a batch job, constrained" { check_shuffled_files yes; }
 
 @test "files out of order, devices per task and a batch job, unconstrained" { check_shuffled_files no; }
+
+@test "Slurm accepts the lines of list --gres, binds a job near its GPU, and explain shows the job's view" {
+  start_sandbox --cgroup v1 --host h100-8-rdma
+  start_apptainer
+  gres=$(in_sandbox env SLURMD_NODENAME=node1 accel-ctk list --gres)
+  assert_contains "$gres" Gres=gpu:8 "NodeName=node1 Name=gpu File=/dev/nvidia"{"3 Cores=0-1","4 Cores=2-3"}
+  SLURM_CPUS='Sockets=2 CoresPerSocket=2 ThreadsPerCore=2' start_slurm node1 yes "$gres"
+  assert_contains "$(in_sandbox scontrol show node node1)" 'Gres=gpu:8(S:0-1)'
+  occupy_first_device
+  run_as_alice srun --gres=gpu:1 accel-ctk explain --full
+  assert_contains "$output" "In Slurm job" /dev/nvidia1
+  refute_contains "$output" /dev/nvidia0
+}
+
+@test "Slurm hands out the Gaudi cards of list --gres" {
+  start_sandbox --cgroup v1 --host gaudi2-8
+  start_apptainer
+  start_slurm node1 yes "$(in_sandbox env SLURMD_NODENAME=node1 accel-ctk list --gres)"
+  run_as_alice srun --gres=gpu:2 accel-ctk explain --json
+  assert_equal "$(jq -r '[.. | strings | select(test("^/dev/accel/accel[0-9]$"))] | unique | length' <<<"$output")" 2
+}

@@ -133,6 +133,9 @@ assert_no_trace() {
       *) assert_equal "$(in_root readlink -e "/usr/bin/$name")" /usr/bin/accel-container-hook ;;
     esac
   done
+  assert_contains "$(in_root nvidia-ctk --version)" "Accel Container Toolkit"
+  in_root nvidia-cdi-hook noop
+  in_root /usr/local/bin/amd-ctk gpu-tracker release 3f2a9c81
 }
 
 @test "the rpms run the main job, and only their removal unregisters them" {

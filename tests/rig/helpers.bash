@@ -41,6 +41,13 @@ write_in_sandbox() {
 write_settings() { write_in_sandbox /etc/accel-container-runtime/config.toml; }
 remove_settings() { in_sandbox rm -rf /etc/accel-container-runtime; }
 
+# The vendors' commands, as the compat package links them.
+link_vendor_commands() {
+  # shellcheck disable=SC2016
+  in_sandbox sh -ec 'for name in nvidia-ctk amd-ctk; do ln -sf "$(command -v accel-ctk)" /usr/bin/$name; done
+    for name in nvidia-cdi-hook nvidia-container-cli; do ln -sf "$(command -v accel-container-hook)" /usr/bin/$name; done'
+}
+
 make_image() { "$RIG_DIR/make-image" "$@"; }
 
 # make_bundle [OPTION...] -- CMD...: sets BUNDLE, and ID to a name for its container.

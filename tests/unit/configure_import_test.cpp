@@ -26,7 +26,7 @@ struct ConfigureImport : ConfigureTest {
   ConfigureImport() : ConfigureTest(import_beside, "ours") {}
 
   [[nodiscard]] Settings settings() const {
-    const SettingsFile file = parse_settings(read("ours"), "ours", vendors());
+    const SettingsFile file = load_settings(vendors(), path("ours"));
     EXPECT_THAT(file.errors, IsEmpty());
     EXPECT_THAT(file.unknown_keys, IsEmpty());
     return file.settings;
@@ -124,12 +124,19 @@ TEST_F(ConfigureImport, ADriverRootWithoutNodesKeepsTheHosts) {
   EXPECT_EQ(settings().vendors.at("nvidia").device_root, "/");
 }
 
-TEST_F(ConfigureImport, AValueFollowsItsCommentAndTheAdministratorsOwnIsKept) {
-  write("ours", "[gaudi]\ndevice_nodes = true\n# Why\n#uverbs = true\n\n[amd]\n#uverbs = true\n");
+TEST_F(ConfigureImport, TheAdministratorsValuesWinWheneverTheyWereWritten) {
+  const std::string own = "[gaudi]\ndevice_nodes = true\n";
+  write("ours", own);
   write("gaudi", "mount_accelerators = false\nmount_uverbs = false\n");
   EXPECT_THAT(configure().notes, ElementsAre(HasSubstr("ours:2 is kept")));
-  EXPECT_EQ(read("ours"), "[gaudi]\ndevice_nodes = true\n# Why\n#uverbs = true\nuverbs = false  # from " +
-                              path("gaudi") + ":2\n\n[amd]\n#uverbs = true\n");
+  EXPECT_EQ(read("ours"), own);
+  EXPECT_THAT(read("config.d/10-imported.toml"),
+              HasSubstr("gaudi.uverbs = false  # from " + path("gaudi") + ":2\n"));
+  EXPECT_TRUE(settings().vendors.at("gaudi").device_nodes);
+  EXPECT_FALSE(settings().vendors.at("gaudi").flag("uverbs"));
+
+  write("ours", own + "uverbs = true\n");
+  EXPECT_TRUE(settings().vendors.at("gaudi").flag("uverbs"));
 }
 
 TEST_F(ConfigureImport, RefusesWhatItCannotHonourOrRead) {

@@ -33,10 +33,20 @@ TEST(NvidiaCli, TakesAUsersValueForAValue) {
   EXPECT_EQ(call.env.value("NVIDIA_VISIBLE_DEVICES"), "0 --pid=1");
 }
 
+TEST(NvidiaCli, ReadsShortOptionsWhoseMeaningDependsOnTheirPlace) {
+  const auto call = parse_cli("-k -d /log -u1000:1000 -r /a configure -d 1 -d2 -cu -p 42 -l @/d /rootfs");
+  EXPECT_EQ(call.env.entries,
+            (Strings{"NVIDIA_VISIBLE_DEVICES=1,2", "NVIDIA_DRIVER_CAPABILITIES=compute,utility"}));
+  EXPECT_EQ(call.pid, 42);
+}
+
+TEST(NvidiaCli, LeavesEveryOtherCommandToTheUnprivilegedProgram) {
+  for (const char* line : {"", "-V", "info --csv", "-d configure list"})
+    EXPECT_TRUE(parse_cli(line).is_question) << line;
+}
+
 TEST(NvidiaCli, SaysWhatIsWrong) {
   const std::vector<std::pair<const char*, const char*>> cases{
-      {"", "only `configure"},
-      {"info --csv", "only `configure"},
       {"configure", "absolute path"},
       {"configure rootfs", "absolute path"},
       {"configure --pid=x /r", "--pid needs a process id"},

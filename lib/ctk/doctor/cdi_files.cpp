@@ -23,8 +23,8 @@ Problem freshness(const std::string& path, const Vendor& vendor, const SettingsF
                                           directory == kCdiDirectory ? "" : " --output-dir " + directory);
   try {
     Problems ignored;
-    if (read_file(path) == current_cdi_text(vendor, file, ignored))
-      return {Severity::note, path + " is current"};
+    const auto json = current_cdi_text(vendor, file, ignored);
+    if (json && read_file(path) == in_format_of(path, *json)) return {Severity::note, path + " is current"};
   } catch (const Error&) {
     return {Severity::error, path + " is for a driver that does not work now",
             "repair the driver, then " + command};
@@ -49,6 +49,9 @@ Problems check_cdi(const HostFacts& host) {
   for (const Vendor& vendor : vendors()) {
     for (const std::string_view directory : kCdiDirectories) {
       const std::string ours = fmt::format("{}/{}", directory, cdi_file_name(vendor));
+      for (const std::string& other : rival_cdi_files(vendor, directory)) {
+        if (is_our_named_file(other)) findings.push_back(freshness(other, vendor, host.file));
+      }
       if (!exists(ours)) continue;
       findings.push_back(freshness(ours, vendor, host.file));
       for (const std::string& rival : rival_files(vendor)) findings.push_back(conflict(ours, rival, vendor));

@@ -23,9 +23,12 @@ struct Engine {
   const char* programs = nullptr;  // Any of them shows that it is installed.
   const char* our_program = configure::kRuntimeProgram;
 };
-constexpr std::array kEngines{Engine{"docker", "dockerd"}, Engine{"containerd", "containerd k3s rke2"},
-                              Engine{"crio", "crio"}, Engine{"podman", "podman"},
-                              Engine{"apptainer", "apptainer", "accel-container-hook"}};
+constexpr std::array kEngines{Engine{"docker", "dockerd"},
+                              Engine{"containerd", "containerd k3s rke2"},
+                              Engine{"crio", "crio"},
+                              Engine{"podman", "podman"},
+                              Engine{"apptainer", "apptainer", "accel-container-hook"},
+                              Engine{"enroot", "enroot", "accel-container-hook"}};
 
 // Empty if there is none. A user's PATH may lack the folders that hold daemons.
 std::string find_on_path(const std::string& name) {
@@ -75,7 +78,7 @@ Problems registration_with(const Engine& engine) {
   std::erase_if(removal.changes, [](const configure::Change& change) {
     return change.is_our_own || change.path.ends_with("-hook.conf");
   });
-  const bool is_registered = changes_a_file(removal);
+  const bool is_registered = changes_a_file(removal) || link_target(removal.hook_link);
   // Docker has a containerd of its own, which needs no registration.
   if (name == "containerd" && !is_registered && is_installed("dockerd") &&
       !is_installed("kubelet k3s rke2")) {

@@ -26,6 +26,11 @@ Problems check_settings(const HostFacts& host) {
     }
   }
   if (!findings.empty()) return findings;
+  const auto is_from_drop_in = [](const auto& origin) {
+    return origin.second.place.starts_with(kDropInDirectory);
+  };
+  if (has(host.file.origins, is_from_drop_in))
+    return {{Severity::note, fmt::format("valid, with the drop-ins in {}", kDropInDirectory)}};
   return {{Severity::note, exists(path) ? path + " is valid" : "the defaults, as there is no " + path}};
 }
 

@@ -5,6 +5,7 @@ slurm_is_idle() { [[ $(in_sandbox sinfo -h -o %t 2>/dev/null) == idle ]]; }
 
 # start_slurm NODE yes|no [GRES_CONF_TEXT]: with the files of runtime-config/slurm, whose gres.conf knows NODE as
 # gaudi01, nvidia01 or amd01. The second argument is ConstrainDevices. Slurm 22.05 needs systemd on cgroup v2.
+# SLURM_CPUS describes the node's CPUs.
 start_slurm() {
   local node=$1 ready=$REPO_DIR/runtime-config/slurm
   write_in_sandbox /etc/slurm/slurm.conf <<CONF
@@ -21,7 +22,7 @@ TaskPlugin=task/cgroup
 GresTypes=gpu
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
-NodeName=$node NodeHostname=rig NodeAddr=127.0.0.1 CPUs=8 Gres=gpu:8
+NodeName=$node NodeHostname=rig NodeAddr=127.0.0.1 ${SLURM_CPUS:-CPUs=8} Gres=gpu:8
 PartitionName=all Nodes=$node Default=YES
 CONF
   sed "s/^ConstrainDevices=yes/ConstrainDevices=$2/; \$a CgroupPlugin=cgroup/v1" "$ready/cgroup.conf" |

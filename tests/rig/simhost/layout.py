@@ -11,6 +11,7 @@ from . import standins
 from .hostfile import HostError
 
 PROC_COVERS = Path("/run/rig/proc-covers")
+CPUS = Path("/sys/devices/system/cpu")
 PRIVATE_MOUNTS = ("/", "/dev", "/proc/driver", "/run", "/sys", "/sys/kernel/mm/hugepages", "/var/lib")
 REAL_DRIVER_FILES = (
     "/usr/lib*/*/libcuda.so* /usr/lib*/*/libnvidia-* /usr/lib*/*/lib*_nvidia.so* /usr/bin/nvidia-smi"
@@ -47,9 +48,23 @@ def _private(name):
     path = Path(os.path.realpath(os.path.dirname(name)), os.path.basename(name))
     existing = next(parent for parent in path.parents if parent.exists())
     private = {os.stat(top).st_dev for top in PRIVATE_MOUNTS}
+    if path.is_relative_to(CPUS):
+        _cover_cpus()
+        existing = next(parent for parent in path.parents if parent.exists())
+        private.add(CPUS.stat().st_dev)
     if not os.path.isabs(name) or path.name in ("", ".", "..") or existing.stat().st_dev not in private:
         raise HostError(f"{name} is not in the sandbox's private filesystems")
     return path
+
+
+def _cover_cpus():
+    """Containers run on the machine's CPUs, so the lists of those stay true."""
+    if os.path.ismount(CPUS):
+        return
+    lists = {name: (CPUS / name).read_bytes() for name in ("online", "possible", "present")}
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "mode=755", "tmpfs", CPUS], check=True)
+    for name, content in lists.items():
+        (CPUS / name).write_bytes(content)
 
 
 def _vacant(name):

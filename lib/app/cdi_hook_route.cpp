@@ -1,0 +1,30 @@
+#include "app/cdi_hook_route.hpp"
+
+#include "app/bundle.hpp"
+#include "app/report.hpp"
+#include "app/vendors.hpp"
+#include "deliver/image_edits.hpp"
+#include "host/container.hpp"
+#include "oci/state.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+
+void serve_cdi_hook(const Vendor& vendor, const Strings& arguments) {
+  Problems warnings;
+  const CdiHookVerb verb = vendor.parse_cdi_hook(arguments, warnings);
+  report_warnings(vendor.cdi_hook_name, warnings);
+  if (!verb) return;
+
+  const Bundle bundle = open_bundle(parse_state(read_all(STDIN_FILENO, "the container's state")).bundle);
+  LiveContainer container(0, rootfs_path(bundle.spec, bundle.directory));
+  CdiHookContext context{load_settings(vendors()).settings.vendors.at(vendor.name),
+                         container.rootfs().list("/dev", {})};
+  for (const Json& hook : bundle.spec["hooks/createContainer"])
+    context.hooks.push_back(value_at<Strings>(hook, "args"));
+  Strings mount_points;
+  for (const Json& mount : bundle.spec["mounts"]) mount_points.push_back(text_at(mount, "destination"));
+  apply_image_edits(verb(context), mount_points, container);
+}
+
+}  // namespace accel

@@ -1,0 +1,42 @@
+#include "app/enroot_route.hpp"
+
+#include "app/plan_for.hpp"
+#include "deliver/live_writer.hpp"
+#include "host/settings_file.hpp"
+#include "sys/file.hpp"
+#include "sys/process.hpp"
+
+namespace accel {
+namespace {
+
+// enroot reads one variable from each line, and the last of a name wins.
+void append_variables(const std::vector<Variable>& variables, const std::string& path) {
+  std::string lines;
+  for (const Variable& variable : variables)
+    lines += fmt::format("{}={}\n", variable.name, printable(variable.value));
+  write_all(open_file(path, O_WRONLY | O_APPEND).get(), lines, path);
+}
+
+}  // namespace
+
+void serve_enroot() {
+  const Environment caller{own_environment()};
+  const std::string variables_file = caller.value("ENROOT_ENVIRON");
+  if (variables_file.empty() || caller.value("ENROOT_ROOTFS").empty()) {
+    throw Error("ENROOT_ROOTFS or ENROOT_ENVIRON is not set").with_remedy("let enroot run this hook");
+  }
+  // The caller's variables outrank the image's, as in enroot's own hooks.
+  Container described{.env{split(read_file(variables_file), "\n")},
+                      .network = Container::Network::hosts,
+                      .callers_variables = caller,
+                      .how_to_get_own_dev = "set ENROOT_RESTRICT_DEV=y"};
+  append(described.env.entries, caller.entries);
+  LiveContainer container(0, caller.value("ENROOT_ROOTFS"));
+  described.has_own_dev = container.own_dev().has_value();
+  const Plan plan = plan_for(kEnrootRoute, described, load_settings(vendors()));
+  for (const Problem& problem : plan.problems) container.warn(problem);
+  if (plan.gives_devices_or_files()) apply_to_live_container(plan, {}, container);
+  append_variables(plan.process.variables, variables_file);
+}
+
+}  // namespace accel
