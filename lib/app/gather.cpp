@@ -108,15 +108,15 @@ std::optional<GpusFlagRedirect> Gatherer::find_redirect(const Facts& facts) {
 }
 
 VendorFacts Gatherer::gather_vendor(const Vendor& vendor, const Facts& facts) {
-  VendorFacts own{&vendor, facts.file.settings.vendors.at(vendor.name), read_requests(vendor, facts, route_),
-                  read_allocation(vendor, facts)};
+  VendorFacts own{&vendor, facts.file.settings.vendors.at(vendor.name), read_requests(vendor, facts, route_)};
+  own.allocation = read_allocation(vendor, facts, own.requests);
   const bool may_get_a_device =
       !own.allocation.empty() || (own.requests.deciding && !own.allocation.is_enforced());
   if (!may_get_a_device) return own;
 
   Lookup& lookup = lookups_[vendor.name];
   lookup.wants_all_names = route_.knows == Route::Knows::no_container;
-  lookup.wanted_names = own.allocation.ids;
+  lookup.wanted_names = own.allocation.names;
   if (own.requests.deciding) append(lookup.wanted_names, own.requests.deciding->names);
   append(lookup.wanted_names, parse_request(vendor, "", join(own.settings.exclude, ",")).names);
   lookup.wants_busy_processes = asks_for_free(own) && !scheduler_decides(facts, own);

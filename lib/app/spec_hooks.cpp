@@ -48,9 +48,11 @@ bool is_current(const Node& listed, const Plan& plan) {
 Container read_container_and_hooks(const Spec& spec, const std::string& bundle) {
   Container container = read_container(spec, bundle);
   for (const std::string& argument : arguments_of_accelerator_hooks(spec)) {
-    container.asked_with_gpus_flag |= has(vendors(), [&](const Vendor& vendor) {
-      return vendor.is_named_by_gpus_flag && contains(vendor.hook_names, argument);
-    });
+    for (const Vendor& vendor : vendors()) {
+      if (!contains(vendor.hook_names, argument)) continue;
+      container.vendors_with_hooks.emplace_back(vendor.name);
+      container.asked_with_gpus_flag |= vendor.is_named_by_gpus_flag;
+    }
     if (argument.starts_with(kCdiFlag)) container.cdi_vendors.push_back(argument.substr(kCdiFlag.size()));
   }
   // A privileged container's nodes do not show what was chosen, but it can use them all and needs the driver.

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/problem.hpp"
+#include "configure/distributions.hpp"
 #include "configure/engine.hpp"
 #include "configure/restart.hpp"
 #include "configure/toml_text.hpp"
@@ -180,6 +181,7 @@ Outcome run(const Options& options, const std::vector<SettingsSource>& vendors_s
   if (options.hook && (options.engine != "podman" || options.set_as_default)) {
     throw Error("--hook is only for podman, and cannot be combined with --set-as-default");
   }
+  if (!options.distribution.empty()) find_distribution(options);  // It refuses one of another engine.
   if (!options.remove && !exists(program_for(options))) {
     throw Error("{} is missing", program_for(options)).with_remedy("install it beside accel-ctk");
   }

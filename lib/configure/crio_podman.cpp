@@ -35,7 +35,7 @@ Proposal with_drop_in(const TomlEngine& engine, const std::string& main, const V
                       const Value& program, Values extra, const Options& options) {
   if (options.remove) return {engine.unregistered()};
   Proposal proposal;
-  Values registration = engine.registration({kRuntimeNames.begin(), kRuntimeNames.end()}, common,
+  Values registration = engine.registration(Strings(kRuntimeNames.begin(), kRuntimeNames.end()), common,
                                             {{engine.program_key, program}}, options, proposal);
   registration.merge(extra);
   // CRI-O would run these in place of the program that we name.
@@ -85,7 +85,7 @@ Proposal podman_runtime(const TomlEngine& engine, const std::string& main, const
     named =
         exists("/usr/bin/crun") || exists("/usr/local/bin/crun") ? "crun" : "runc";  // Podman's own order.
   const Values abilities = podman_abilities(earlier, file_name(named));
-  Proposal proposal = with_drop_in(engine, main, {}, {toml_array({program})}, abilities, options);
+  Proposal proposal = with_drop_in(engine, main, {}, {toml_array({program}), {program}}, abilities, options);
   proposal.low_level_runtime = named;
   return proposal;
 }
@@ -107,11 +107,11 @@ Proposal for_crio(const Options& options, const std::string& program) {
     const std::string path = string_at(entry, engine.program_key);
     ordinary.merge(entry);
     // A vendor's runtime only wraps crun or runc, so their tables are read too.
-    if (contains(kRuntimeNames, name)) continue;
+    if (contains(kRuntimeNames, name) || is_vendors_runtime(path)) continue;
     low_level_runtime = path.empty() ? name : path;
     break;
   }
-  Proposal proposal = with_drop_in(engine, main, ordinary, {toml_string(program)}, {}, options);
+  Proposal proposal = with_drop_in(engine, main, ordinary, {toml_string(program), {program}}, {}, options);
   proposal.low_level_runtime = low_level_runtime;
   // A reload adds and changes runtimes, but does not forget one. Neither command stops a pod.
   proposal.restart = {options.remove ? "restart" : "reload", "crio"};

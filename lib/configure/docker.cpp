@@ -14,6 +14,17 @@ JsonText read_json(const std::string& path) {
   return {trim(text).empty() ? kSkeleton : text, path};
 }
 
+// Our usual names, and any other that runs a vendor's runtime in `config`.
+Strings names_to_take(const JsonText& config) {
+  Strings names(kRuntimeNames.begin(), kRuntimeNames.end());
+  if (config.text().find("-container-runtime") == std::string::npos) return names;
+  for (const std::string& name : config.names_in({"runtimes"})) {
+    if (!contains(names, name) && is_vendors_runtime(config.string_at({"runtimes", name, "path"})))
+      names.push_back(name);
+  }
+  return names;
+}
+
 // JSON has no comments to mark our edit with, so the backup says what each member held before.
 std::string unregistered(JsonText config, const std::string& path) {
   if (config.text().find(kRuntimeProgram) == std::string::npos) return config.text();
@@ -25,7 +36,7 @@ std::string unregistered(JsonText config, const std::string& path) {
       config.erase(key);
     }
   };
-  for (const char* name : kRuntimeNames) {
+  for (const std::string& name : names_to_take(backup)) {
     if (is_our_runtime(config.string_at({"runtimes", name, "path"}))) restore({"runtimes", name});
   }
   if (config.is_empty_object({"runtimes"})) {
@@ -46,9 +57,10 @@ std::string unregistered(JsonText config, const std::string& path) {
   return config.is_empty_object({}) && backup.is_empty_object({}) ? backup.text() : config.text();
 }
 
-void add_runtimes(const std::string& program, JsonText& config) {
+void add_runtimes(const std::string& program, JsonText& config,
+                  const Strings& names = Strings(kRuntimeNames.begin(), kRuntimeNames.end())) {
   if (config.find({"runtimes"}).value_or("null") == "null") config.set({"runtimes"}, "{}");
-  for (const char* name : kRuntimeNames) {
+  for (const std::string& name : names) {
     if (is_our_runtime(config.string_at({"runtimes", name, "path"}))) {
       config.set({"runtimes", name, "path"}, json_string(program));
     } else {
@@ -110,12 +122,17 @@ Proposal for_docker(const Options& options, const std::string& program) {
   Proposal proposal{.restart{"reload", "docker"}};
   const JsonText before(original, path);
   proposal.low_level_runtime = before.string_at({"runtimes", before.string_at({kDefaultKey}), "path"});
-  for (const char* name : kRuntimeNames) {
+  Strings names = names_to_take(before);
+  std::erase_if(names, [&](const std::string& name) {
+    return !options.replace && !contains(kRuntimeNames, name) &&
+           !is_our_runtime(config.string_at({"runtimes", name, "path"}));
+  });
+  for (const std::string& name : names) {
     if (config.find({"runtimes", name}))
       claim(name, config.string_at({"runtimes", name, "path"}), path, options, proposal);
   }
   if (options.set_as_default) config.set({kDefaultKey}, json_string(options.default_name));
-  add_runtimes(program, config);
+  add_runtimes(program, config, names);
   if (options.enables_cdi) {
     if (config.find({"features"}).value_or("null") == "null") config.set({"features"}, "{}");
     config.set({"features", "cdi"}, "true");

@@ -1,10 +1,17 @@
 #include "configure/engine.hpp"
 
 #include "base/problem.hpp"
+#include "sys/file.hpp"
 
 namespace accel::configure {
 
 bool is_our_runtime(const std::string& program) { return file_name(program) == kRuntimeProgram; }
+
+bool is_vendors_runtime(const std::string& program) {
+  // The compat package links the vendors' names to our program.
+  return !is_our_runtime(real_path(program).value_or(program)) &&
+         file_name(program).find("-container-runtime") != std::string::npos;
+}
 
 void claim(const std::string& name, const std::string& holder, const std::string& where,
            const Options& options, Proposal& proposal) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,8 +23,12 @@ struct Proposal {
   Strings notes;
   Strings obsolete;               // links and backups of ours that now do harm, to delete
   Strings restart;                // systemctl's verb and unit; none for an engine without a daemon
+  bool reloads_units = false;     // systemd must read its files again before that
   std::string restart_warning;    // what that command does to running containers, if anything
   std::string low_level_runtime;  // the runc or crun that the engine names for ordinary containers, if any
+  std::map<std::string, std::string>
+      other_runtimes;       // the names that stay somebody else's, with their programs
+  bool is_default = false;  // we serve the containers that name no runtime
 };
 
 // `options.config_file` is absolute or empty, and `program` is our runtime's path (the hook's, for Apptainer
@@ -36,6 +41,8 @@ Proposal for_apptainer(const Options& options, const std::string& program);
 Proposal for_enroot(const Options& options, const std::string& program);
 
 bool is_our_runtime(const std::string& program);
+// Whether it is a vendor's wrapper around runc, which gives a container what its variables ask for.
+bool is_vendors_runtime(const std::string& program);
 // Refuses, unless the name is ours already or the options say to replace its holder.
 void claim(const std::string& name, const std::string& holder, const std::string& where,
            const Options& options, Proposal& proposal);

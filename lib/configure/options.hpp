@@ -5,8 +5,9 @@
 namespace accel::configure {
 
 struct Options {
-  std::string engine;       // docker, containerd, crio, podman, apptainer or enroot
-  std::string config_file;  // empty for the engine's usual file
+  std::string engine;        // docker, containerd, crio, podman, apptainer or enroot
+  std::string config_file;   // empty for the engine's usual file
+  std::string distribution;  // of Kubernetes; empty to find it out
   bool set_as_default = false;
   bool replace = false;  // take over what a vendor's toolkit holds, and import its settings
   bool restart = false;

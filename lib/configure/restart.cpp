@@ -43,13 +43,18 @@ void wait_for_docker() {
 }  // namespace
 
 std::string restart_command(const Proposal& proposal) {
-  return proposal.restart.empty() ? "" : as_typed(systemctl_words(proposal.restart[0], proposal.restart[1]));
+  if (proposal.restart.empty()) return {};
+  return (proposal.reloads_units ? "systemctl daemon-reload && " : "") +
+         as_typed(systemctl_words(proposal.restart[0], proposal.restart[1]));
 }
 
 std::string restart_engine(const Proposal& proposal, bool is_registration) {
   constexpr std::chrono::minutes kLimit{5};
   const std::string& unit = proposal.restart[1];
   Strings words = systemctl_words(proposal.restart[0], unit);
+  if (proposal.reloads_units && !run_from_path({"systemctl", "daemon-reload"}, kLimit))
+    throw Error("the files are written, but `systemctl daemon-reload` failed")
+        .with_remedy("run it to see why");
   bool succeeded = run_from_path(words, kLimit).has_value();
   // systemctl refuses to reload a daemon that is not running.
   if (!succeeded && proposal.restart[0] == "reload" &&
@@ -60,7 +65,7 @@ std::string restart_engine(const Proposal& proposal, bool is_registration) {
   if (!succeeded)
     throw Error("the files are written, but `{}` failed", as_typed(words)).with_remedy("run it to see why");
   if (is_registration && words == Strings{"systemctl", "reload", "docker"}) wait_for_docker();
-  return as_typed(words);
+  return proposal.reloads_units ? restart_command(proposal) : as_typed(words);
 }
 
 }  // namespace accel::configure

@@ -102,14 +102,40 @@ Values TomlEngine::in_force() const {
 
 Values TomlEngine::without_us() const {
   Values values;
-  for (const Layer& layer : layers) overlay(values, values_in(layer, original_of(layer)));
+  for (const Layer& layer : layers) {
+    Values own = values_in(layer, original_of(layer));
+    // A generated file repeats what we wrote elsewhere, without our markers.
+    for (const auto& runtime : layer.generated ? programs_in(own) : Programs{}) {
+      if (!is_our_runtime(runtime.second)) continue;
+      std::erase_if(
+          own, [&](const auto& item) { return item.first.size() > 1 && item.first[1] == runtime.first; });
+    }
+    overlay(values, own);
+  }
   return values;
 }
 
-Values TomlEngine::registration(const Strings& names, const Values& common, const Values& fixed,
+TomlEngine::Programs TomlEngine::programs_in(const Values& values) const {
+  Programs programs;
+  for (const auto& [key, value] : below(values, {"runtimes"})) {
+    if (key.empty()) continue;
+    std::string& program = programs[key[0]];
+    if (Key(key.begin() + 1, key.end()) == program_key && !value.strings.empty()) program = value.strings[0];
+  }
+  return programs;
+}
+
+Values TomlEngine::registration(Strings names, const Values& common, const Values& fixed,
                                 const Options& options, Proposal& proposal) const {
   const Values current = in_force();
   const Values earlier = without_us();
+  Programs programs = programs_in(current);
+  // A vendor's runtime can have any name. One that an earlier run took over stays ours.
+  for (const auto& [name, program] : programs_in(earlier)) {
+    if (is_vendors_runtime(program) && !contains(kRuntimeNames, name) &&
+        (options.replace || is_our_runtime(programs[name])))
+      names.push_back(name);
+  }
   Values result;
   for (const std::string& name : names) {
     const Key entry{"runtimes", name};
@@ -127,13 +153,19 @@ Values TomlEngine::registration(const Strings& names, const Values& common, cons
              (contains(kRuntimeNames, chosen) && chosen != string_at(earlier, {default_key}))) {
     result[{default_key}] = {toml_string(chosen)};  // An earlier run chose it.
   }
+  std::erase_if(programs, [&](const auto& other) {
+    return contains(names, other.first) || is_our_runtime(other.second);
+  });
+  proposal.other_runtimes = programs;
+  proposal.is_default = options.set_as_default || contains(names, chosen);
   return result;
 }
 
 std::vector<Change> TomlEngine::registered_in(const Layer& target, Values registration) const {
   std::string text = original_of(target);
-  for (const char* name : kRuntimeNames) {
-    text = rewrite_below(text, target.table + Key{"runtimes", name}, commented_out);
+  for (const auto& [name, program] : programs_in(registration)) {
+    if (is_our_runtime(program))
+      text = rewrite_below(text, target.table + Key{"runtimes", name}, commented_out);
   }
   // The table may have a header already, and TOML allows no second one.
   Values own_keys = registration;

@@ -25,9 +25,11 @@ struct TomlEngine {
   // The keys of these are relative to the layers' tables.
   [[nodiscard]] Values in_force() const;
   [[nodiscard]] Values without_us() const;
+  using Programs = std::map<std::string, std::string>;  // By the runtime's name. Empty for the built-in one.
+  [[nodiscard]] Programs programs_in(const Values& values) const;
   // An entry for each name: `common`, then what the name had, then `fixed`. Also the default, if that is
   // ours.
-  Values registration(const Strings& names, const Values& common, const Values& fixed, const Options& options,
+  Values registration(Strings names, const Values& common, const Values& fixed, const Options& options,
                       Proposal& proposal) const;
 
   // Puts a registration in `target`, and takes an earlier one out of any other layer.

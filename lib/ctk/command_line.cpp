@@ -4,6 +4,7 @@
 
 #include "app/report.hpp"
 #include "configure/configure.hpp"
+#include "configure/distributions.hpp"
 #include "ctk/cdi.hpp"
 #include "ctk/cdi_list.hpp"
 #include "ctk/config.hpp"
@@ -116,6 +117,10 @@ void add_configure(CLI::App& app, configure::Options& options) {
       ->check(CLI::IsMember({"docker", "containerd", "crio", "podman", "apptainer", "enroot"}));
   command.add_option("--config", options.config_file, "The engine's configuration, if not the usual file")
       ->type_name("FILE");
+  command
+      .add_option("--distribution", options.distribution,
+                  "The Kubernetes distribution, if it is not recognised")
+      ->type_name("NAME");
   command.add_flag("--set-as-default", options.set_as_default, "Serve containers that name no runtime too");
   command.add_flag("--replace", options.replace,
                    "Take over from a vendor's toolkit, and import its settings");
@@ -125,6 +130,17 @@ void add_configure(CLI::App& app, configure::Options& options) {
   command.add_flag("--remove", options.remove, "Undo our changes");
   command.add_flag("--json", options.as_json, "Print the result as JSON, and the changes on standard error");
   command.callback([&] { configure::run(options, settings_sources()); });
+}
+
+// For the cluster installer, which must know this before it copies anything to the node.
+void add_describe_node(CLI::App& app, configure::Options& options) {
+  CLI::App& command = *app.add_subcommand("describe-node")->group("");
+  command.add_option("--distribution", options.distribution);
+  command.callback([&] {
+    const configure::Distribution& distribution = configure::find_distribution(options);
+    configure::refuse_unchangeable(distribution);
+    print(configure::distribution_json(distribution));
+  });
 }
 
 void add_config(CLI::App& app, Arguments& arguments) {
@@ -228,6 +244,7 @@ int run(int argc, char** argv) {
     add_explain(app, arguments);
     add_doctor(app, arguments);
     add_configure(app, arguments.configure);
+    add_describe_node(app, arguments.configure);
     add_config(app, arguments);
     add_cdi(app, arguments);
     add_create_nodes(app, arguments.nodes);

@@ -35,13 +35,24 @@ Strings read_registry(const Settings& settings, const Container& container, cons
   return sockets;
 }
 
+// kubelet's record has no namespaces. Its log folders are named NAMESPACE_POD_UID, and no name has an
+// underscore.
+Strings uids_of_pods_in(const Strings& namespaces) {
+  Strings uids;
+  for (const std::string& folder : namespaces.empty() ? Strings{} : list_directory("/var/log/pods")) {
+    const Strings parts = split(folder, "_");
+    if (parts.size() == 3 && contains(namespaces, parts[0])) uids.push_back(parts[2]);
+  }
+  return uids;
+}
+
 void read_record(const Settings& settings, const Pod& pod, KubeletFacts& kubelet) {
   const std::string path = settings.kubelet_directory + "/device-plugins/kubelet_internal_checkpoint";
   kubelet.why_unreadable = Problem::warning("{} cannot be read", path)
                                .with_remedy("check the setting kubernetes.kubelet_directory");
   try {
     if (const auto text = read_if_present(path)) {
-      kubelet.record = parse_kubelet_record(*text, pod);
+      kubelet.record = parse_kubelet_record(*text, pod, uids_of_pods_in(settings.reservation_namespaces));
     } else if (exists(parent_path(path))) {
       kubelet.record
           .emplace();  // kubelet makes the directory when it starts, and the file when a plugin registers.
@@ -53,17 +64,27 @@ void read_record(const Settings& settings, const Pod& pod, KubeletFacts& kubelet
 
 }  // namespace
 
-std::optional<KubeletRecord> parse_kubelet_record(std::string_view text, const Pod& pod) try {
+std::optional<KubeletRecord> parse_kubelet_record(std::string_view text, const Pod& pod,
+                                                  const Strings& reserving_uids) try {
   const Json document = parse_json(text, "kubelet's record");
   if (!at(document, "Data").contains("RegisteredDevices")) return std::nullopt;
   KubeletRecord record;
   for (const auto& resource : at(document, "Data/RegisteredDevices").items())
     record.resources.push_back(resource.key());
+  std::set<std::string> sampled;
   for (const Json& entry : at(document, "Data/PodDeviceEntries")) {
     const std::string resource = text_at(entry, "ResourceName");
-    if (!contains(record.resources, resource)) record.resources.push_back(resource);
-    if (text_at(entry, "PodUID") == pod.uid && text_at(entry, "ContainerName") == pod.container_name)
+    if (sampled.insert(resource).second) {
+      if (!contains(record.resources, resource)) record.resources.push_back(resource);
+      append(record.plugins_variables.entries,
+             parse_plugin_answer(text_at(entry, "AllocResp")).variables.entries);
+    }
+    const std::string uid = text_at(entry, "PodUID");
+    if (uid == pod.uid && text_at(entry, "ContainerName") == pod.container_name) {
       record.entries.push_back(read_entry(entry));
+      append(record.plugins_variables.entries, record.entries.back().answer.variables.entries);
+    }
+    if (contains(reserving_uids, uid)) record.reserved.push_back(read_entry(entry));
   }
   return record;
 } catch (const std::exception&) {

@@ -13,6 +13,7 @@ namespace accel {
 KubeletFacts read_kubelet(const Settings& settings, const Container& container);
 
 // Empty if the text is not such a record.
-std::optional<KubeletRecord> parse_kubelet_record(std::string_view text, const Pod& pod);
+std::optional<KubeletRecord> parse_kubelet_record(std::string_view text, const Pod& pod,
+                                                  const Strings& reserving_uids = {});
 
 }  // namespace accel

@@ -5,12 +5,15 @@ namespace {
 
 // Field numbers in Kubernetes' device plugin API, v1beta1.
 constexpr std::uint64_t kVariables = 1;
-constexpr std::uint64_t kVariableName = 1;
-constexpr std::uint64_t kVariableValue = 2;
+constexpr std::uint64_t kMapKey = 1;
+constexpr std::uint64_t kMapValue = 2;
 constexpr std::uint64_t kMounts = 2;
 constexpr std::uint64_t kMountContainerPath = 1;
 constexpr std::uint64_t kDevices = 3;
 constexpr std::uint64_t kDeviceHostPath = 2;
+constexpr std::uint64_t kAnnotations = 4;
+constexpr std::uint64_t kCdiDevices = 5;
+constexpr std::uint64_t kCdiName = 1;
 
 std::string decode_base64(std::string_view text) {
   constexpr std::string_view kAlphabet = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
@@ -60,14 +63,20 @@ PluginAnswer parse_plugin_answer(std::string_view base64) {
   const std::string message = decode_base64(base64);
   PluginAnswer answer;
   for (const std::string& variable : values_of(message, kVariables)) {
-    answer.variables.add(join(values_of(variable, kVariableName), ""),
-                         join(values_of(variable, kVariableValue), ""));
+    answer.variables.add(join(values_of(variable, kMapKey), ""), join(values_of(variable, kMapValue), ""));
   }
   for (const std::string& mount : values_of(message, kMounts)) {
     append(answer.mount_points, values_of(mount, kMountContainerPath));
   }
   for (const std::string& device : values_of(message, kDevices)) {
     append(answer.node_paths, values_of(device, kDeviceHostPath));
+  }
+  for (const std::string& annotation : values_of(message, kAnnotations)) {
+    if (join(values_of(annotation, kMapKey), "").starts_with("cdi.k8s.io/"))
+      append(answer.cdi_names, split(join(values_of(annotation, kMapValue), ""), ","));
+  }
+  for (const std::string& device : values_of(message, kCdiDevices)) {
+    append(answer.cdi_names, values_of(device, kCdiName));
   }
   return answer;
 }

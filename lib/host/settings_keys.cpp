@@ -86,6 +86,7 @@ std::vector<SettingKey> setting_keys(Settings& settings, const Vendors& vendors)
       {"kubernetes.policy", &settings.kubernetes_policy, one_of({"auto", "allocations", "warn"})},
       {"kubernetes.kubelet_directory", &settings.kubelet_directory, absolute_path()},
       {"kubernetes.trusted_namespaces", &settings.trusted_namespaces, any_text()},
+      {"kubernetes.reservation_namespaces", &settings.reservation_namespaces, any_text()},
   };
   for (const Vendor& vendor : vendors) add_vendor_keys(vendor, settings.vendors.at(vendor.name), keys);
   return keys;

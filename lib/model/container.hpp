@@ -75,6 +75,7 @@ struct Container {
   bool runs_under_gvisor = false;
   std::optional<Pod> pod;
   bool asked_with_gpus_flag = false;  // `docker run --gpus`, which names one vendor whatever the host has.
+  Strings vendors_with_hooks;         // Whose own hook is in the spec.
   Strings cdi_vendors;                // Whose devices the engine has added from our CDI files.
 
   // For Apptainer, Singularity and enroot.

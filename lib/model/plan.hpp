@@ -53,6 +53,8 @@ struct Plan {
   std::optional<Reasoned<std::uint64_t>> shm_bytes;
   std::optional<Reasoned<bool>> shm_huge_pages;  // Set only to turn them on.
   std::optional<Reasoned<std::string>> cpus;
+  bool removes_hooks =
+      false;  // Any plan that is not empty removes the vendors' hooks. This one must, even so.
   Steps steps;
   Problems problems;  // None of them stops the container.
 
@@ -73,7 +75,8 @@ struct Plan {
 
   [[nodiscard]] bool empty() const {
     return nodes.empty() && mounts.empty() && process.variables.empty() && process.capabilities.empty() &&
-           syscalls.empty() && !process.memlock && !shm_bytes && !shm_huge_pages && !cpus && steps.empty();
+           syscalls.empty() && !process.memlock && !shm_bytes && !shm_huge_pages && !cpus && steps.empty() &&
+           !removes_hooks;
   }
 };
 

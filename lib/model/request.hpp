@@ -58,13 +58,17 @@ struct Allocation {
   bool is_managed =
       false;  // kubelet hands out this vendor's devices, so our own rules for sharing do not apply.
   bool only_observes = false;  // A device plugin or exporter, which must leave the ports to the jobs.
-  std::vector<DeviceName> ids;
+  bool is_every_device = false;
+  std::vector<DeviceName> names;
   Strings node_paths;
   std::vector<DeviceNumber> node_numbers;
   Environment variables;  // As the device plugin set them.
+  Strings mount_points;   // The same.
 
   [[nodiscard]] bool is_enforced() const { return enforcement == Enforcement::enforce; }
-  [[nodiscard]] bool empty() const { return ids.empty() && node_paths.empty() && node_numbers.empty(); }
+  [[nodiscard]] bool empty() const {
+    return !is_every_device && names.empty() && node_paths.empty() && node_numbers.empty();
+  }
 };
 
 }  // namespace accel

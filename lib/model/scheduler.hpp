@@ -16,6 +16,7 @@ struct PluginAnswer {
   Environment variables;
   Strings mount_points;
   Strings node_paths;
+  Strings cdi_names;
 };
 
 // The part of device-plugins/kubelet_internal_checkpoint that concerns one container.
@@ -26,7 +27,10 @@ struct KubeletRecord {
     PluginAnswer answer;
   };
   Strings resources;  // Every one that is registered, or allocated to any pod.
+  // Those that plugins set. Under a resource that we do not know, they show whose devices it stands for.
+  Environment plugins_variables;
   std::vector<Entry> entries;
+  std::vector<Entry> reserved;  // Of the pods in kubernetes.reservation_namespaces.
 };
 
 struct KubeletFacts {

@@ -72,6 +72,7 @@ struct Settings {
   std::string kubernetes_policy = "auto";
   std::string kubelet_directory = "/var/lib/kubelet";
   Strings trusted_namespaces;
+  Strings reservation_namespaces;
 
   std::map<std::string_view, VendorSettings> vendors;  // By VendorInfo::name.
 

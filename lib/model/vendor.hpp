@@ -51,6 +51,7 @@ struct VendorInfo {
   // Its names elsewhere.
   std::string_view cdi_kind;
   std::string_view resource_prefix;  // Of its Kubernetes device plugin's resources.
+  Words other_resource_prefixes;     // Of other projects' plugins for its devices.
   std::string_view dra_driver;
   Words id_prefixes;
   Words node_prefixes;

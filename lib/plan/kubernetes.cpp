@@ -1,20 +1,99 @@
 #include "plan/kubernetes.hpp"
 
+#include "plan/request_grammar.hpp"
+
 namespace accel {
 namespace {
 
-void add_entry(const VendorInfo& vendor, const KubeletRecord::Entry& entry, Allocation& allocation) {
-  for (const std::string& id : entry.ids) allocation.ids.push_back({DeviceName::Kind::id, id});
-  append(allocation.variables.entries, entry.answer.variables.entries);
+using Entry = KubeletRecord::Entry;
+
+bool is_vendors_resource(const VendorInfo& vendor, const std::string& resource) {
+  return resource.starts_with(vendor.resource_prefix) ||
+         starts_with_any(resource, vendor.other_resource_prefixes);
+}
+
+// Other ids are serial numbers and the like, and their plugins name the nodes as well.
+void add_known_ids(const VendorInfo& vendor, const Strings& ids, std::vector<DeviceName>& names) {
+  for (const std::string& id : ids) {
+    if (starts_with_any(id, vendor.id_prefixes)) names.push_back({DeviceName::Kind::id, id});
+  }
+}
+
+Strings names_mounted_in(std::string_view directory, const PluginAnswer& answer) {
+  Strings names;
+  for (const std::string& path : answer.mount_points) {
+    if (!directory.empty() && parent_path(path) == directory) names.push_back(file_name(path));
+  }
+  return names;
+}
+
+// What the answer asks a runtime for, by variable or by mounts.
+Request request_in(const VendorInfo& vendor, const PluginAnswer& answer) {
+  Strings items = names_mounted_in(vendor.request_mount_directory, answer);
+  const std::string value = answer.variables.value(vendor.devices_variable);
+  if (value != vendor.request_mount_directory) items.push_back(value);
+  return parse_request(vendor, "", join(items, ","));
+}
+
+Strings cdi_devices_in(const VendorInfo& vendor, const PluginAnswer& answer) {
+  Strings devices;
+  for (const std::string& name : answer.cdi_names) {
+    const std::size_t equals = name.find('=');
+    if (name.substr(0, equals).ends_with(vendor.cdi_kind)) devices.push_back(name.substr(equals + 1));
+  }
+  return devices;
+}
+
+// Says whether the answer names devices of the vendor's.
+bool add_answer(const VendorInfo& vendor, const Entry& entry, Allocation& allocation) {
+  const PluginAnswer& answer = entry.answer;
+  const Request request = request_in(vendor, answer);
+  const Strings cdi_devices = cdi_devices_in(vendor, answer);
+  const bool names_devices =
+      request.kind == Request::Kind::all || !request.names.empty() || !cdi_devices.empty();
+  if (!names_devices && !is_vendors_resource(vendor, entry.resource)) return false;
+
+  append(allocation.variables.entries, answer.variables.entries);
+  append(allocation.mount_points, answer.mount_points);
+  if (const Strings values = names_mounted_in(vendor.switch_mount_directory, answer); !values.empty())
+    allocation.variables.add(vendor.mounted_switch, join(values, ","));
   // A vendor's network cards can share its accelerators' resource prefix.
-  for (const std::string& path : entry.answer.node_paths) {
-    if (starts_with_any(path, vendor.node_prefixes)) allocation.node_paths.push_back(path);
+  Strings paths = answer.node_paths;
+  std::erase_if(paths, [&](const std::string& path) { return !starts_with_any(path, vendor.node_prefixes); });
+  append(allocation.node_paths, paths);
+  // Nodes are exact, while a plugin may count devices in an order of its own.
+  for (const DeviceName& name : request.names) {
+    if (paths.empty() || starts_with_any(name.text, vendor.id_prefixes) || contains(name.text, ':'))
+      allocation.names.push_back(name);
   }
-  Strings switch_values;
-  for (const std::string& path : entry.answer.mount_points) {
-    if (parent_path(path) == vendor.switch_mount_directory) switch_values.push_back(file_name(path));
+  allocation.is_every_device |= request.kind == Request::Kind::all && paths.empty();
+  // The nodes that CDI has put in the spec say the same without the driver's help.
+  if (allocation.node_numbers.empty()) add_known_ids(vendor, cdi_devices, allocation.names);
+  return names_devices;
+}
+
+// Plugins that share GPUs advertise made-up ids, and only their answer names the real GPU.
+void add_entries(const VendorInfo& vendor, const std::vector<Entry>& entries, Allocation& allocation) {
+  bool is_answered = false;
+  for (const Entry& entry : entries) is_answered |= add_answer(vendor, entry, allocation);
+  for (const Entry& entry : entries) {
+    if (!is_answered && entry.resource.starts_with(vendor.resource_prefix))
+      add_known_ids(vendor, entry.ids, allocation.names);
   }
-  if (!switch_values.empty()) allocation.variables.add(vendor.mounted_switch, join(switch_values, ","));
+}
+
+// KAI's pods have no entry. A pod of its own holds the GPU, and their variable names it.
+void add_reserved(const VendorInfo& vendor, const std::vector<Entry>& reserved, const Request& request,
+                  Allocation& allocation) {
+  for (const Entry& entry : reserved) {
+    if (!is_vendors_resource(vendor, entry.resource)) continue;
+    std::vector<DeviceName> held = request_in(vendor, entry.answer).names;
+    add_known_ids(vendor, entry.ids, held);
+    for (const DeviceName& name : request.names) {
+      if (has(held, [&](const DeviceName& other) { return lower(other.text) == lower(name.text); }))
+        allocation.names.push_back(name);
+    }
+  }
 }
 
 // Empty where the container's own variable counts.
@@ -54,31 +133,32 @@ bool is_trusted(const Facts& facts) {
 }  // namespace
 
 bool kubelet_schedules(const VendorInfo& vendor, const KubeletFacts& kubelet) {
-  const auto is_plugin = [&](const std::string& resource) {
-    return resource.starts_with(vendor.resource_prefix);
-  };
+  const auto is_plugin = [&](const std::string& resource) { return is_vendors_resource(vendor, resource); };
   const auto is_driver = [&](const std::string& socket) { return socket.starts_with(vendor.dra_driver); };
-  return (kubelet.record && has(kubelet.record->resources, is_plugin)) ||
-         has(kubelet.plugin_sockets, is_driver);
+  if (has(kubelet.plugin_sockets, is_driver)) return true;
+  if (!kubelet.record) return false;
+  const std::string answered = kubelet.record->plugins_variables.value(vendor.devices_variable);
+  return has(kubelet.record->resources, is_plugin) || (!answered.empty() && answered != "void");
 }
 
-Allocation kubelets_allocation(const VendorInfo& vendor, const Facts& facts) {
+void add_kubelets_allocation(const VendorInfo& vendor, const Facts& facts, const Requests& requests,
+                             Allocation& allocation) {
   using Enforcement = Allocation::Enforcement;
   const KubeletFacts& kubelet = *facts.kubelet;
   const Settings& settings = facts.file.settings;
-  Allocation allocation{
-      .origin = "kubelet's allocation", .is_scheduled = true, .only_observes = is_trusted(facts)};
+  allocation.origin = "kubelet's allocation";
+  allocation.is_scheduled = true;
+  allocation.only_observes = is_trusted(facts);
   const auto why = why_enforced(vendor, kubelet, settings);
   allocation.is_managed = why.has_value();
   if (why && !allocation.only_observes) {
     allocation.enforcement = settings.kubernetes_policy == "warn" ? Enforcement::warn : Enforcement::enforce;
     allocation.why_enforced = *why;
   }
-  if (!kubelet.record) return allocation;
-  for (const KubeletRecord::Entry& entry : kubelet.record->entries) {
-    if (entry.resource.starts_with(vendor.resource_prefix)) add_entry(vendor, entry, allocation);
-  }
-  return allocation;
+  if (!kubelet.record) return;
+  add_entries(vendor, kubelet.record->entries, allocation);
+  if (allocation.empty() && requests.deciding)
+    add_reserved(vendor, kubelet.record->reserved, *requests.deciding, allocation);
 }
 
 }  // namespace accel

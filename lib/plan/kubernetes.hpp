@@ -9,6 +9,8 @@ namespace accel {
 bool kubelet_schedules(const VendorInfo& vendor, const KubeletFacts& kubelet);
 
 // For a container of a pod: what the device plugins gave it, and whether it may have more.
-Allocation kubelets_allocation(const VendorInfo& vendor, const Facts& facts);
+// `allocation` already has the nodes that are in the spec.
+void add_kubelets_allocation(const VendorInfo& vendor, const Facts& facts, const Requests& requests,
+                             Allocation& allocation);
 
 }  // namespace accel

@@ -96,6 +96,9 @@ Plan make_plan(const Facts& facts, const std::vector<Grant>& grants, const std::
     append(plan.problems, facts.vendors[i].requests.problems);
     append(plan.problems, grants[i].problems);
     for (const Variable& variable : grants[i].variables) plan.set_variable(variable);
+    // A vendor's hook would believe the pod's variables, and gives an old CUDA image every GPU unasked.
+    plan.removes_hooks |= facts.vendors[i].allocation.is_enforced() &&
+                          contains(facts.container.vendors_with_hooks, facts.vendors[i].info->name);
     if (grants[i].gives_driver) add_devices(facts.vendors[i], grants[i], plan);
     add_needs(needs[i], facts.container, plan);
     if (grants[i].given.empty()) continue;

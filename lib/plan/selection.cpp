@@ -172,12 +172,12 @@ Selection select_allocated(const VendorInfo& vendor, const Allocation& allocatio
     return !device.nodes.empty() && (contains(allocation.node_numbers, device.nodes.front().number) ||
                                      contains(allocation.node_paths, device.nodes.front().path));
   });
-  // Other ids are serial numbers and the like, and their plugins name the nodes as well.
-  Request by_id{.kind = Request::Kind::listed, .names = allocation.ids, .source = allocation.origin};
-  std::erase_if(by_id.names,
-                [&](const DeviceName& id) { return !starts_with_any(id.text, vendor.id_prefixes); });
+  const Request named{.kind = allocation.is_every_device ? Request::Kind::all : Request::Kind::listed,
+                      .names = allocation.names,
+                      .source = allocation.origin};
   Problems none;
-  if (!by_id.names.empty()) allocated.merge(select_requested(vendor, by_id, inventory, none));
+  if (allocation.is_every_device || !named.names.empty())
+    allocated.merge(select_requested(vendor, named, inventory, none));
   // A slice's nodes include its GPU's node, which must not count as an allocation of the whole GPU.
   for (const std::size_t position : Selection(allocated)) {
     const Device& slice = inventory.devices[position];

@@ -27,11 +27,13 @@ node() {
 # run_pod [OPTION...] -- CMD...: the container `main` of containerd's pod 1111.
 run_pod() { run_container --jq "$(containerd_names default 1111)" --jq "$(cgroup /kubepods/pod1111/ab12)" "$@"; }
 
-# field NUMBER BYTES: a short protobuf field.
+# field NUMBER BYTES: a protobuf field of less than 128 bytes.
 field() { printf '%b%s' "$(printf '\\x%02x\\x%02x' $(($1 << 3 | 2)) ${#2})" "$2"; }
 answer_variable() { field 1 "$(field 1 "$1")$(field 2 "$2")"; }
 answer_mount() { field 2 "$(field 1 "$1")$(field 2 /dev/null)"; }
 answer_node() { field 3 "$(field 1 "$1")$(field 2 "$1")"; }
+answer_cdi() { field 5 "$(field 1 "$1")"; }
+answer_annotation() { field 4 "$(field 1 "$1")$(field 2 "$2")"; }
 
 # write_record RESOURCE [ID [ANSWER]]: the resource is registered, and the id is pod 1111's.
 write_record() {

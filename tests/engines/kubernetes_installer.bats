@@ -1,40 +1,13 @@
-# The cluster installer against a real node, with simulated hardware. The tests are the steps of one story.
-# The sandbox has no systemd, so its `systemctl` is a script that restarts containerd.
+# The cluster installer's plain manifests against a real node, with simulated hardware. The tests are the steps of one story.
 # shellcheck disable=SC2016
 
 load ../rig/helpers
 load ../rig/engines/kubernetes
 load ../rig/engines/podman
+load ../rig/engines/installer
 
 MANIFESTS=$REPO_DIR/runtime-config/kubernetes
-BIN=/opt/accel-container-toolkit/bin
 SETTINGS=/etc/accel-container-runtime/config.toml
-
-# build_installer TAG BUILD_FOLDER
-build_installer() {
-  as_podman_user env ACCEL_BUILD_DIR="$2" "$REPO_DIR/packaging/installer/build-image" podman \
-    "example.com/accel-installer:$1" --build-arg BASE=localhost/debian --pull=never --quiet
-  podman save "example.com/accel-installer:$1" | ctr images import -
-}
-
-# containerd is started from the first process's namespaces and cgroups, as systemd would, not from the pod's.
-provide_systemctl() {
-  in_sandbox mkfifo /run/restart
-  start_daemon supervisor bash -c 'while read -r </run/restart; do
-      pid=$(</run/containerd.pid) && kill "$pid" && tail -s 0.05 --pid "$pid" -f /dev/null
-      containerd & echo $! >/run/containerd.pid
-    done'
-  write_in_sandbox /usr/local/sbin/systemctl <<'SH'
-#!/bin/sh
-[ ! -e /run/restart-fails ] || exit 1
-echo "$*" >>/run/systemctl.log
-old=$(cat /run/containerd.pid)
-echo >/run/restart
-while [ "$(cat /run/containerd.pid)" = "$old" ]; do sleep 0.1; done
-until ctr version >/dev/null 2>&1; do sleep 0.1; done
-SH
-  in_sandbox chmod +x /usr/local/sbin/systemctl
-}
 
 setup_file() {
   set_up_node
@@ -42,6 +15,7 @@ setup_file() {
   in_sandbox cp "$CONTAINERD_CONFIG" /run/original.toml
   printf '[kubernetes]\ntrusted_namespaces = ["monitoring"]\n\n[shm]\nsize = "100m" # ours\n' | write_settings
   in_sandbox cp "$SETTINGS" /run/original-settings.toml
+  in_sandbox sed -i '1a policy = "warn" # set by the cluster installer' "$SETTINGS" # As release 0.1.0 did.
   start_node
   start_controllers
   start_plugin gaudi
@@ -58,13 +32,10 @@ teardown_file() { stop_sandbox; }
 installer() { kubectl --namespace kube-system "$@"; }
 installer_log() { installer logs --selector app.kubernetes.io/name=accel-installer --tail 200; }
 installer_says() { [[ $(installer_log) == *"$1"* ]]; }
-restarts() { in_sandbox cat /run/systemctl.log | wc -l; }
 
 wait_for_rollout() {
   installer rollout status --timeout 180s daemonset/accel-installer >/dev/null || fail "$(installer_log)"
 }
-
-container_of() { kubectl get pod "$1" -o 'jsonpath={.status.containerStatuses[0].containerID}'; }
 
 @test "it installs, registers and sets the policy, and makes up for a restart that failed" {
   in_sandbox touch /run/restart-fails
@@ -93,13 +64,9 @@ container_of() { kubectl get pod "$1" -o 'jsonpath={.status.containerStatuses[0]
 }
 
 @test "a pod runs through an upgrade, and the runtime is never missing or partial" {
-  local container program next=$BATS_TEST_TMPDIR/next
+  local container next=$BATS_TEST_TMPDIR/next
   container=$(container_of job)
-  mkdir -p "$next/bin"
-  for program in accel-{container-runtime,container-hook,ctk}; do
-    cat "$BUILD_DIR/bin/$program" - <<<"the next version" >"$next/bin/$program"
-  done
-  build_installer 2 "$next"
+  build_next_installer "$next"
   start_daemon watcher sh -c 'until [ -e /run/upgraded ]; do "$0" --version >/dev/null || echo broken; sleep 0.01; done' \
     $BIN/accel-container-runtime
   installer set image daemonset/accel-installer installer=example.com/accel-installer:2
@@ -133,7 +100,9 @@ container_of() { kubectl get pod "$1" -o 'jsonpath={.status.containerStatuses[0]
   installer rollout restart daemonset/accel-installer
   wait_for_rollout
   installer_says "Removed from $BIN"
-  assert_equal "$(in_sandbox ls -A $BIN)" ""
+  in_sandbox test ! -e $BIN
   in_sandbox cmp /run/original-settings.toml "$SETTINGS"
   start_pod ordinary 'del(.spec.runtimeClassName)'
+  kubectl delete -k "$MANIFESTS/remove"
+  assert_equal "$(kubectl get runtimeclass -o name)" runtimeclass.node.k8s.io/nvidia
 }

@@ -1,7 +1,7 @@
 # The unit tests replay the seeds through the same targets.
-add_library(fuzz-targets STATIC targets.cpp)
+add_library(fuzz-targets STATIC targets.cpp configuration_targets.cpp)
 target_include_directories(fuzz-targets PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(fuzz-targets PUBLIC accel)
+target_link_libraries(fuzz-targets PUBLIC accel_ctk)
 target_compile_options(fuzz-targets PRIVATE -O0 -U_FORTIFY_SOURCE)
 
 # Needs Clang, and a build in which all code has libFuzzer's instrumentation; see scripts/fuzz.

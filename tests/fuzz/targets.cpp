@@ -2,10 +2,10 @@
 
 #include <sys/mman.h>
 
-#include <cstdlib>
-
 #include "app/vendors.hpp"
 #include "base/problem.hpp"
+#include "configuration_targets.hpp"
+#include "ctk/apptainer_command.hpp"
 #include "host/container.hpp"
 #include "host/kubelet.hpp"
 #include "host/plugin_answer.hpp"
@@ -21,18 +21,18 @@
 #include "plan/request_grammar.hpp"
 #include "plan/selection.hpp"
 #include "records/container_record.hpp"
+#include "records/saved_plan.hpp"
 #include "sys/file.hpp"
 #include "vendors/amd/topology.hpp"
+#include "vendors/nvidia/cdi_hook.hpp"
+#include "vendors/nvidia/container_cli.hpp"
+#include "vendors/nvidia/extras.hpp"
 #include "vendors/nvidia/layouts/jetson_lists.hpp"
 #include "vendors/nvidia/procfs.hpp"
 #include "vendors/nvidia/requirement.hpp"
 
 namespace accel::fuzz {
 namespace {
-
-void require(bool promise) {
-  if (!promise) std::abort();
-}
 
 bool is_printable(std::string_view text) {
   return !has(text, [](unsigned char c) { return c < 0x20 || c == 0x7f; });
@@ -64,8 +64,9 @@ void plan(std::string_view input) {
       for (const Vendor& vendor : vendors()) {
         VendorSettings& settings = facts.file.settings.vendors.at(vendor.name);
         settings.volume_mount_requests = !vendor.request_mount_directory.empty();
-        facts.vendors.push_back({&vendor, settings, read_requests(vendor, facts, route),
-                                 read_allocation(vendor, facts), mixed_inventory()});
+        const Requests requests = read_requests(vendor, facts, route);
+        facts.vendors.push_back(
+            {&vendor, settings, requests, read_allocation(vendor, facts, requests), mixed_inventory()});
       }
       const Plan made =
           make_plan(facts, choose(facts, route), std::vector<Needs>(facts.vendors.size()), route);
@@ -156,22 +157,76 @@ void record(std::string_view input) {
 void scheduler(std::string_view input) try {
   const auto record = parse_kubelet_record(input, {.uid = "pod", .container_name = "job"});
   if (record && !record->entries.empty()) require(input.find("pod") != std::string_view::npos);
-  parse_plugin_answer(input);
+  const Facts facts{
+      .container{.pod = Pod{}},
+      .kubelet = KubeletFacts{.record = KubeletRecord{.entries{{.answer = parse_plugin_answer(input)}}}}};
+  for (const Vendor& vendor : vendors()) read_allocation(vendor, facts, {});
   parse_gres_files(input, "node1");
   parse_gres_autodetect(input, "node1");
 } catch (const Error&) {
   return;  // Too many names.
 }
 
+// One word on each line, for each command line that another project designed.
+void vendor_command(std::string_view input) {
+  const Strings words = split(input, "\n");
+  const auto attempt = [](const auto& parse) {
+    try {
+      parse();
+    } catch (const Error& refusal) {
+      require(is_printable(refusal.what()));
+    }
+  };
+  attempt([&] {
+    const CommandCall call = nvidia::parse_container_cli(words);
+    require(call.is_question || (call.rootfs.starts_with('/') && call.pid >= 0));
+  });
+  attempt([&] {
+    Problems warnings;
+    nvidia::parse_cdi_hook(words, warnings);
+  });
+  attempt([&] {
+    require(words.empty() || ctk::read_apptainer_command(words, {words}).words.size() <= words.size());
+  });
+  attempt([&] {
+    const Vendor& vendor = vendor_named("nvidia");
+    VendorFacts facts{&vendor, default_settings(vendors()).vendors.at(vendor.name)};
+    facts.settings.device_root = "/nowhere";
+    Needs needs;
+    nvidia::add_extras(facts, {.switches{words}}, needs);
+  });
+}
+
+// The input is a saved plan, with a spec to undo its journal on under "spec".
+void saved_plan(std::string_view input) try {
+  const Json saved = parse_json(input, "the plan");
+  Spec spec(at(saved, "spec"));
+  if (spec.has_edits_from(at(saved, "journal"))) spec.undo(at(saved, "journal"));
+  const std::string text = serialize_hook_work(parse_hook_work(input).steps, Spec({}), "");
+  require(serialize_hook_work(parse_hook_work(text).steps, Spec({}), "") == text);
+} catch (const Error&) {
+  return;  // A refusal is a valid answer.
+} catch (const Json::exception&) {
+  return;  // The programs report this as a malformed file.
+}
+
 }  // namespace
 
 const std::map<std::string, Target>& targets() {
-  static const std::map<std::string, Target> all{
-      {"request", request},           {"record", record},
-      {"jetson-list", jetson_list},   {"plan", plan},
-      {"requirement", requirement},   {"command-line", command_line},
-      {"linker-cache", linker_cache}, {"elf", elf},
-      {"kernel-text", kernel_text},   {"scheduler", scheduler}};
+  static const std::map<std::string, Target> all{{"request", request},
+                                                 {"record", record},
+                                                 {"jetson-list", jetson_list},
+                                                 {"plan", plan},
+                                                 {"requirement", requirement},
+                                                 {"command-line", command_line},
+                                                 {"linker-cache", linker_cache},
+                                                 {"elf", elf},
+                                                 {"kernel-text", kernel_text},
+                                                 {"scheduler", scheduler},
+                                                 {"vendor-command", vendor_command},
+                                                 {"saved-plan", saved_plan},
+                                                 {"settings", settings},
+                                                 {"engine-config", engine_config}};
   return all;
 }
 

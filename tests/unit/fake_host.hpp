@@ -58,8 +58,9 @@ struct Scene {
     Facts facts{{.settings = settings, .errors = settings_errors}, container, host, redirect, kubelet};
     append(facts.container.env.entries, variables);
     const VendorInfo& info = vendor_named(vendor);
-    facts.vendors = {{&info, settings.vendors.at(vendor), read_requests(info, facts, route),
-                      allocation.value_or(read_allocation(info, facts)), inventory}};
+    const Requests requests = read_requests(info, facts, route);
+    facts.vendors = {{&info, settings.vendors.at(vendor), requests,
+                      allocation.value_or(read_allocation(info, facts, requests)), inventory}};
     return make_plan(facts, choose(facts, route), {needs}, route);
   }
 

@@ -52,6 +52,9 @@ Problems check_engines(const HostFacts& host);
 Problems check_gpus_flag(const HostFacts& host);
 Problems check_podman(const HostFacts& host);
 
+// kubernetes.cpp
+Problems check_kubernetes(const HostFacts& host);
+
 // trial.cpp. This one starts containers, so it runs only on request.
 Problems check_by_running(const HostFacts& host);
 

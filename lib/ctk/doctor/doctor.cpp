@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cstdlib>
 
 #include "app/vendors.hpp"
+#include "configure/distributions.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "ctk/findings.hpp"
 #include "ctk/terminal.hpp"
@@ -19,15 +21,23 @@ struct Check {
   const char* name;
   Problems (*run)(const HostFacts& host);
 };
-constexpr std::array kChecks{
-    Check{"settings", check_settings},     Check{"drivers", check_drivers},
-    Check{"nodes", check_nodes},           Check{"permissions", check_permissions},
-    Check{"libraries", check_libraries},   Check{"daemons", check_daemons},
-    Check{"huge-pages", check_huge_pages}, Check{"memlock", check_memlock},
-    Check{"runtime", check_runtime},       Check{"daemon-reload", check_daemon_reload},
-    Check{"engines", check_engines},       Check{"docker-gpus", check_gpus_flag},
-    Check{"podman", check_podman},         Check{"cdi", check_cdi},
-    Check{"selinux", check_selinux},       Check{"run", check_by_running}};
+constexpr std::array kChecks{Check{"settings", check_settings},
+                             Check{"drivers", check_drivers},
+                             Check{"nodes", check_nodes},
+                             Check{"permissions", check_permissions},
+                             Check{"libraries", check_libraries},
+                             Check{"daemons", check_daemons},
+                             Check{"huge-pages", check_huge_pages},
+                             Check{"memlock", check_memlock},
+                             Check{"runtime", check_runtime},
+                             Check{"daemon-reload", check_daemon_reload},
+                             Check{"engines", check_engines},
+                             Check{"docker-gpus", check_gpus_flag},
+                             Check{"kubernetes", check_kubernetes},
+                             Check{"podman", check_podman},
+                             Check{"cdi", check_cdi},
+                             Check{"selinux", check_selinux},
+                             Check{"run", check_by_running}};
 
 std::vector<Finding> run_checks(const HostFacts& host) {
   std::vector<Finding> results;
@@ -43,10 +53,19 @@ std::vector<Finding> run_checks(const HostFacts& host) {
   return results;
 }
 
+// The checks must find the runc that our runtime finds when the engine starts it.
+void take_engines_path() {
+  const std::string_view directory = configure::find_distribution({.engine = "containerd"}).runc_directory;
+  const char* path = std::getenv("PATH");
+  if (!directory.empty())
+    ::setenv("PATH", fmt::format("{}:{}", directory, path == nullptr ? "/usr/bin" : path).c_str(), 1);
+}
+
 }  // namespace
 
 bool doctor(const DoctorOptions& options, bool as_json) {
   if (options.runs && is_rootless()) throw Error("--run starts containers, which needs root");
+  take_engines_path();
   HostFacts host{.file = load_settings(vendors()), .memlock_ceiling = memlock_ceiling(), .options = options};
   host.surveys = survey_host(host.file.settings, /*wants_all_names=*/false);
   const std::vector<Finding> results = run_checks(host);

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "app/vendors.hpp"
+#include "configure/distributions.hpp"
 #include "configure/engine.hpp"
 #include "configure/podman_hook.hpp"
 #include "ctk/cdi.hpp"
@@ -24,7 +25,7 @@ struct Engine {
   const char* our_program = configure::kRuntimeProgram;
 };
 constexpr std::array kEngines{Engine{"docker", "dockerd"},
-                              Engine{"containerd", "containerd k3s rke2"},
+                              Engine{"containerd", "containerd k3s rke2 k0s"},
                               Engine{"crio", "crio"},
                               Engine{"podman", "podman"},
                               Engine{"apptainer", "apptainer", "accel-container-hook"},
@@ -42,6 +43,12 @@ std::string find_on_path(const std::string& name) {
 
 bool is_installed(const std::string& names) {
   return has(split(names, " "), [](const std::string& name) { return !find_on_path(name).empty(); });
+}
+
+// A distribution may keep its engine off PATH.
+bool is_kubernetes_engine(const std::string& name) {
+  const configure::Distribution& distribution = configure::find_distribution({});
+  return distribution.engine == name && !distribution.signs.empty();
 }
 
 bool changes_a_file(const Proposal& proposal) {
@@ -66,6 +73,13 @@ bool is_podman_hook_on() {
   return changes_a_file(configure::propose({.engine = "podman", .remove = true, .hook = true}));
 }
 
+// With --replace only if a vendor's runtime holds one of our names.
+Proposal registration_for(const std::string& engine) try {
+  return configure::propose({.engine = engine});
+} catch (const Error&) {
+  return configure::propose({.engine = engine, .replace = true});
+}
+
 Problems registration_with(const Engine& engine) {
   const std::string name = engine.name;
   const std::string program = sibling_program(engine.our_program);
@@ -80,8 +94,8 @@ Problems registration_with(const Engine& engine) {
   });
   const bool is_registered = changes_a_file(removal) || link_target(removal.hook_link);
   // Docker has a containerd of its own, which needs no registration.
-  if (name == "containerd" && !is_registered && is_installed("dockerd") &&
-      !is_installed("kubelet k3s rke2")) {
+  if (name == "containerd" && !is_registered && is_installed("dockerd") && !is_installed("kubelet") &&
+      !is_kubernetes_engine(name)) {
     return {};
   }
   if (name == "podman" && !is_registered &&
@@ -89,7 +103,7 @@ Problems registration_with(const Engine& engine) {
     return {{Severity::note, "podman: runs the precreate hook"}};
   }
 
-  const Proposal wanted = configure::propose({.engine = name, .replace = true});
+  const Proposal wanted = registration_for(name);
   if (!wanted.replaced.empty()) {
     return {{Severity::warning, fmt::format("{}: {} holds a vendor's runtime name", name, wanted.replaced[0]),
              command(wanted)}};
@@ -162,7 +176,8 @@ Problems check_engines(const HostFacts& /*host*/) {
   Problems findings;
   for (const Engine& engine : kEngines) {
     try {
-      if (is_installed(engine.programs)) append(findings, registration_with(engine));
+      if (is_installed(engine.programs) || is_kubernetes_engine(engine.name))
+        append(findings, registration_with(engine));
     } catch (const Error& error) {
       findings.push_back(or_remedy(error.as_warning().with_prefix(std::string(engine.name) + ": "),
                                    "correct that file, or run this as root if you may not read it"));

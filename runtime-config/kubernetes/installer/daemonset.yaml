@@ -27,7 +27,7 @@ spec:
           image: accel-installer
           securityContext:
             privileged: true
-          # docs/kubernetes.md lists the variables.
+          # docs/reference/kubernetes.md lists the variables.
           env:
             - name: ACTION
               value: install

@@ -4,6 +4,13 @@ kind: Kustomization
 resources:
   - ../installer
 patches:
+  # k3s and NVIDIA's GPU Operator have a class of this name, so `kubectl delete -k` must leave it.
+  - patch: |
+      $patch: delete
+      apiVersion: node.k8s.io/v1
+      kind: RuntimeClass
+      metadata:
+        name: nvidia
   - patch: |
       apiVersion: apps/v1
       kind: DaemonSet

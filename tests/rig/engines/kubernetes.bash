@@ -7,16 +7,20 @@ source "$REPO_DIR/tests/rig/engines/containerd.bash"
 
 # kubelet refuses an address in 127/8. This one is on the sandbox's loopback interface.
 NODE_ADDRESS=192.0.2.1
+# The address at which pods expect the API server. There is no kube-proxy, so the server listens on it.
+API_ADDRESS=203.0.113.1
 JOB_IMAGE=example.com/job:1
 KUBELET_RECORD=/var/lib/kubelet/device-plugins/kubelet_internal_checkpoint
 
 kubernetes_prefix() {
-  conda_install kubernetes kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd
+  conda_install kubernetes kubernetes-server=1.34 kubernetes-node=1.34 kubernetes-client=1.34 etcd kubernetes-helm=4
 }
 
 kubectl() {
   in_sandbox "$KUBERNETES_BIN/kubectl" --kubeconfig "$SANDBOX/kubeconfig" --cache-dir /run/kubectl "$@"
 }
+
+helm() { in_sandbox env HOME=/root KUBECONFIG="$SANDBOX/kubeconfig" "$KUBERNETES_BIN/helm" "$@"; }
 
 # Starts a sandbox with all three vendors' devices, and writes containerd's configuration.
 set_up_node() {
@@ -24,6 +28,7 @@ set_up_node() {
   KUBERNETES_BIN=$(kubernetes_prefix)/bin
   export KUBERNETES_BIN
   in_sandbox ip address add "$NODE_ADDRESS/32" dev lo
+  in_sandbox ip address add "$API_ADDRESS/32" dev lo
   set_up_containerd
   # kubelet insists on these values, which are the whole machine's, so it is shown files that have them.
   local setting
@@ -34,13 +39,16 @@ set_up_node() {
   done
 }
 
+# With WITH_ACCOUNTS set, pods get service account tokens, which needs start_controllers.
 start_api_server() {
+  local disabled=ServiceAccount,TaintNodesByCondition
+  [[ -z ${WITH_ACCOUNTS-} ]] || disabled=TaintNodesByCondition
   openssl genrsa -out "$SANDBOX/accounts.key" 2048 2>/dev/null
   echo 'rig,rig,rig,system:masters' >"$SANDBOX/tokens.csv"
   cat >"$SANDBOX/kubeconfig" <<YAML
 apiVersion: v1
 kind: Config
-clusters: [{name: rig, cluster: {server: "https://127.0.0.1:6443", insecure-skip-tls-verify: true}}]
+clusters: [{name: rig, cluster: {server: "https://127.0.0.1", insecure-skip-tls-verify: true}}]
 users: [{name: rig, user: {token: rig}}]
 contexts: [{name: rig, context: {cluster: rig, user: rig}}]
 current-context: rig
@@ -50,7 +58,7 @@ YAML
     --cert-dir /var/lib/kube-apiserver --advertise-address "$NODE_ADDRESS" --service-cluster-ip-range 203.0.113.0/24 \
     --token-auth-file "$SANDBOX/tokens.csv" --service-account-issuer rig --allow-privileged \
     --service-account-key-file "$SANDBOX/accounts.key" --service-account-signing-key-file "$SANDBOX/accounts.key" \
-    --disable-admission-plugins ServiceAccount,TaintNodesByCondition --endpoint-reconciler-type none
+    --secure-port 443 --authorization-mode RBAC --disable-admission-plugins "$disabled" --endpoint-reconciler-type none
 }
 
 start_kubelet() {
@@ -99,7 +107,8 @@ start_controllers() {
   local options=(--kubeconfig "$SANDBOX/kubeconfig" --leader-elect=false --secure-port 0)
   start_daemon kube-scheduler "$KUBERNETES_BIN/kube-scheduler" "${options[@]}"
   start_daemon kube-controller-manager "$KUBERNETES_BIN/kube-controller-manager" "${options[@]}" \
-    --controllers job,daemonset,garbagecollector
+    --controllers job,daemonset,garbagecollector,serviceaccount,root-ca-cert-publisher \
+    --root-ca-file /var/lib/kube-apiserver/apiserver.crt
 }
 
 # start_plugin gaudi|nvidia|amd

@@ -1,0 +1,57 @@
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: {{ include "accel-container-toolkit.fullname" . }}
+  namespace: {{ .Release.Namespace }}
+  labels:
+    {{- include "accel-container-toolkit.labels" . | nindent 4 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "accel-container-toolkit.selectorLabels" . | nindent 6 }}
+      app.kubernetes.io/component: installer
+  updateStrategy:
+    type: RollingUpdate
+    rollingUpdate:
+      maxUnavailable: {{ .Values.nodesAtOnce | int }}
+  template:
+    metadata:
+      labels:
+        {{- include "accel-container-toolkit.labels" . | nindent 8 }}
+        app.kubernetes.io/component: installer
+        {{- with .Values.podLabels }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      annotations: {{ toJson .Values.podAnnotations }}
+    spec:
+      {{- include "accel-container-toolkit.podSpec" . | nindent 6 }}
+      containers:
+        - name: installer
+          {{- include "accel-container-toolkit.image" . | nindent 10 }}
+          securityContext:
+            privileged: true
+          env:
+            {{- include "accel-container-toolkit.clusterVariables" . | nindent 12 }}
+            - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+            - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
+            - {name: ACTION, value: install}
+            - {name: DISTRIBUTION, value: {{ .Values.distribution | quote }}}
+            - {name: ENGINE_CONFIG, value: {{ .Values.engineConfig | quote }}}
+            - {name: INSTALL_DIR, value: {{ .Values.installDir | quote }}}
+            - {name: SET_AS_DEFAULT, value: {{ .Values.setAsDefault | quote }}}
+            - {name: REPLACE, value: {{ .Values.replace | quote }}}
+            - {name: READY_LABEL, value: {{ .Values.readyLabel | quote }}}
+            - {name: STARTUP_TAINTS, value: {{ join " " .Values.startupTaints | quote }}}
+            - {name: CHECK_SECONDS, value: {{ .Values.testTimeoutSeconds | int | quote }}}
+            - name: CHECK_POD
+              value: {{ include "accel-container-toolkit.testPod" . | fromYaml | toJson | quote }}
+            - name: SETTINGS
+              {{- /* kubelet reads $$ as one dollar sign, and expands nothing after it. */}}
+              value: {{ include "accel-container-toolkit.settings" . | trim | replace "$" "$$" | quote }}
+          # A rollout moves on to the next node only when this one is done.
+          readinessProbe:
+            exec:
+              command: [test, -e, /tmp/done]
+            periodSeconds: 5
+          resources: {{ toJson .Values.resources }}

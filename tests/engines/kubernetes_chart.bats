@@ -1,0 +1,156 @@
+# The chart, with real Helm on a real node. The hardware is simulated. The tests are the steps of one story.
+# shellcheck disable=SC2016,SC2154
+
+load ../rig/helpers
+load ../rig/engines/kubernetes
+load ../rig/engines/podman
+load ../rig/engines/installer
+
+CHART=$REPO_DIR/packaging/helm/accel-container-toolkit
+NAME=accel-container-toolkit
+
+setup_file() {
+  set_up_node
+  in_sandbox sh -c 'rm /usr/local/bin/accel-*'
+  in_sandbox cp "$CONTAINERD_CONFIG" /run/original.toml
+  WITH_ACCOUNTS=1 start_node
+  start_controllers
+  start_plugin gaudi
+  import_job_image
+  provide_systemctl
+  set_up_podman
+  podman_import debian
+  build_installer 1 "$BUILD_DIR"
+  wait_for_allocatable habana.ai/gaudi 8
+  kubectl create namespace accel
+  kubectl apply -f - <<<'{"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "nvidia"}, "handler": "theirs"}'
+}
+
+teardown_file() { stop_sandbox; }
+
+accel() { kubectl --namespace accel "$@"; }
+installer_log() { accel logs --selector app.kubernetes.io/component=installer --tail 200; }
+installer_says() { [[ $(installer_log) == *"$1"* ]]; }
+upgrade() { helm upgrade $NAME "$CHART" --namespace accel --reuse-values "$@" >/dev/null; }
+wait_for_rollout() { accel rollout status --timeout 180s daemonset/$NAME >/dev/null || fail "$(installer_log)"; }
+node_field() { kubectl get node rig -o "jsonpath={$1}"; }
+ready_label() { node_field '.metadata.labels.accel-container-toolkit/ready'; }
+shm_of() { in_pod "$1" 'df -m /dev/shm | awk "END { print \$2 }"'; }
+
+assert_node_is_as_it_was() {
+  in_sandbox cmp /run/original.toml "$CONTAINERD_CONFIG"
+  assert_equal "$(in_sandbox sh -c 'ls -d /opt/accel-* /etc/accel-* /etc/containerd/*accel* /run/accel-installer* 2>/dev/null')" ""
+  assert_equal "$(ready_label)" ""
+}
+
+@test "the chart passes helm lint, and refuses a misspelt value" {
+  helm lint --strict "$CHART"
+  run helm template "$CHART" --set setasdefault=true
+  assert_failure
+  assert_contains "$output" setasdefault
+  run helm template "$CHART" --set 'affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions[0].key=mine'
+  assert_contains "$output" '[{"key":"mine"},{"key":"node-role.kubernetes.io/control-plane"'
+}
+
+@test "the control plane is left alone, and a node waits for its turn" {
+  kubectl label node rig node-role.kubernetes.io/control-plane=
+  kubectl taint node rig example.com/other=1:PreferNoSchedule example.com/starting=1:NoSchedule
+  accel create -f - <<<'{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
+    "metadata": {"name": "'$NAME'-turn-1"}, "spec": {"holderIdentity": "another '"$(date +%s)"'"}}'
+  helm install $NAME "$CHART" --namespace accel --set image.tag=1 --set 'startupTaints={example.com/starting}' \
+    --set settings.shm.size=100m --set testTimeoutSeconds=8
+  accel wait --for 'jsonpath={.status.observedGeneration}=1' daemonset/$NAME
+  assert_equal "$(accel get daemonset $NAME -o 'jsonpath={.status.desiredNumberScheduled}')" 0
+  kubectl label node rig node-role.kubernetes.io/control-plane-
+  eventually installer_says "Waiting for other nodes"
+  in_sandbox cmp /run/original.toml "$CONTAINERD_CONFIG"
+}
+
+@test "a node on which the test container fails is left as it was, and its log says why" {
+  write_in_sandbox /etc/accel-container-runtime/config.toml <<<'runtimes = ["/nowhere/runc"]'
+  accel delete lease $NAME-turn-1
+  eventually installer_says "this node is as it was"
+  assert_contains "$(installer_log)" "a test container did not run" /nowhere/runc "the next one is in an hour"
+  in_sandbox sh -c 'rm /etc/accel-container-runtime/config.toml; rmdir /etc/accel-container-runtime'
+  assert_node_is_as_it_was
+  assert_contains "$(node_field '.spec.taints[*].key')" example.com/starting
+  assert_equal "$(accel get leases -o name)" ""
+  in_sandbox truncate -s 0 /run/systemctl.log
+}
+
+@test "a node that works is labelled and loses its start-up taint, and a Job that waited for it runs" {
+  kubectl create -f - <<YAML
+apiVersion: batch/v1
+kind: Job
+metadata: {name: train}
+spec:
+  template:
+    spec:
+      runtimeClassName: habana
+      restartPolicy: Never
+      tolerations: [{operator: Exists}]
+      containers:
+        - {name: main, image: "$JOB_IMAGE", command: [sh, -c, "devices; probe shm 90"], resources: {limits: {habana.ai/gaudi: 8}}}
+YAML
+  upgrade --set testTimeoutSeconds=120
+  wait_for_rollout
+  assert_equal "$(ready_label) $(node_field '.spec.taints[*].key') $(restarts)" "true example.com/other 1"
+  kubectl wait --for 'jsonpath={.status.succeeded}=1' --timeout 180s job/train
+  assert_contains "$(kubectl logs job/train)" "$(echo gaudi{0..7})" "wrote 90 MiB"
+  assert_equal "$(kubectl get pods -o 'jsonpath={.items[*].spec.nodeSelector}')" '{"accel-container-toolkit/ready":"true"}'
+  kubectl delete job train --cascade=foreground
+}
+
+@test "two workers each get their own cards' scale-out ports, and an operator can look at them" {
+  local worker ports=()
+  for worker in worker-{0,1}; do create_pod "$worker" 'limit("habana.ai/gaudi"; 4)'; done
+  wait_for_pods worker-0 worker-1
+  for worker in worker-{0,1}; do
+    run in_pod "$worker" 'ls /sys/class/net | grep ^hl'
+    assert_equal "${#lines[@]}" 12
+    ports+=("${lines[@]}")
+  done
+  assert_equal "$(printf '%s\n' "${ports[@]}" | sort -u | wc -l)" 24
+
+  assert_contains "$(accel exec daemonset/$NAME -- accel-ctk ps)" default/worker-{0,1}/main
+  assert_contains "$(accel exec daemonset/$NAME -- accel-ctk inspect default/worker-1/main)" /dev/accel/accel
+  run accel exec daemonset/$NAME -- accel-ctk doctor
+  assert_contains "$output" "containerd: registered" 'a kubeadm node, with the policy "allocations"' "pods that name no runtime class"
+  kubectl delete pod worker-1
+}
+
+@test "a wrong setting reaches no node, and a right one does with no restart" {
+  upgrade --set settings.shm.size=lots
+  eventually installer_says "shm.size must be"
+  assert_equal "$(in_sandbox $BIN/accel-ctk config get shm.size) $(ready_label)" "100m true"
+  upgrade --set settings.shm.size=200m --values - <<<'settings: {gaudi: {max_devices: 8, swarm_resources: ["$(NAMESPACE) \"a\""]}}'
+  wait_for_rollout
+  start_pod later 'limit("habana.ai/gaudi"; 1)'
+  assert_equal "$(shm_of later) $(restarts)" "200 1"
+  assert_equal "$(in_sandbox $BIN/accel-ctk config get gaudi.swarm_resources)" '$(NAMESPACE) "a"'
+}
+
+@test "pods run through an upgrade that makes us the default, which serves a pod with no class" {
+  local container
+  container=$(container_of worker-0)
+  build_next_installer "$BATS_TEST_TMPDIR/next"
+  upgrade --set image.tag=2 --set setAsDefault=true
+  wait_for_rollout
+  in_sandbox diff -r "$BATS_TEST_TMPDIR/next/bin" $BIN
+  assert_equal "$(container_of worker-0) $(in_pod worker-0 'devices | wc -w')" "$container 4"
+  start_pod classless 'del(.spec.runtimeClassName)' 'limit("habana.ai/gaudi"; 1)'
+  assert_equal "$(shm_of classless)" 200
+
+  upgrade --set setAsDefault=false
+  wait_for_rollout
+  refute_contains "$(in_sandbox cat "$CONTAINERD_CONFIG")" default_runtime_name
+}
+
+@test "helm uninstall restores the node, and deletes only its own runtime classes" {
+  delete_pods
+  helm uninstall $NAME --namespace accel --timeout 180s
+  assert_node_is_as_it_was
+  assert_equal "$(kubectl get runtimeclass -o 'jsonpath={.items[*].handler}')" theirs
+  assert_equal "$(accel get leases,jobs -o name)" ""
+  start_pod ordinary 'del(.spec.runtimeClassName)'
+}

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+// The targets for files that people type.
+namespace accel::fuzz {
+
+// Our settings, a value as `config set` takes it, and a CDI file.
+void settings(std::string_view input);
+// The editors of engines' TOML and JSON.
+void engine_config(std::string_view input);
+
+}  // namespace accel::fuzz
