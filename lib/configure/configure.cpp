@@ -150,7 +150,7 @@ Outcome show_and_write(const Options& options, const std::vector<SettingsSource>
   return outcome;
 }
 
-// The fields are a promise to scripts, and docs/configure.md lists them.
+// The fields are a promise to scripts, and docs/reference/configure.md lists them.
 void print_json(const Outcome& outcome, const std::string& restart_command, bool has_restarted) {
   const nlohmann::json json{
       {"changed", !outcome.changed_files.empty()},

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "base/problem.hpp"
+#include "base/toml_limit.hpp"
 #include "configure/lines.hpp"
 
 namespace accel::configure {
@@ -136,6 +137,7 @@ std::string toml_tables(const Key& table, const Values& values) {
 }
 
 Values parse_toml(const std::string& text, const std::string& path) {
+  refuse_deep_toml(text, path);
   const toml::parse_result parsed = toml::parse(text);
   if (!parsed) {
     throw Error("{}:{} is not valid TOML: {}", path, parsed.error().source().begin.line,

@@ -6,7 +6,7 @@
 
 namespace accel::ctk {
 
-// The fields are a promise to scripts: docs/accel-ctk.md lists them.
+// The fields are a promise to scripts: docs/reference/accel-ctk.md lists them.
 std::string plan_json(const Plan& plan);
 
 }  // namespace accel::ctk

@@ -48,9 +48,10 @@ Section nodes_section(const Plan& plan) {
 
 Section driver_section(const Driver& driver, const Steps& steps) {
   Section section{fmt::format("{} driver files", vendor_named(driver.vendor).title),
-                  Section::Folding::first_few, "read-only in " + steps.directory};
+                  Section::Folding::first_few,
+                  steps.directory.empty() ? "read-only" : "read-only in " + steps.directory};
   if (!driver.library_prefixes.empty()) section.remark += ", unless the image has its own";
-  if (const auto& newer = driver.forward_compatibility) {
+  if (const auto& newer = driver.forward_compatibility; newer && !steps.directory.empty()) {
     section.remark += fmt::format("; a newer driver in {} may win", newer->directory);
   }
   for (const DriverFile& file : driver.files) {

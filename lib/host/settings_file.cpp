@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/problem.hpp"
+#include "base/toml_limit.hpp"
 #include "host/settings_keys.hpp"
 #include "sys/file.hpp"
 
@@ -165,7 +166,9 @@ void refuse_dangling_link(const std::string& path) {
   }
 }
 
-void read_text(std::string_view text, const std::string& path, const Vendors& vendors, SettingsFile& file) {
+void read_text(std::string_view text, const std::string& path, const Vendors& vendors,
+               SettingsFile& file) try {
+  refuse_deep_toml(text, path);
   const toml::parse_result document = toml::parse(text, path);
   if (document) return Reader(path, vendors, file).read(document.table());
   const toml::parse_error& error = document.error();
@@ -174,6 +177,8 @@ void read_text(std::string_view text, const std::string& path, const Vendors& ve
        fmt::format("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description()),
        remedy_for(error, text)});
   read_runtimes_alone(text, path, file);
+} catch (const Error& error) {
+  file.errors.push_back(error.problem());
 }
 
 void read_path(const std::string& path, const Vendors& vendors, SettingsFile& file) try {

@@ -4,7 +4,8 @@
 
 namespace accel {
 
-// A way of starting a container, and what it can deliver. docs/hook.md has the same table for users.
+// A way of starting a container, and what it can deliver. docs/reference/routes.md has the same table for
+// users.
 struct Route {
   enum class Knows {
     spec,          // The container's OCI spec. Its variables may come from the image.

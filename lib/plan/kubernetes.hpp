@@ -2,7 +2,7 @@
 
 #include "model/facts.hpp"
 
-// docs/kubernetes-policy.md explains these rules.
+// docs/reference/kubernetes.md explains these rules.
 namespace accel {
 
 // Whether a device plugin or a DRA driver of the vendor's is registered with kubelet now.

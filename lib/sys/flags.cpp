@@ -84,7 +84,7 @@ Flags take_flags(Strings& words, std::string_view known, const std::string& reme
       flags.given.add(tables.first_names.at(code), optarg == nullptr ? "true" : optarg);
     }
   }
-  operands.insert(operands.end(), words.begin() + optind - 1, words.end());
+  operands.insert(operands.end(), words.begin() + (optind - 1), words.end());
   words = operands;
   return flags;
 }

@@ -17,8 +17,9 @@ _accel_ctk() {
       ps:* | inspect:*) words='--json' ;;
       doctor:*) words='--json --run --rootfs' ;;
       explain:*) words='--bundle --env --full --json' ;;
+      configure:--distribution) words='kubeadm k3s rke2 k0s microk8s eks aks gke crio' ;;
       configure:*)
-        words='--config --set-as-default --replace --restart --hook --json --dry-run --remove'
+        words='--config --distribution --set-as-default --replace --restart --hook --json --dry-run --remove'
         if [[ $previous == configure ]]; then words+=' docker containerd crio podman apptainer enroot'; fi
         ;;
       config:config) words='get set unset check' ;;

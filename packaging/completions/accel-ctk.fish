@@ -31,6 +31,7 @@ complete -c accel-ctk -n '__accel_ctk_in explain' -l full -d 'One line per entry
 
 complete -c accel-ctk -n '__accel_ctk_in configure' -a 'docker containerd crio podman apptainer enroot'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l config -rF -d "The engine's configuration"
+complete -c accel-ctk -n '__accel_ctk_in configure' -l distribution -xa 'kubeadm k3s rke2 k0s microk8s eks aks gke crio' -d 'The Kubernetes distribution'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l set-as-default -d 'Serve containers that name no runtime too'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l replace -d "Take over from a vendor's toolkit"
 complete -c accel-ctk -n '__accel_ctk_in configure' -l hook -d "Turn on Podman's precreate hook instead of the runtime"

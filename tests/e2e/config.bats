@@ -127,3 +127,12 @@ CASES
   config check /no/such/file
   assert_failure
 }
+
+@test "a key of 200,000 parts is refused by name, in the settings and in an engine's file" {
+  printf '[%s]\n' "$(seq -s. 200000)" >"$BATS_TEST_TMPDIR/deep.toml"
+  for command in "config check" "configure containerd --config"; do
+    # shellcheck disable=SC2086
+    run in_sandbox accel-ctk $command "$BATS_TEST_TMPDIR/deep.toml"
+    assert_contains "$status $output" "1 " "deep.toml:1: the limit is 4096 dots"
+  done
+}

@@ -74,3 +74,10 @@ with_libcuda() {
   assert_failure
   assert_contains "$stderr" "unknown option --force"
 }
+
+@test "disable-device-node-modification changes the driver's parameter in the container" {
+  install_show_driver
+  make_bundle --jq "$SHOW_PROC_DRIVER | $(verb disable-device-node-modification)" -- grep ModifyDeviceFiles /proc/driver/nvidia/params
+  run_bundle
+  assert_output "ModifyDeviceFiles: 0"
+}

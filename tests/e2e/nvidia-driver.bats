@@ -40,18 +40,11 @@ gpu() { run_container -e NVIDIA_VISIBLE_DEVICES=0 "$@"; }
 }
 
 @test "params says not to make nodes, in the container only" {
-  # A container's /proc is the real kernel's, so an earlier hook shows the simulated files there.
-  write_in_sandbox /usr/local/bin/show-driver <<'END'
-#!/bin/sh
-state=$(cat)
-exec nsenter --target "$(echo "$state" | jq .pid)" --mount \
-  mount --bind /proc/driver "$(echo "$state" | jq -r .bundle)/rootfs/proc/driver"
-END
-  in_sandbox chmod +x /usr/local/bin/show-driver
+  install_show_driver
   local host
   host=$(in_sandbox cat /proc/driver/nvidia/params)
   assert_contains "$host" "ModifyDeviceFiles: 1"
-  gpu --jq '.hooks.prestart = [{path: "/usr/local/bin/show-driver", env: ["PATH=/usr/bin:/bin"]}]' \
+  gpu --jq "$SHOW_PROC_DRIVER" \
     -- sh -c 'cat /proc/driver/nvidia/params; { echo >/proc/driver/nvidia/params; } 2>&1 | grep -o Read-only'
   assert_output "${host/ModifyDeviceFiles: 1/ModifyDeviceFiles: 0}" Read-only
   assert_equal "$(in_sandbox cat /proc/driver/nvidia/params)" "$host"

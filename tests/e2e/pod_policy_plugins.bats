@@ -16,8 +16,11 @@ setup_file() {
   done
 }
 teardown_file() { stop_sandbox; }
-setup() { reset_node; }
-teardown() { in_sandbox rm -rf /var/log/pods; }
+setup() {
+  reset_node
+  in_sandbox rm -rf /var/log/pods
+}
+teardown() { stop_sandbox; }
 
 visible() { answer_variable NVIDIA_VISIBLE_DEVICES "$1"; }
 
@@ -109,4 +112,21 @@ visible() { answer_variable NVIDIA_VISIBLE_DEVICES "$1"; }
   reset_node # With no plugin, the policy does not apply.
   run_pod --jq "$hook" -e CUDA_VERSION=9.0 -- true
   in_sandbox test -e /run/hook-ran
+}
+
+# kubelet 1.34 recorded these from NVIDIA's k8s-device-plugin (commit 1b826ac) and ROCm's (ed76468), on that simulated node.
+@test "each answer of NVIDIA's and AMD's real plugins gives, by itself, the devices that kubelet chose" {
+  local entry expected count=0
+  start_sandbox --host "$RIG_DIR/engines/kubernetes-node.json"
+  while read -r entry; do
+    # A GPU's UUID starts with its minor number, and an AMD GPU's render node counts from its bus.
+    expected=$(jq -r '[.DeviceIDs[][] | . as $id | if startswith("GPU-") then "nvidia" + .[11:12]
+      else "renderD\(125 + ("0123456789abcdef" | index($id[6:7])))" end] | sort | join(" ")' <<<"$entry")
+    jq -c '{Data: {RegisteredDevices: {}, PodDeviceEntries: [. + {PodUID: "1111", ContainerName: "main", DeviceIDs: {}}]}}' \
+      <<<"$entry" | write_in_sandbox "$RECORD"
+    run_pod -e NVIDIA_VISIBLE_DEVICES=all -- sh -c 'echo $(ls /dev /dev/dri | grep -E "^(nvidia[0-9]|renderD1(2|3[0-5]))")'
+    assert_output "$expected"
+    count=$((count + 1))
+  done <"$BATS_TEST_DIRNAME/data/device-plugin-answers.jsonl"
+  assert_equal $count 8
 }

@@ -36,3 +36,16 @@ assert_versions() {
 assert_no_warning() { assert_equal "$stderr" ""; }
 
 nvml_loads() { in_sandbox sh -c 'cat /run/rig/nvml-loads && : >/run/rig/nvml-loads'; }
+
+SHOW_PROC_DRIVER='.hooks.prestart = [{path: "/usr/local/bin/show-driver", env: ["PATH=/usr/bin:/bin"]}]'
+
+# A container's /proc is the real kernel's, so the hook of that filter shows the simulated files there.
+install_show_driver() {
+  write_in_sandbox /usr/local/bin/show-driver <<'END'
+#!/bin/sh
+state=$(cat)
+exec nsenter --target "$(echo "$state" | jq .pid)" --mount \
+  mount --bind /proc/driver "$(echo "$state" | jq -r .bundle)/rootfs/proc/driver"
+END
+  in_sandbox chmod +x /usr/local/bin/show-driver
+}

@@ -5,23 +5,14 @@ load ../rig/helpers
 load ../rig/engines/kubernetes
 load ../rig/engines/podman
 load ../rig/engines/installer
+load ../rig/guide
 
 CHART=$REPO_DIR/packaging/helm/accel-container-toolkit
 NAME=accel-container-toolkit
 
 setup_file() {
   set_up_node
-  in_sandbox sh -c 'rm /usr/local/bin/accel-*'
-  in_sandbox cp "$CONTAINERD_CONFIG" /run/original.toml
-  WITH_ACCOUNTS=1 start_node
-  start_controllers
-  start_plugin gaudi
-  import_job_image
-  provide_systemctl
-  set_up_podman
-  podman_import debian
-  build_installer 1 "$BUILD_DIR"
-  wait_for_allocatable habana.ai/gaudi 8
+  WITH_ACCOUNTS=1 start_node_for_installer
   kubectl create namespace accel
   kubectl apply -f - <<<'{"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "nvidia"}, "handler": "theirs"}'
 }
@@ -153,4 +144,13 @@ YAML
   assert_equal "$(kubectl get runtimeclass -o 'jsonpath={.items[*].handler}')" theirs
   assert_equal "$(accel get leases,jobs -o name)" ""
   start_pod ordinary 'del(.spec.runtimeClassName)'
+}
+
+@test "the guide for a cluster works word for word" {
+  from_checkout() { cd "$REPO_DIR" && eval "$1"; }
+  follow_guide kubernetes from_checkout
+  in_sandbox cmp /run/original.toml "$CONTAINERD_CONFIG"
+  # The removal's own pod ran under our runtime, which was the default.
+  in_sandbox systemd-tmpfiles --remove --boot accel-container-toolkit-removal.conf
+  assert_equal "$(in_sandbox find /opt/accel-container-toolkit /etc/accel-container-runtime /etc/tmpfiles.d -type f -path '*accel*')" ""
 }

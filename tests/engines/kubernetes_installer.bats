@@ -11,20 +11,10 @@ SETTINGS=/etc/accel-container-runtime/config.toml
 
 setup_file() {
   set_up_node
-  in_sandbox sh -c 'rm /usr/local/bin/accel-*'
-  in_sandbox cp "$CONTAINERD_CONFIG" /run/original.toml
   printf '[kubernetes]\ntrusted_namespaces = ["monitoring"]\n\n[shm]\nsize = "100m" # ours\n' | write_settings
   in_sandbox cp "$SETTINGS" /run/original-settings.toml
   in_sandbox sed -i '1a policy = "warn" # set by the cluster installer' "$SETTINGS" # As release 0.1.0 did.
-  start_node
-  start_controllers
-  start_plugin gaudi
-  import_job_image
-  provide_systemctl
-  set_up_podman
-  podman_import debian
-  build_installer 1 "$BUILD_DIR"
-  wait_for_allocatable habana.ai/gaudi 8
+  start_node_for_installer
 }
 
 teardown_file() { stop_sandbox; }

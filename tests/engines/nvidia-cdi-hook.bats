@@ -12,15 +12,15 @@ teardown_file() { stop_sandbox; }
 
 use_nvidias_file() { sed "${1-}" "$BATS_TEST_DIRNAME/data/nvidia-ctk.yaml" | write_in_sandbox /etc/cdi/nvidia.yaml; }
 
-@test "every verb does its work, rootful and rootless" {
+@test "its links, cache entries and profile arrive, rootful and rootless" {
   use_nvidias_file
   for ROOTLESS in "" 1; do
     for low in $(podman_runtimes); do
       podman_run --runtime "$low" --device nvidia.com/gpu=0 debian sh -c '
         env -i /bin/probe load libcuda.so.1 libcuda.so libvdpau_nvidia.so.1 | cut -d" " -f2
-        ldconfig -p | grep -c libcuda.so.1; grep ModifyDeviceFiles /proc/driver/nvidia/params
+        ldconfig -p | grep -c libcuda.so.1
         grep -o "0x[0-9]*" /etc/nvidia/nvidia-application-profiles-rc.d/*; ls /dev/dri/by-path | wc -l; ls -A /dev | grep -c accel || true'
-      assert_output 580.95.05{,,} 1 "ModifyDeviceFiles: 0" 0x2 2 0
+      assert_output 580.95.05{,,} 1 0x2 2 0
     done
   done
 }

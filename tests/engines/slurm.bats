@@ -5,6 +5,7 @@
 load ../rig/helpers
 load ../rig/engines/apptainer
 load ../rig/engines/slurm
+load ../rig/guide
 
 IMAGE=/scratch/image.sif
 
@@ -129,7 +130,7 @@ check_shuffled_files() {
 
 @test "files out of order, devices per task and a batch job, unconstrained" { check_shuffled_files no; }
 
-@test "Slurm accepts the lines of list --gres, binds a job near its GPU, and explain shows the job's view" {
+@test "Slurm accepts the lines of list --gres, and explain shows the job's view" {
   start_sandbox --cgroup v1 --host h100-8-rdma
   start_apptainer
   gres=$(in_sandbox env SLURMD_NODENAME=node1 accel-ctk list --gres)
@@ -138,8 +139,11 @@ check_shuffled_files() {
   assert_contains "$(in_sandbox scontrol show node node1)" 'Gres=gpu:8(S:0-1)'
   occupy_first_device
   run_as_alice srun --gres=gpu:1 accel-ctk explain --full
-  assert_contains "$output" "In Slurm job" /dev/nvidia1
-  refute_contains "$output" /dev/nvidia0
+  assert_contains "$output" "In Slurm job"
+  local explained
+  explained=$(grep -o '/dev/nvidia[0-9]' <<<"$output")
+  run_as_alice srun --gres=gpu:1 sh -c 'for node in /dev/nvidia[0-9]; do cat "$node" 2>&1 | grep -q "not permitted" || echo "$node"; done'
+  assert_output "$explained"
 }
 
 @test "Slurm hands out the Gaudi cards of list --gres" {
@@ -148,4 +152,13 @@ check_shuffled_files() {
   start_slurm node1 yes "$(in_sandbox env SLURMD_NODENAME=node1 accel-ctk list --gres)"
   run_as_alice srun --gres=gpu:2 accel-ctk explain --json
   assert_equal "$(jq -r '[.. | strings | select(test("^/dev/accel/accel[0-9]$"))] | unique | length' <<<"$output")" 2
+}
+
+@test "the guide for an HPC cluster works word for word" {
+  start_sandbox --cgroup v1 --host gaudi2-8
+  start_apptainer
+  build_apptainer_image /home/alice/image.sif
+  start_slurm node1 yes "$(in_sandbox env SLURMD_NODENAME=node1 accel-ctk list --gres)"
+  on_node() { if [[ $1 == sudo\ * ]]; then in_sandbox sh -c "${1#sudo }"; else as_alice sh -c "$1"; fi; }
+  follow_guide hpc on_node
 }

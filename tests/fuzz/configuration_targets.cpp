@@ -69,6 +69,7 @@ void settings(std::string_view input) {
 }
 
 void engine_config(std::string_view input) {
+  if (contains(input, '\0')) return;  // read_config refuses such a file.
   edit_toml(std::string(input));
   edit_json(std::string(input));
 }

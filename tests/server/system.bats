@@ -47,3 +47,15 @@ cdi_files_are() { [[ $(in_sandbox ls -A /run/cdi | xargs) == "$*" ]]; }
   assert_equal "$(in_sandbox containerd config dump | grep -c 'BinaryName = ./usr/bin/accel-container-runtime')" 4
   wait_until 60 docker exec bystander true
 }
+
+@test "where a boot rewrites containerd's file, as on EKS, its unit registers us again, until we are removed" {
+  registered() { in_sandbox containerd config dump | grep -c 'BinaryName = ./usr/bin/accel-container-runtime' || true; }
+  rewrite() { in_sandbox containerd config default | write_in_sandbox /etc/containerd/config.toml; }
+  rewrite
+  in_sandbox accel-ctk configure containerd --distribution eks --restart
+  rewrite
+  systemctl restart containerd
+  assert_equal "$(registered)" 4
+  in_sandbox accel-ctk configure containerd --remove --restart
+  assert_equal "$(registered)" 0
+}

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Builds from source, as docs/install.md gives them. Each compiles the three programs once more.
+# Builds from source, as docs/reference/install.md gives them. Each compiles the three programs once more.
 # shellcheck disable=SC2154 # bats sets stderr.
 
 load ../rig/helpers

@@ -130,3 +130,15 @@ GPU_1=("/dev/nvidia0 ENXIO" "195:1 EPERM" "nvidia-smi 580.95.05")
   run --separate-stderr vm sh -ec "systemctl daemon-reload; systemctl restart containerd; $find_job; in_job sh -c '$LOOK'"
   assert_output "${GPU_1[@]}"
 }
+
+@test "each named runtime serves a pod on containerd 2 with the systemd driver, through CRI" {
+  local class id
+  vm sh -ec 'systemctl stop kubelet; accel-ctk configure containerd --remove; accel-ctk configure containerd --restart'
+  for class in habana nvidia; do
+    id=$(vm "$RIG_DIR/engines/cri-run" $class example.com/job:1 NVIDIA_VISIBLE_DEVICES=1)
+    vm systemctl daemon-reload
+    run --separate-stderr vm ctr --namespace k8s.io tasks exec --exec-id look "$id" sh -c "$LOOK"
+    assert_output "${GPU_1[@]}"
+    assert_equal "$(vm systemctl is-active "cri-containerd-$id.scope")" active
+  done
+}

@@ -97,12 +97,12 @@ int nvmlInit_v2(void) {
     }
   }
   (void)fclose(data);
-  initialised = status == kSuccess;
+  initialised += status == kSuccess;  // NVML counts its users.
   return status;
 }
 
 int nvmlShutdown(void) {
-  initialised = 0;
+  initialised -= initialised > 0;
   return kSuccess;
 }
 
