@@ -170,7 +170,8 @@ Proposal propose(const Options& options) {
   if (!options.config_file.empty()) complete.config_file = std::filesystem::absolute(options.config_file);
   complete.imports_replace_sections = options.engine == "containerd" && !options.remove && is_containerd_1();
   Proposal proposal = engine_named(options.engine)(complete, program_for(options));
-  if (!calls_no_runtime(options) && !options.hook) note_low_level_runtime(options, proposal);
+  if (!calls_no_runtime(options) && !options.hook && !options.removes_only_that_name)
+    note_low_level_runtime(options, proposal);
   return proposal;
 }
 

@@ -121,15 +121,15 @@ void remove_from_usual_file(Proposal& proposal) {
 
 }  // namespace
 
-Proposal for_containerd(const Options& typed, const std::string& program) {
-  Options options = typed;
-  if (!options.config_file.empty()) options.config_file = containerds_main_file(options.config_file);
-  const Distribution& distribution = find_distribution(options);
-  if (!options.remove) refuse_unchangeable(distribution);
-  options = with_boot_flags(distribution, options);
+Proposal for_containerd(const Options& options, const std::string& program) {
+  Options complete = options;
+  if (!complete.config_file.empty()) complete.config_file = containerds_main_file(complete.config_file);
+  const Distribution& distribution = find_distribution(complete);
+  if (!complete.remove) refuse_unchangeable(distribution);
+  complete = with_boot_flags(distribution, complete);
   const ContainerdFiles files =
-      read_containerd_files(distribution, options.config_file.empty() ? std::string(distribution.config_file)
-                                                                      : options.config_file);
+      read_containerd_files(distribution, complete.config_file.empty() ? std::string(distribution.config_file)
+                                                                       : complete.config_file);
 
   const std::string unit(distribution.unit);
   Proposal proposal{.obsolete = files.imported_backups,
@@ -139,15 +139,21 @@ Proposal for_containerd(const Options& typed, const std::string& program) {
     proposal.notes.push_back(files.generator +
                              " restarts containerd by itself within seconds. Running pods go on.");
   }
-  if (options.remove) {
+  if (files.is_watched && files.version == 2 && !complete.remove) {
+    proposal.notes.emplace_back(
+        "k0s 1.36 does not start with a drop-in of version 2. Run this with --remove before that upgrade, "
+        "and again after it.");
+  }
+  if (complete.remove) {
     add_removal(files, proposal);
     const bool has_own_file = distribution.config_file != Distribution{}.config_file;
-    if (options.config_file.empty() && has_own_file && distribution.keeper != Distribution::Keeper::templates)
+    if (complete.config_file.empty() && has_own_file &&
+        distribution.keeper != Distribution::Keeper::templates)
       remove_from_usual_file(proposal);
   } else {
-    add_registration(files, options, program, proposal);
+    add_registration(files, complete, program, proposal);
   }
-  add_node_changes(distribution, options, program, proposal);
+  add_node_changes(distribution, complete, program, proposal);
   return proposal;
 }
 

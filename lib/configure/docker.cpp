@@ -110,6 +110,14 @@ Proposal removal(const JsonText& config, const std::string& original, const std:
   return proposal;
 }
 
+// Containers that use our other names must keep working.
+Proposal removal_of(const std::string& name, JsonText config, const std::string& original,
+                    const std::string& path) {
+  if (config.find({"runtimes", name})) config.erase({"runtimes", name});
+  if (config.string_at({kDefaultKey}) == name) config.erase({kDefaultKey});
+  return {.changes{{path, original, config.text(), kSkeleton}}, .restart{"restart", "docker"}};
+}
+
 }  // namespace
 
 Proposal for_docker(const Options& options, const std::string& program) {
@@ -117,6 +125,7 @@ Proposal for_docker(const Options& options, const std::string& program) {
   if (options.config_file.empty() && !options.remove) refuse_snap();
   JsonText config = read_json(path);
   const std::string original = unregistered(config, path);
+  if (options.removes_only_that_name) return removal_of(options.default_name, config, original, path);
   if (options.remove) return removal(config, original, path);
 
   Proposal proposal{.restart{"reload", "docker"}};

@@ -8,9 +8,11 @@ namespace accel::configure {
 bool is_our_runtime(const std::string& program) { return file_name(program) == kRuntimeProgram; }
 
 bool is_vendors_runtime(const std::string& program) {
+  const auto is_named_after = [&](const std::string& name) {
+    return file_name(program).starts_with(name + "-container-runtime");
+  };
   // The compat package links the vendors' names to our program.
-  return !is_our_runtime(real_path(program).value_or(program)) &&
-         file_name(program).find("-container-runtime") != std::string::npos;
+  return has(kRuntimeNames, is_named_after) && !is_our_runtime(real_path(program).value_or(program));
 }
 
 void claim(const std::string& name, const std::string& holder, const std::string& where,

@@ -41,7 +41,8 @@ Proposal for_apptainer(const Options& options, const std::string& program);
 Proposal for_enroot(const Options& options, const std::string& program);
 
 bool is_our_runtime(const std::string& program);
-// Whether it is a vendor's wrapper around runc, which gives a container what its variables ask for.
+// Whether it is one of our vendors' own wrappers around runc, which gives a container what its variables ask
+// for.
 bool is_vendors_runtime(const std::string& program);
 // Refuses, unless the name is ours already or the options say to replace its holder.
 void claim(const std::string& name, const std::string& holder, const std::string& where,

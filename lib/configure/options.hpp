@@ -18,6 +18,7 @@ struct Options {
 
   // For the vendors' commands.
   std::string default_name = "accel";  // the name that `set_as_default` uses
+  bool removes_only_that_name = false;
   bool enables_cdi = false;
   bool talks_on_stderr = false;
 

@@ -59,7 +59,7 @@ std::string slurm_node_name() {
 std::string files_of(const Device& device) {
   if (!device.is_slice) return "File=" + device.nodes.front().path;
   Strings paths;
-  for (auto node = device.nodes.rbegin(); node != device.nodes.rend(); ++node) paths.push_back(node->path);
+  for (const Node& node : device.nodes) paths.insert(paths.begin(), node.path);
   return "MultipleFiles=" + join(paths, ",");
 }
 

@@ -31,7 +31,7 @@ std::string lasting_path(const Driver& driver, const std::string& source) {
   if (!driver.version.empty() && source.ends_with(driver.version)) return source;
   for (const DriverFile& file : driver.files) {
     if (file.source != source || file.kind == DriverFile::Kind::tool) continue;
-    const std::string link = parent_path(source) + "/" + file.names.front();
+    std::string link = parent_path(source) + "/" + file.names.front();
     if (real_path(link) == source) return link;
   }
   return source;

@@ -20,7 +20,7 @@ struct RdmaRequest {
 
 RdmaRequest read_rdma_request(const Container& container, const Settings& settings, Problems& problems) {
   const std::string typed = bare_value(container.env, kRdmaVariable);
-  const RdmaRequest asked{split(typed, ", \t"), fmt::format("{}={}", kRdmaVariable, excerpt(typed))};
+  RdmaRequest asked{split(typed, ", \t"), fmt::format("{}={}", kRdmaVariable, excerpt(typed))};
   const char* forbidding =
       container.pod && !settings.rdma_allows_pod_requests ? "rdma.allow_pod_requests" : nullptr;
   if (!settings.rdma_allows_requests) forbidding = "rdma.allow_requests";

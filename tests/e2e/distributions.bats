@@ -114,11 +114,12 @@ assert_round_trip() {
   assert_round_trip "$before"
 }
 
-@test "Docker's runtimes are taken over under any name too" {
-  local original='{"default-runtime": "gpu", "runtimes": {"gpu": {"path": "nvidia-container-runtime"}}}'
+@test "in Docker too, our vendors' runtimes are taken over under any name, and no other vendor's" {
+  local original='{"default-runtime": "gpu", "runtimes": {"gpu": {"path": "nvidia-container-runtime"}, "fpga": {"path": "xilinx-container-runtime"}}}'
   write_in_sandbox /etc/docker/daemon.json <<<"$original"
   in_sandbox sh -c 'accel-ctk configure docker --replace && accel-ctk configure docker'
-  assert_equal "$(in_sandbox jq -r .runtimes.gpu.path /etc/docker/daemon.json)" /usr/local/bin/accel-container-runtime
+  assert_equal "$(in_sandbox jq -r '.runtimes | .gpu.path + " " + .fpga.path' /etc/docker/daemon.json)" \
+    "/usr/local/bin/accel-container-runtime xilinx-container-runtime"
   in_sandbox accel-ctk configure docker --remove
   assert_equal "$(in_sandbox cat /etc/docker/daemon.json)" "$original"
 }

@@ -128,7 +128,7 @@ teardown() { stop_sandbox; }
   start_container -e AMD_VISIBLE_DEVICES=0
   local running=$ID
   in_sandbox sh -c "for record in $RECORDS/*.json; do echo '{\"devices\": [[' >\$record; done; cat /dev/zero >$RECORDS/filler || true"
-  start_daemon locker flock $RECORDS/lock sleep 3600
+  start_daemon locker flock "$RECORDS/lock" sleep 3600
   assert_gets 1 AMD_VISIBLE_DEVICES=1
   in_sandbox accel-ctk ps
   runtime state "$running"

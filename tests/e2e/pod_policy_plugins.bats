@@ -93,6 +93,12 @@ visible() { answer_variable NVIDIA_VISIBLE_DEVICES "$1"; }
   done
 }
 
+@test "a pod that mounts NVML alone still gets the driver" {
+  write_record nvidia.com/gpu "$GPU_2"
+  run_pod --jq "$(bind /dev/null /opt/libnvidia-ml.so.1)" -- nvidia-smi
+  assert_output "nvidia-smi 580.95.05"
+}
+
 @test "a switch that the plugin set raises no warning where the node lacks its driver" {
   in_sandbox rm -f /dev/gdrdrv /dev/nvidia-fs0
   write_record nvidia.com/gpu "$GPU_2" "$(answer_variable NVIDIA_GDS enabled)$(answer_variable NVIDIA_GDRCOPY enabled)"

@@ -88,6 +88,17 @@ CASES
   assert_nodes 'nvidiactl' nvidiactl -e NVIDIA_VISIBLE_DEVICES=0
 }
 
+@test "a restriction widens none of the administrator's lists, and counts where it equals NVIDIA's default" {
+  write_settings <<<'nvidia = {extras = ["gds", "imex-creation"], driver_capabilities = ["utility"], volume_mount_requests = true, unmet_requirements = "ignore"}'
+  call nvidia-ctk config -i --set features.disable-imex-channel-creation --set supported-driver-capabilities=compute,utility \
+    --set accept-nvidia-visible-devices-as-volume-mounts=false --set disable-require=false
+  assert_success
+  assert_equal "$(for key in extras driver_capabilities volume_mount_requests unmet_requirements; do setting nvidia.$key; done | xargs)" \
+    "gds utility false warn"
+  in_sandbox nvidia-ctk config -i --set features.disable-imex-channel-creation=false
+  assert_equal "$(setting nvidia.extras)" gds,imex-creation
+}
+
 @test "a restriction that would have no effect is refused, and nothing is written" {
   for arguments in '-i --set features.no-additional-gids-for-device-nodes' '-i --set no-such-key=1' \
     '-i --set nvidia-container-cli.supported-driver-capabilities=utility' '-i --set disable-require=perhaps' \
@@ -181,7 +192,7 @@ CASES
   assert_contains "$output" $'Updated the config file: /etc/docker/daemon.json\nPlease restart docker daemon'
   assert_equal "$(in_sandbox jq -c '[."default-runtime", .features.cdi]' /etc/docker/daemon.json)" '["amd",true]'
   call amd-ctk runtime configure --remove
-  refute_contains "$(in_sandbox cat /etc/docker/daemon.json)" amd
+  assert_equal "$(in_sandbox jq -c '[."default-runtime", (.runtimes | keys)]' /etc/docker/daemon.json)" '[null,["accel","habana","nvidia"]]'
   call amd-ctk cdi generate
   assert_output "Generated CDI spec: /etc/cdi/amd.json"
   call amd-ctk cdi list

@@ -37,6 +37,7 @@ assert_no_warning() { assert_equal "$stderr" ""; }
 
 nvml_loads() { in_sandbox sh -c 'cat /run/rig/nvml-loads && : >/run/rig/nvml-loads'; }
 
+# shellcheck disable=SC2034
 SHOW_PROC_DRIVER='.hooks.prestart = [{path: "/usr/local/bin/show-driver", env: ["PATH=/usr/bin:/bin"]}]'
 
 # A container's /proc is the real kernel's, so the hook of that filter shows the simulated files there.

@@ -110,15 +110,19 @@ YAML
   kubectl delete pod worker-1
 }
 
-@test "a wrong setting reaches no node, and a right one does with no restart" {
+@test "a wrong setting or folder changes no node, and a right setting arrives with no restart" {
   upgrade --set settings.shm.size=lots
   eventually installer_says "shm.size must be"
-  assert_equal "$(in_sandbox $BIN/accel-ctk config get shm.size) $(ready_label)" "100m true"
-  upgrade --set settings.shm.size=200m --values - <<<'settings: {gaudi: {max_devices: 8, swarm_resources: ["$(NAMESPACE) \"a\""]}}'
+  assert_equal "$(in_sandbox "$BIN"/accel-ctk config get shm.size) $(ready_label)" "100m true"
+  in_sandbox mount -t tmpfs -o noexec,X-mount.mkdir tmpfs /run/noexec
+  upgrade --set settings.shm.size=200m --set installDir=/run/noexec/bin
+  eventually installer_says "this node is as it was"
+  assert_equal "$(in_sandbox "$BIN"/accel-ctk config get shm.size) $(in_sandbox ls /run/noexec)" "100m "
+  upgrade --set installDir= --values - <<<'settings: {gaudi: {max_devices: 8, swarm_resources: ["$(NAMESPACE) \"a\""]}}'
   wait_for_rollout
   start_pod later 'limit("habana.ai/gaudi"; 1)'
   assert_equal "$(shm_of later) $(restarts)" "200 1"
-  assert_equal "$(in_sandbox $BIN/accel-ctk config get gaudi.swarm_resources)" '$(NAMESPACE) "a"'
+  assert_equal "$(in_sandbox "$BIN"/accel-ctk config get gaudi.swarm_resources)" '$(NAMESPACE) "a"'
 }
 
 @test "pods run through an upgrade that makes us the default, which serves a pod with no class" {
@@ -127,7 +131,7 @@ YAML
   build_next_installer "$BATS_TEST_TMPDIR/next"
   upgrade --set image.tag=2 --set setAsDefault=true
   wait_for_rollout
-  in_sandbox diff -r "$BATS_TEST_TMPDIR/next/bin" $BIN
+  in_sandbox diff -r "$BATS_TEST_TMPDIR/next/bin" "$BIN"
   assert_equal "$(container_of worker-0) $(in_pod worker-0 'devices | wc -w')" "$container 4"
   start_pod classless 'del(.spec.runtimeClassName)' 'limit("habana.ai/gaudi"; 1)'
   assert_equal "$(shm_of classless)" 200
@@ -153,4 +157,10 @@ YAML
   # The removal's own pod ran under our runtime, which was the default.
   in_sandbox systemd-tmpfiles --remove --boot accel-container-toolkit-removal.conf
   assert_equal "$(in_sandbox find /opt/accel-container-toolkit /etc/accel-container-runtime /etc/tmpfiles.d -type f -path '*accel*')" ""
+}
+
+@test "a release that no node took can be uninstalled" {
+  helm install $NAME "$CHART" --namespace accel --set image.tag=1 --set nodeSelector.pool=none
+  helm uninstall $NAME --namespace accel --timeout 60s
+  assert_equal "$(accel get daemonsets -o name)" ""
 }

@@ -34,7 +34,7 @@ wait_for_rollout() {
   in_sandbox rm /run/restart-fails
   wait_for_rollout
   assert_equal "$(in_sandbox cat /run/systemctl.log)" "restart containerd"
-  assert_equal "$(in_sandbox ls -A $BIN | xargs)" "accel-container-hook accel-container-runtime accel-ctk"
+  assert_equal "$(in_sandbox ls -A "$BIN" | xargs)" "accel-container-hook accel-container-runtime accel-ctk"
 
   start_pod job 'limit("habana.ai/gaudi"; 1)' 'env("AMD_VISIBLE_DEVICES"; "all")'
   run in_pod job 'devices; df -m /dev/shm | awk "END { print \$2 }"'
@@ -58,12 +58,12 @@ wait_for_rollout() {
   container=$(container_of job)
   build_next_installer "$next"
   start_daemon watcher sh -c 'until [ -e /run/upgraded ]; do "$0" --version >/dev/null || echo broken; sleep 0.01; done' \
-    $BIN/accel-container-runtime
+    "$BIN"/accel-container-runtime
   installer set image daemonset/accel-installer installer=example.com/accel-installer:2
   wait_for_rollout
   in_sandbox touch /run/upgraded
 
-  in_sandbox diff -r "$next/bin" $BIN
+  in_sandbox diff -r "$next/bin" "$BIN"
   assert_equal "$(<"$SANDBOX/watcher.log")" ""
   assert_equal "$(restarts)" 1
   assert_equal "$(container_of job)" "$container"
@@ -90,7 +90,7 @@ wait_for_rollout() {
   installer rollout restart daemonset/accel-installer
   wait_for_rollout
   installer_says "Removed from $BIN"
-  in_sandbox test ! -e $BIN
+  in_sandbox test ! -e "$BIN"
   in_sandbox cmp /run/original-settings.toml "$SETTINGS"
   start_pod ordinary 'del(.spec.runtimeClassName)'
   kubectl delete -k "$MANIFESTS/remove"

@@ -1,5 +1,6 @@
 # Runs a guide's commands and compares their output: `load ../rig/guide`, after ../rig/helpers.
 # A guide's `console` blocks hold commands, after "$ ", and their output. "..." in the output stands for any text.
+# shellcheck disable=SC2016 # The backquotes are Markdown's.
 
 # check_guide_command RUNNER COMMAND EXPECTED
 check_guide_command() {

@@ -86,7 +86,7 @@ GPU_1=("/dev/nvidia0 ENXIO" "195:1 EPERM" "nvidia-smi 580.95.05")
   local job='ping() { LD_LIBRARY_PATH=/verbs /verbs/ld-linux* /verbs/ibv_rc_pingpong -g 1 -n 1 -m 1024 -s 12000000 "$@"; }
     echo $NCCL_IB_HCA; ping >/dev/null & sleep 10; ping 127.0.0.1 | grep -o "24000000 bytes"'
   run --separate-stderr vm docker run --rm --network host --runtime accel -e AMD_VISIBLE_DEVICES=0 -e ACCEL_RDMA=nearest debian sh -c "$job"
-  assert_output =rxe0 "24000000 bytes"
+  assert_output "=rxe0" "24000000 bytes"
 }
 
 @test "ACCEL_NUMA runs a container on its device's node, through an update and a reload" {

@@ -1,4 +1,5 @@
 # The manual's links, and the tests that docs/security.md names.
+# shellcheck disable=SC2016 # The backquotes are Markdown's.
 
 load ../../rig/helpers
 

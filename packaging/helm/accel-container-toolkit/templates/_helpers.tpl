@@ -67,19 +67,6 @@ hostPID: true
 hostNetwork: true
 imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
 priorityClassName: {{ .Values.priorityClassName | quote }}
-nodeSelector: {{ toJson .Values.nodeSelector }}
-affinity: {{ include "accel-container-toolkit.affinity" . }}
-tolerations:
-  {{- range .Values.tolerations }}
-  - {{ toJson . }}
-  {{- end }}
-  {{- range .Values.startupTaints }}
-  - {key: {{ quote . }}, operator: Exists}
-  {{- end }}
-  {{- if .Values.includeControlPlane }}
-  - {key: node-role.kubernetes.io/control-plane, operator: Exists}
-  - {key: node-role.kubernetes.io/master, operator: Exists}
-  {{- end }}
 {{- end }}
 
 {{- define "accel-container-toolkit.clusterVariables" -}}
@@ -88,7 +75,7 @@ tolerations:
 - {name: NODES_AT_ONCE, value: {{ .Values.nodesAtOnce | int | quote }}}
 {{- end }}
 
-{{/* kubelet fills in the $(NAMES) on each node. */}}
+{{/* kubelet fills in the $(NAMES) on each node. It requests nothing, so that a full node admits it. */}}
 {{- define "accel-container-toolkit.testPod" -}}
 apiVersion: v1
 kind: Pod
@@ -108,5 +95,4 @@ spec:
     - name: test
       {{- include "accel-container-toolkit.image" . | nindent 6 }}
       command: ["true"]
-      resources: {{ toJson .Values.resources }}
 {{- end }}

@@ -25,6 +25,19 @@ spec:
       annotations: {{ toJson .Values.podAnnotations }}
     spec:
       {{- include "accel-container-toolkit.podSpec" . | nindent 6 }}
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      affinity: {{ include "accel-container-toolkit.affinity" . }}
+      tolerations:
+        {{- range .Values.tolerations }}
+        - {{ toJson . }}
+        {{- end }}
+        {{- range .Values.startupTaints }}
+        - {key: {{ quote . }}, operator: Exists}
+        {{- end }}
+        {{- if .Values.includeControlPlane }}
+        - {key: node-role.kubernetes.io/control-plane, operator: Exists}
+        - {key: node-role.kubernetes.io/master, operator: Exists}
+        {{- end }}
       containers:
         - name: installer
           {{- include "accel-container-toolkit.image" . | nindent 10 }}

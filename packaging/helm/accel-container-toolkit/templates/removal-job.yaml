@@ -18,6 +18,13 @@ spec:
     spec:
       {{- include "accel-container-toolkit.podSpec" . | nindent 6 }}
       restartPolicy: Never
+      # It only calls the API server, so any node will do if no chosen one is left.
+      nodeSelector: {kubernetes.io/os: linux}
+      tolerations: [{operator: Exists, effect: NoSchedule}]
+      affinity:
+        nodeAffinity:
+          preferredDuringSchedulingIgnoredDuringExecution:
+            - {weight: 100, preference: {matchExpressions: [{key: {{ .Values.readyLabel | quote }}, operator: Exists}]}}
       containers:
         - name: removal
           {{- include "accel-container-toolkit.image" . | nindent 10 }}
