@@ -42,7 +42,7 @@ std::string log_file_of_crun() {
 }
 
 // The vendors' hooks take -debug and -config FILE before the stage. We ignore both, because our settings are
-// always in one file.
+// always in one place.
 std::string stage_of(const Strings& arguments) {
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (!arguments[i].starts_with('-')) return arguments[i];

@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "base/problem.hpp"
 #include "configure/engine.hpp"
 #include "configure/json_text.hpp"
@@ -17,10 +19,12 @@ JsonText read_json(const std::string& path) {
 // Our usual names, and any other that runs a vendor's runtime in `config`.
 Strings names_to_take(const JsonText& config) {
   Strings names(kRuntimeNames.begin(), kRuntimeNames.end());
-  if (config.text().find("-container-runtime") == std::string::npos) return names;
-  for (const std::string& name : config.names_in({"runtimes"})) {
-    if (!contains(names, name) && is_vendors_runtime(config.string_at({"runtimes", name, "path"})))
-      names.push_back(name);
+  const auto runtimes = nlohmann::json::parse(config.find({"runtimes"}).value_or("null"));
+  for (const auto& runtime : runtimes.items()) {
+    const auto path = runtime.value().find("path");
+    const bool is_vendors =
+        path != runtime.value().end() && path->is_string() && is_vendors_runtime(path->get<std::string>());
+    if (is_vendors && !contains(names, runtime.key())) names.push_back(runtime.key());
   }
   return names;
 }

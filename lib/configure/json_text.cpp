@@ -86,14 +86,6 @@ std::string JsonText::string_at(const Strings& key) const {
   return value.is_string() ? value.get<std::string>() : "";
 }
 
-Strings JsonText::names_in(const Strings& key) const {
-  Strings names;
-  if (const auto span = locate(key); span && text_[span->begin] == '{') {
-    for (const Member& member : members(*span)) names.push_back(member.name);
-  }
-  return names;
-}
-
 bool JsonText::is_empty_object(const Strings& key) const {
   const auto span = locate(key);
   return span && text_[span->begin] == '{' && members(*span).empty();

@@ -18,8 +18,6 @@ class JsonText {
   [[nodiscard]] std::optional<std::string> find(const Strings& key) const;
   // Empty if the member is absent or no string.
   [[nodiscard]] std::string string_at(const Strings& key) const;
-  // The names of an object's members. Empty if `key` is absent or no object.
-  [[nodiscard]] Strings names_in(const Strings& key) const;
   [[nodiscard]] bool is_empty_object(const Strings& key) const;
 
   // The object that holds `key` must exist.

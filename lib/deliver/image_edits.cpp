@@ -18,9 +18,8 @@ Reply plan_linker_cache(const ImageEdits& edits, const Strings& mounted, const T
   std::vector<LinkedLibrary> libraries;
   if (const auto& where = edits.forward_compatibility) {
     const auto newer = read_newer_driver(rootfs, *where);
-    for (const std::string& name :
-         newer&& is_newer_and_fits(*newer, where->host_version) ? newer->names : Strings{})
-      libraries.push_back({where->directory + "/" + name});
+    const Strings names = newer && is_newer_and_fits(*newer, where->host_version) ? newer->names : Strings{};
+    for (const std::string& name : names) libraries.push_back({where->directory + "/" + name});
   }
   for (const std::string& path : mounted) {
     const Fd file = rootfs.find(path);

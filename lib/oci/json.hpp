@@ -30,13 +30,20 @@ struct WrongType : Error {
   WrongType(std::string_view path, std::string_view cause);
 };
 
-// An absent value is an empty one.
+// An absent value is an empty one. `name` is for messages.
 template <typename Value>
-Value value_at(const Json& object, std::string_view path) try {
-  const Json& value = at(object, path);
+Value json_as(const Json& value, std::string_view name) try {
+  // The library would cast it to an integer, which is undefined if it does not fit.
+  if (has(value, [](const Json& item) { return item.is_number_float(); }))
+    throw WrongType(name, "it has a fraction or an exponent");
   return value.is_null() ? Value{} : value.get<Value>();
 } catch (const Json::exception& error) {
-  throw WrongType(path, reason_of(error));
+  throw WrongType(name, reason_of(error));
+}
+
+template <typename Value>
+Value value_at(const Json& object, std::string_view path) {
+  return json_as<Value>(at(object, path), path);
 }
 
 inline std::string text_at(const Json& object, std::string_view path) {

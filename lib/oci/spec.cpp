@@ -96,7 +96,7 @@ bool Spec::has_edits_from(const Json& journal) const {
     std::set<std::uint64_t> present;
     for (const Json& element : (*this)[list]) present.insert(fingerprint(element));
     for (const Json& added : entry["added"]) {
-      const bool is_here = present.contains(added.get<std::uint64_t>());
+      const bool is_here = present.contains(json_as<std::uint64_t>(added, "added"));
       if (is_here && is_only_ours) return true;
       found_any = found_any || is_here;
       found_all = found_all && (is_here || list == "process/env");

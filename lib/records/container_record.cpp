@@ -51,7 +51,10 @@ std::optional<ContainerRecord> parse_record(std::string_view text) try {
       .warnings = value_at<Strings>(saved, "warnings")};
   for (const Json& device : at(saved, "devices"))
     record.devices.push_back({device.at(0), device.at(1), device.at(2), device.at(3), device.at(4)});
-  for (const Json& node : at(saved, "nodes")) record.nodes.push_back({node.at(0), {node.at(1), node.at(2)}});
+  for (const Json& node : at(saved, "nodes"))
+    record.nodes.push_back(
+        {node.at(0),
+         {json_as<std::uint32_t>(node.at(1), "nodes"), json_as<std::uint32_t>(node.at(2), "nodes")}});
   for (std::size_t i = 1; i < lines.size(); ++i) {
     // A full /run can cut a line short.
     const Json warning = lines[i].starts_with('"') ? Json::parse(lines[i], nullptr, false) : Json();

@@ -166,7 +166,9 @@ std::optional<SavedPlan> load_plan(const std::string& bundle) {
   SavedPlan plan{.process = read_process_edits(at(saved, "process")),
                  .replaced{value_at<Strings>(saved, "replaced")},
                  .journal = std::move(saved.at("journal"))};
-  for (const Json& number : at(saved, "devices")) plan.devices.push_back({number.at(0), number.at(1)});
+  for (const Json& number : at(saved, "devices"))
+    plan.devices.push_back(
+        {json_as<std::uint32_t>(number.at(0), "devices"), json_as<std::uint32_t>(number.at(1), "devices")});
   return plan;
 }
 

@@ -86,12 +86,12 @@ configure() { in_sandbox "${CONFIGURE[@]}" "$@"; }
   done
 }
 
-@test "an import into an inline table is refused with the remedy" {
+@test "an import works beside an inline table" {
   write_settings <<<'nvidia = {enabled = true}'
   write_in_sandbox /etc/nvidia-container-runtime/config.toml <<<'disable-require = true'
   run configure --replace
-  assert_failure
-  assert_contains "$output" "inline table" "[nvidia] header"
+  assert_success
+  assert_equal "$(in_sandbox accel-ctk config get nvidia.unmet_requirements)" ignore
 }
 
 @test "--json says what changed and how it takes effect, and the diff goes to stderr" {

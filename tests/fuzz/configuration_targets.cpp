@@ -45,11 +45,11 @@ void edit_toml(const std::string& text) try {
 
 void edit_json(const std::string& text) try {
   JsonText config(text, "file");
-  const Strings names = config.names_in({"runtimes"});
+  const auto runtimes = config.find({"runtimes"});
   config.set({"default-runtime"}, json_string("accel"));
   require(JsonText(config.text(), "edited").string_at({"default-runtime"}) == "accel");
   config.erase({"default-runtime"});
-  require(JsonText(config.text(), "edited").names_in({"runtimes"}) == names);
+  require(JsonText(config.text(), "edited").find({"runtimes"}) == runtimes);
   hunks(text, config.text(), true);
 } catch (const Error& refusal) {
   require(std::string_view(refusal.what()).find("edited") != 0);

@@ -126,6 +126,7 @@ assert_no_trace() {
   assert_contains "$output" "conflicts with habanalabs-container-runtime"
 
   in_root dpkg --remove habanalabs-container-runtime
+  in_root mkdir -p /usr/local/bin
   in_root dpkg -i "$DIST/$NAME-compat_"*.deb
   for name in "${VENDOR_NAMES[@]}"; do
     case $name in

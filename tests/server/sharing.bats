@@ -51,8 +51,8 @@ holds() { [[ $(held) == "$1" ]]; }
   for _ in {1..8}; do
     in_sandbox bash -c 'docker run --network none --runtime accel -e AMD_VISIBLE_DEVICES=free:1 debian sleep 1 &
       podman --runtime accel run --network none --hooks-dir /nowhere -e AMD_VISIBLE_DEVICES=free:1 debian sleep 1 &
-      sleep "0.$((RANDOM % 8))$((RANDOM % 10))"; pkill -KILL -x "$0"; timeout 20 tail --pid $! -f /dev/null; true' \
-      "$(shuf -n1 -e sleep runc crun podman conmon)" </dev/null &>/dev/null 3>&-
+      sleep "0.$((RANDOM % 8))$((RANDOM % 10))"; pkill -KILL -f "^[^ ]*$0"; timeout 20 tail --pid $! -f /dev/null; true' \
+      "$(shuf -n1 -e "sleep 1$" "runc " "crun " "podman " "conmon ")" </dev/null &>/dev/null 3>&-
   done
   docker run "${JOB[@]}" --runtime accel -e NVIDIA_VISIBLE_DEVICES=free:2 debian sleep 3600
   systemctl kill --signal KILL docker
