@@ -164,7 +164,7 @@ std::optional<SavedPlan> load_plan(const std::string& bundle) {
   Json saved = parse_json(*text, path + ", which an earlier start saved and you may remove,");
   require_known_version(saved, path);
   SavedPlan plan{.process = read_process_edits(at(saved, "process")),
-                 .replaced{value_at<Strings>(saved, "replaced")},
+                 .replaced = Environment{value_at<Strings>(saved, "replaced")},
                  .journal = std::move(saved.at("journal"))};
   for (const Json& number : at(saved, "devices"))
     plan.devices.push_back(

@@ -56,7 +56,8 @@ Inventory mixed_inventory() {
 void plan(std::string_view input) {
   for (const Route& route : {kSpecRoute, kHookRoute}) {
     try {
-      Facts facts{{default_settings(vendors())},
+      // With bare braces for the first member, GCC 12.2 destroys it twice when the second throws.
+      Facts facts{SettingsFile{default_settings(vendors())},
                   read_container(Spec(parse_json(input, "the spec")), "/nowhere"),
                   {.memory = 1U << 30U}};
       if (facts.container.pod)
