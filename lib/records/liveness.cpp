@@ -37,6 +37,25 @@ std::optional<ProcessId> process_in(const std::string& path) try {
   return std::nullopt;
 }
 
+// crun has a field for it, and runc a label.
+std::string bundle_in(const std::string& path) try {
+  const Json state = parse_json(read_file(path), path);
+  for (const std::string& label : value_at<Strings>(state, "config/labels")) {
+    if (label.starts_with("bundle=")) return label.substr(label.find('=') + 1);
+  }
+  return text_at(state, "bundle");
+} catch (const Error&) {
+  return {};
+}
+
+// An engine that is killed between `create` and `start` can later delete the bundle and forget the container.
+// Its first process then waits on this FIFO for ever.
+bool is_abandoned(const std::string& state_file) {
+  if (!exists(parent_path(state_file) + "/exec.fifo")) return false;
+  const std::string bundle = bundle_in(state_file);
+  return !bundle.empty() && ::access(bundle.c_str(), F_OK) != 0 && errno == ENOENT;
+}
+
 }  // namespace
 
 bool container_exists(const ContainerRecord& record) {
@@ -57,6 +76,7 @@ std::optional<ProcessId> find_first_process(const ContainerRecord& record) {
 bool is_live(const ContainerRecord& record) {
   // In this order, because the creator writes the state before it ends.
   if (record.creator.is_running()) return true;
+  if (has(record.state_paths, is_abandoned)) return false;
   const auto process = find_first_process(record);
   return process ? process->is_running() : has(record.state_paths, is_unreadable_state);
 }

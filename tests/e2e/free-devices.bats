@@ -147,3 +147,17 @@ teardown() { stop_sandbox; }
     (exec <$RECORDS/lock) 2>/dev/null && echo opened; true"
   assert_output 1
 }
+
+@test "a container that was never started holds nothing once its engine has deleted the bundle" {
+  local low
+  holders() { in_sandbox accel-ctk ps --json | jq --arg id "$ID" '[.containers[] | select(.id == $id)] | length'; }
+  start_sandbox --host mixed
+  for low in runc $(in_sandbox sh -c '[ ! -d /sys/fs/cgroup/devices ] || echo crun'); do
+    write_settings <<<"runtimes = [\"$low\"]"
+    make_bundle -e AMD_VISIBLE_DEVICES=free:2 -- true
+    runtime create --bundle "$BUNDLE" "$ID" </dev/null &>/dev/null 3>&-
+    assert_equal "$low $(holders)" "$low 1"
+    mv "$BUNDLE" "$BUNDLE.gone"
+    assert_equal "$low $(holders)" "$low 0"
+  done
+}
