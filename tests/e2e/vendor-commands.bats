@@ -43,7 +43,8 @@ cdi_files() { in_sandbox sh -c 'echo $(ls /etc/cdi/* /run/cdi/* 2>/dev/null)'; }
 1 nvidia-ctk cdi generate --disable-hook=enable-cuda-compat
 1 nvidia-container-cli configur
 1 nvidia-container-cli info --xml
-1 amd-ctk gpu-tracker enable
+3 amd-ctk gpu-tracker enable
+1 amd-ctk cdi list --xml
 CASES
   assert_equal "$(in_sandbox sh -c 'ls /etc/docker /etc/cdi 2>/dev/null')" ""
 }
@@ -169,7 +170,7 @@ CASES
   assert_contains "$output" $'NVRM version:   580.95.05\nCUDA version:   13.0\n\nDevice Index:   0\nDevice Minor:   1\n'
   call nvidia-container-cli info --csv
   assert_equal "${lines[*]:0:3}" "NVRM version,CUDA version 580.95.05,13.0 Device Index,Device Minor,Model,Brand,GPU UUID,Bus Location,Architecture"
-  [[ ${lines[3]} =~ ^0,1,NVIDIA\ H100[^,]*,[A-Za-z]+,GPU-[-0-9a-f]+,00000000:[0-9a-f]{2}:00.0,9.0$ ]] || fail "${lines[3]}"
+  [[ ${lines[3]} =~ ^0,1,NVIDIA\ H100[^,]*,Nvidia,GPU-[-0-9a-f]+,00000000:[0-9a-f]{2}:00.0,9.0$ ]] || fail "${lines[3]}"
   call nvidia-container-cli list --binaries --libraries
   assert_contains "$output" $'/usr/bin/nvidia-smi\n' /libcuda.so.580.95.05
   refute_contains "$output" /dev/
@@ -177,6 +178,15 @@ CASES
   assert_contains "$output" nvidia-persistenced/socket
   call nvidia-container-cli list
   assert_equal "${lines[0]}" /dev/nvidiactl
+  assert_contains "${lines[-1]}" /firmware/
+  call nvidia-container-cli list -d 0 -d 1
+  assert_equal "${lines[*]: -2}" "/dev/nvidia1 /dev/nvidia0"
+  call nvidia-container-cli list --compat32
+  assert_output ""
+  call nvidia-container-cli list --compat32 --libraries
+  assert_contains "$output" /i386-linux-gnu/libcuda.so
+  call nvidia-container-cli list -d 9
+  assert_contains "$stderr" "nvidia-container-cli: device error: "
 }
 
 @test "without an NVIDIA driver, info fails as LXD expects" {
@@ -189,7 +199,7 @@ CASES
 
 @test "amd-ctk follows AMD's guide" {
   call amd-ctk runtime configure --amd-set-as-default
-  assert_contains "$output" $'Updated the config file: /etc/docker/daemon.json\nPlease restart docker daemon'
+  assert_output $'Updated the config file: /etc/docker/daemon.json\nPlease restart docker daemon'
   assert_equal "$(in_sandbox jq -c '[."default-runtime", .features.cdi]' /etc/docker/daemon.json)" '["amd",true]'
   call amd-ctk runtime configure --remove
   assert_equal "$(in_sandbox jq -c '[."default-runtime", (.runtimes | keys)]' /etc/docker/daemon.json)" '[null,["accel","habana","nvidia"]]'
