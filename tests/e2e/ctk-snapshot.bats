@@ -82,6 +82,13 @@ END
   assert_replays 2
 }
 
+@test "settings in drop-ins replay" {
+  start_sandbox --host h100-8
+  in_sandbox accel-ctk config set nvidia.display_nodes no
+  refute_contains "$(observe)" /dev/dri/
+  assert_replays 8
+}
+
 @test "libraries that only the linker cache leads to replay" {
   start_sandbox --host h100-8
   in_sandbox bash -ec 'mkdir -p /opt/driver-580/lib; ln -s driver-580 /opt/driver

@@ -38,8 +38,9 @@ std::string without_comments(const std::string& toml) {
 }
 
 void record_configuration(Recorder& recorder) {
-  if (const std::string path(kSettingsPath); exists(path)) {
-    recorder.add_text(path, without_comments(read_attribute(path)) + "\n");
+  for (const std::string& path :
+       matches_of(fmt::format("{{{},{}/*.toml}}", kSettingsPath, kDropInDirectory))) {
+    if (exists(path)) recorder.add_text(path, without_comments(read_attribute(path)) + "\n");
   }
 }
 
