@@ -76,8 +76,9 @@ Reply run_in_child(const std::string& name, const std::function<Reply(int)>& wor
   if (WIFSIGNALED(outcome))
     throw Error("{} was killed by signal {}", name, std::to_string(WTERMSIG(outcome)));
   Reply reply = decode(bytes, name);
-  if (outcome != 0) throw Error(Problem{Severity::error, reply.at(0), reply.at(1)});
-  return reply;
+  if (outcome == 0) return reply;
+  if (reply.size() != 2) throw Error("{} exited with status {}", name, WEXITSTATUS(outcome));
+  throw Error(Problem{Severity::error, reply[0], reply[1]});
 }
 
 }  // namespace accel

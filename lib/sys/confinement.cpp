@@ -38,6 +38,9 @@ void allow_only_reading(int reply) {
                          SCMP_SYS(mremap), SCMP_SYS(munmap), SCMP_SYS(futex), SCMP_SYS(exit_group)}) {
     allow(call);
   }
+#ifdef __SANITIZE_ADDRESS__
+  allow(SCMP_SYS(sigaltstack));  // AddressSanitizer calls it before every exit, and aborts if it fails.
+#endif
   allow(SCMP_SYS(openat), {{2, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY}});
   allow(SCMP_SYS(mmap),
         {{2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0}, {3, SCMP_CMP_MASKED_EQ, MAP_ANONYMOUS, MAP_ANONYMOUS}});

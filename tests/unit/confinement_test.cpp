@@ -159,6 +159,8 @@ TEST(Child, PassesOnItsReplyItsFailureAndItsDeath) {
   EXPECT_THAT(
       [] { run_in_child("it", [](int) { return Reply(static_cast<std::size_t>(::raise(SIGKILL))); }); },
       fails_with("it was killed by signal 9"));
+  EXPECT_THAT([] { run_in_child("it", [](int) -> Reply { ::_exit(3); }); },
+              fails_with("it exited with status 3"));
 }
 
 }  // namespace
