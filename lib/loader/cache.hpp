@@ -8,7 +8,14 @@
 
 #include "base/text.hpp"
 
-// glibc's /etc/ld.so.cache. docs/architecture.md has the rules that the loader imposes.
+// glibc's /etc/ld.so.cache. These rules were seen with glibc 2.17, 2.28 and 2.36 on x86-64:
+// - The new format alone is enough for all three. We read the old and the combined format too.
+// - Entries are in descending order of name. The loader's binary search silently misses any others.
+// - The first usable entry of a name wins. If its file is missing, later entries are not tried.
+// - `glibc-hwcaps` entries refer to a table in the cache's extension, so that is kept.
+// - A corrupt cache is ignored without a message, so we replace it.
+// - `ldconfig` fails if the cache is a mount point, and drops entries whose directory is not in ld.so.conf.
+//   So the cache is a plain file, with a .conf file beside it.
 namespace accel {
 
 // A cache has hundreds of these, so they refer to their text and do not copy it.

@@ -27,7 +27,13 @@ spec:
           image: accel-installer
           securityContext:
             privileged: true
-          # docs/reference/kubernetes.md lists the variables.
+          # SET_AS_DEFAULT and REPLACE are the flags of `accel-ctk configure`. POLICY may also be auto or warn.
+          # These may be added:
+          #   SETTINGS       further settings, as TOML
+          #   DISTRIBUTION   a name from docs/reference/kubernetes.md, if it is not recognised
+          #   ENGINE         containerd or crio
+          #   ENGINE_CONFIG  the engine's file
+          #   INSTALL_DIR    the programs' folder, usually /opt/accel-container-toolkit/bin
           env:
             - name: ACTION
               value: install
