@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include <filesystem>
 #include <optional>
 
 #include "base/problem.hpp"
@@ -53,10 +52,6 @@ Content outcome(const Change& change, const Content& before) {
   if (change.text == change.skeleton && (!backup || is_blank(*backup))) return backup;
   if (backup && trim(plain(*backup)) == trim(change.text)) return backup;
   return saved_like(before, change.text);
-}
-
-void remove_if_present(const std::string& path) {
-  if (::unlink(path.c_str()) != 0 && errno != ENOENT) check(-1, "remove", path);
 }
 
 void keep_backup(const Change& change, const Content& before) {
@@ -122,9 +117,7 @@ void commit(const Change& change) {
     if (change.is_our_own) ::rmdir(parent_path(target).c_str());
     return;
   }
-  std::error_code failure;
-  std::filesystem::create_directories(parent_path(target), failure);
-  if (failure) throw SystemError("create " + parent_path(target), failure.value());
+  make_directories(parent_path(target));
   if (change.text != change.original && !change.is_our_own) keep_backup(change, before);
   save_file(change.path, *after, change.path);
   if (read_if_present(backup_of(change)) == after) remove_if_present(backup_of(change));

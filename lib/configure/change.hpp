@@ -14,8 +14,8 @@ struct Change {
   std::string text;      // equal to `original` when the edit is taken back
   std::string skeleton;  // `original` of a file that we create, and delete again
   std::string backup;    // empty for the usual place, `backup_path(path)`
-  bool is_our_own =
-      false;  // the diff shows its strings, it gets no backup, and its directory goes with the last file
+  // The diff shows the strings of such a file. It gets no backup, and its directory goes with the last one.
+  bool is_our_own = false;
 };
 
 // The whole of a file that only we write. With an empty `text` it is deleted.

@@ -149,8 +149,8 @@ Proposal for_docker(const Options& options, const std::string& program) {
   if (options.enables_cdi) {
     if (config.find({"features"}).value_or("null") == "null") config.set({"features"}, "{}");
     config.set({"features", "cdi"}, "true");
+    proposal.restart = {"restart", "docker"};  // A reload does not turn CDI on.
   }
-  if (options.enables_cdi) proposal.restart = {"restart", "docker"};  // A reload does not turn CDI on.
   proposal.changes = {{path, original, config.text(), kSkeleton}};
   return proposal;
 }

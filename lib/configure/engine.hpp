@@ -26,8 +26,8 @@ struct Proposal {
   bool reloads_units = false;     // systemd must read its files again before that
   std::string restart_warning;    // what that command does to running containers, if anything
   std::string low_level_runtime;  // the runc or crun that the engine names for ordinary containers, if any
-  std::map<std::string, std::string>
-      other_runtimes;       // the names that stay somebody else's, with their programs
+  // The names that stay somebody else's, with their programs.
+  std::map<std::string, std::string> other_runtimes;
   bool is_default = false;  // we serve the containers that name no runtime
 };
 

@@ -49,15 +49,9 @@ void save_named_file(const std::string& path, const std::string& text) {
   if (is_engines_directory(parent_path(path))) save_if_changed(hidden_copy_of(path), text);
 }
 
-void make_directory(const std::string& path) {
+void make_cdi_directory(const std::string& path) {
   ::umask(022);  // Rootless engines read it too.
-  std::error_code failure;
-  std::filesystem::create_directories(path, failure);
-  if (failure) throw SystemError("create " + path, failure.value());
-}
-
-bool remove_if_present(const std::string& path) {
-  return exists(path) && check(::unlink(path.c_str()), "remove", path) == 0;
+  make_directories(path);
 }
 
 // Two files of one kind cancel each other.
@@ -149,7 +143,7 @@ void generate_cdi(const std::string& directory, bool defers) {
     }
     if (text) refresh_or_skip(rivals, vendor, *text);
     if (text && rivals.empty()) {
-      make_directory(directory);
+      make_cdi_directory(directory);
       save_if_changed(path, *text);
       print(fmt::format("Wrote {} ({})\n", printable(path), vendor.cdi_kind));
     } else if (remove_if_present(path)) {
@@ -181,7 +175,7 @@ std::string generate_cdi_file(const VendorInfo& info, const std::string& output,
   const std::string suffix = as_json ? ".json" : ".yaml";
   std::string path = std::filesystem::absolute(output).lexically_normal();
   if (!path.ends_with(".json") && !path.ends_with(".yaml")) path += suffix;
-  make_directory(parent_path(path));
+  make_cdi_directory(parent_path(path));
   make_way_for(path, vendor);
   save_named_file(path, in_format_of(path, *json));
   return path;

@@ -2,8 +2,6 @@
 
 #include <sys/sysmacros.h>
 
-#include <filesystem>
-
 #include "app/vendors.hpp"
 #include "ctk/survey.hpp"
 #include "ctk/vendor_tools.hpp"
@@ -39,7 +37,7 @@ void link_by_number(const std::vector<Node>& nodes, const NodeOptions& options, 
     if (exists(link) || link_target(link) == target) continue;
     done.push_back(fmt::format("link {} -> {}", link, target));
     if (options.dry_run) continue;
-    std::filesystem::create_directories(options.link_directory);
+    make_directories(options.link_directory);
     replace_symlink_in(open_file(options.link_directory, O_PATH | O_DIRECTORY), file_name(link), target);
   }
 }

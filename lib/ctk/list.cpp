@@ -98,7 +98,7 @@ Json surveys_json(const std::vector<Survey>& surveys) {
   return json;
 }
 
-std::string below_dev(const std::vector<Node>& nodes) {
+std::string names_in_dev(const std::vector<Node>& nodes) {
   Strings names = paths_of(nodes);
   for (std::string& name : names) name.erase(0, std::string_view("/dev/").size());
   return join(names, " ");
@@ -128,7 +128,8 @@ std::string device_table(const Survey& survey) {
     const PciAccelerator card = card_of(survey, device);
     rows.push_back({device.index, model_of(device, card), device.ids.empty() ? "" : device.ids.front(),
                     device.pci_address, numa(card), device.module_id, device.partition,
-                    below_dev(device.nodes), holders_text(device), device.fault ? device.fault->what : ""});
+                    names_in_dev(device.nodes), holders_text(device),
+                    device.fault ? device.fault->what : ""});
   }
   for (const PciAccelerator& card : survey.unserved()) {
     rows.push_back({"", model_of(card), "", card.address, numa(card), "", "", "", "", card.cause()});

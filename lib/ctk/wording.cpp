@@ -51,12 +51,16 @@ Strings fill_lines(const Strings& words, std::size_t width) {
 }
 
 std::string abridged(const Strings& words, std::size_t width) {
-  std::string line = join(words, " ");
-  for (Strings shown = words; line.size() > width && shown.size() > 1;) {
-    shown.pop_back();
-    line = fmt::format("{} and {} more", join(shown, " "), words.size() - shown.size());
-  }
-  return line;
+  if (std::string whole = join(words, " "); whole.size() <= width || words.size() < 2) return whole;
+  const auto rest_after = [&](std::size_t shown) {
+    return fmt::format(" and {} more", words.size() - shown);
+  };
+  std::string line = words.front();
+  std::size_t shown = 1;
+  while (shown + 1 < words.size() &&
+         line.size() + 1 + words[shown].size() + rest_after(shown + 1).size() <= width)
+    line += " " + words[shown++];
+  return line + rest_after(shown);
 }
 
 }  // namespace accel::ctk

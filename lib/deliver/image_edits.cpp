@@ -85,8 +85,7 @@ void set_folder_mode(const std::string& path, std::uint32_t mode, const LiveCont
   if (!dev || !path.starts_with("/dev/"))
     return container.warn(Problem::warning(
         "the mode of {} stays, because it is not in the container's own /dev", excerpt(path)));
-  if (const Fd folder =
-          dev->find(path.substr(std::string_view("/dev").size()) + "/.", Tree::Reach::own_mount))
+  if (const Fd folder = dev->find(below_dev(path) + "/.", Tree::Reach::own_mount))
     check(::fchmodat(folder.get(), ".", mode, 0), "change the mode of", path);
 }
 

@@ -29,7 +29,7 @@ void link_if_possible(const std::vector<Symlink>& links, const Tree& root, const
 
 void link_devices(std::vector<Symlink> links, const LiveContainer& container) {
   const auto& dev = container.own_dev();
-  for (Symlink& link : links) link.path.erase(0, std::string_view("/dev").size());
+  for (Symlink& link : links) link.path = below_dev(link.path);
   if (dev) link_if_possible(links, *dev, container);
 }
 

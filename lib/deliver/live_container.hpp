@@ -55,10 +55,13 @@ class LiveContainer : public LiveProcess {
   [[nodiscard]] std::optional<Place> find_in_own_tmpfs(const std::string& path) const;
 
  private:
-  Fd hosts_mounts_;  // Opened before we enter the container's mount namespace, so it goes on listing the
-                     // host's.
+  // Opened before we enter the container's mount namespace, so it goes on listing the host's mounts.
+  Fd hosts_mounts_;
   Tree rootfs_;
   std::optional<Tree> own_dev_;
 };
+
+// A path that starts with /dev, as `own_dev` knows it.
+inline std::string below_dev(const std::string& path) { return path.substr(std::string_view("/dev").size()); }
 
 }  // namespace accel

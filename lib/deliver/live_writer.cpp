@@ -24,8 +24,6 @@ bool is_node(const Fd& file, const Node& node) {
   return file && S_ISCHR(status(file).st_mode) && status(file).st_rdev == number_of(node);
 }
 
-std::string below_dev(const std::string& path) { return path.substr(std::string_view("/dev").size()); }
-
 // A node that the low-level runtime or an earlier run of the hook made for this container. Empty if it is
 // bound from the host.
 Fd find_own_node(const Node& node, const LiveContainer& container) {

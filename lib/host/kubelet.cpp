@@ -54,8 +54,8 @@ void read_record(const Settings& settings, const Pod& pod, KubeletFacts& kubelet
     if (const auto text = read_if_present(path)) {
       kubelet.record = parse_kubelet_record(*text, pod, uids_of_pods_in(settings.reservation_namespaces));
     } else if (exists(parent_path(path))) {
-      kubelet.record
-          .emplace();  // kubelet makes the directory when it starts, and the file when a plugin registers.
+      // kubelet makes the directory when it starts, and the file when a plugin registers.
+      kubelet.record.emplace();
     }
   } catch (const SystemError& error) {
     if (error.code == EFBIG) kubelet.why_unreadable = error.as_warning();

@@ -53,8 +53,8 @@ struct Grant {
   struct CallersDevices {
     Strings nodes;  // One for each device that is the caller's.
     std::optional<Problem> why_withheld;
-    bool slurm_counts_whole_node =
-        false;  // No cgroup constrains the job, and it has only some of the devices.
+    // No cgroup constrains the job, and it has only some of the devices.
+    bool slurm_counts_whole_node = false;
   };
 
   std::string reason;

@@ -3,6 +3,17 @@
 #include <fmt/format.h>
 
 namespace accel {
+namespace {
+
+bool allows_what_owner_may(std::uint32_t mode, std::uint32_t bits) {
+  const std::uint32_t owners = (mode >> 6U) & 6U;
+  return owners != 0 && (bits & owners) == owners;
+}
+
+}  // namespace
+
+bool Node::is_open_to_group() const { return allows_what_owner_may(host_mode, host_mode >> 3U); }
+bool Node::is_open_to_all() const { return allows_what_owner_may(host_mode, host_mode); }
 
 std::string Holder::text() const {
   constexpr std::size_t kEnginesIdLength = 64;

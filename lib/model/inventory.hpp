@@ -36,6 +36,10 @@ struct Node {
   std::string reason;
   std::string owner;               // The device that it belongs to, as in "Gaudi 3". Empty for a shared node.
   std::string_view how_to_create;  // If there is no `host_path`.
+
+  // Whether the host's mode gives them as much as it gives the owner.
+  [[nodiscard]] bool is_open_to_group() const;
+  [[nodiscard]] bool is_open_to_all() const;
 };
 
 // A container that has a device.

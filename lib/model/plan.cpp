@@ -3,8 +3,8 @@
 namespace accel {
 
 Variable warnings_variable(const Problems& warnings) {
-  constexpr std::size_t kLongest =
-      8192;  // A variable of 128 KiB would stop the container's program from starting.
+  // A variable of 128 KiB would stop the container's program from starting.
+  constexpr std::size_t kLongest = 8192;
   Strings shown;
   std::size_t length = 0;
   for (const Problem& warning : warnings) {

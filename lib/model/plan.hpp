@@ -53,8 +53,8 @@ struct Plan {
   std::optional<Reasoned<std::uint64_t>> shm_bytes;
   std::optional<Reasoned<bool>> shm_huge_pages;  // Set only to turn them on.
   std::optional<Reasoned<std::string>> cpus;
-  bool removes_hooks =
-      false;  // Any plan that is not empty removes the vendors' hooks. This one must, even so.
+  // A plan that gives anything removes the vendors' hooks. With this, one that gives nothing does too.
+  bool removes_hooks = false;
   Steps steps;
   Problems problems;  // None of them stops the container.
 

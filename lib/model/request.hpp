@@ -54,9 +54,8 @@ struct Allocation {
   Enforcement enforcement = Enforcement::off;
   Problem why_enforced;
   std::string origin;
-  bool is_scheduled = false;  // The devices are this container's alone, so their ports must be free.
-  bool is_managed =
-      false;  // kubelet hands out this vendor's devices, so our own rules for sharing do not apply.
+  bool is_scheduled = false;   // The devices are this container's alone, so their ports must be free.
+  bool is_managed = false;     // kubelet hands out this vendor's devices, so our sharing rules do not apply.
   bool only_observes = false;  // A device plugin or exporter, which must leave the ports to the jobs.
   bool is_every_device = false;
   std::vector<DeviceName> names;

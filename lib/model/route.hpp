@@ -25,9 +25,9 @@ struct Route {
   // The container keeps the caller's ids and cgroup, so it gets only devices that the caller can already
   // open.
   bool runs_as_caller = false;
-  std::string_view remedy;          // For what it cannot deliver.
-  std::string_view why_no_records;  // Empty if it can note which devices a container has taken, before the
-                                    // next one chooses.
+  std::string_view remedy;  // For what it cannot deliver.
+  // Empty if it can note which devices a container has taken before the next one chooses.
+  std::string_view why_no_records;
 };
 
 // accel-container-runtime.

@@ -45,9 +45,8 @@ struct KubeletFacts {
 struct SlurmJob {
   Environment variables;
   bool has_gres_conf = false;
-  std::string autodetect;  // This node's AutoDetect, in lower case.
-  std::vector<Strings>
-      gpu_files;  // For each of this node's GPUs in gres.conf, in the order that Slurm counts.
+  std::string autodetect;          // This node's AutoDetect, in lower case.
+  std::vector<Strings> gpu_files;  // For each of this node's GPUs in gres.conf, in Slurm's order.
 };
 
 }  // namespace accel

@@ -66,8 +66,8 @@ struct GeneratedFile {
   std::string content;
   std::string reason;
   std::string source;  // The host's file, if this is a copy of one.
-  std::string
-      library;  // If set, the file only points to this library of ours, and never replaces the image's file.
+  // If set, the file only points to this library of ours, and never replaces the image's file.
+  std::string library;
 };
 
 struct Symlink {

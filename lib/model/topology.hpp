@@ -9,8 +9,8 @@ namespace accel {
 
 // Where a device is on the PCI bus.
 struct PciPlace {
-  Strings path;  // From the host bridge down to the device. Each switch adds two parts. Empty if it is not on
-                 // the bus.
+  // From the host bridge down to the device. Each switch adds two parts. Empty if it is not on the bus.
+  Strings path;
   std::optional<unsigned> numa_node;
   std::string cpus;  // Those of its NUMA node, as in "0-23,48-71".
 };

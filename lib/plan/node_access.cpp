@@ -21,17 +21,11 @@ std::optional<std::uint32_t> id_in_container(const std::vector<IdRange>& ranges,
   return std::nullopt;
 }
 
-// `shift` picks the group's bits (3) or everybody's (0).
-bool grants_as_much_as_owner(const Node& node, unsigned shift) {
-  const std::uint32_t needed = (node.host_mode >> 6U) & 6U;
-  return needed != 0 && ((node.host_mode >> shift) & needed) == needed;
-}
-
 bool make_openable(const Node& node, const Container& container, Plan& plan) {
-  if (grants_as_much_as_owner(node, 0) || container.keeps_host_groups) return true;
+  if (node.is_open_to_all() || container.keeps_host_groups) return true;
   if (id_in_container(container.uid_ranges, node.host_uid) == container.uid) return true;
   const auto group = id_in_container(container.gid_ranges, node.host_gid);
-  if (!group || !grants_as_much_as_owner(node, 3)) return false;
+  if (!group || !node.is_open_to_group()) return false;
   const auto is_this_group = [&](const Reasoned<std::uint32_t>& added) { return added.value == *group; };
   if (*group != container.gid && !has(plan.process.groups, is_this_group)) {
     plan.process.groups.push_back({*group, "owns " + node.path});

@@ -118,13 +118,12 @@ void plan_adapters(const Facts& facts, Plan& plan) {
 }
 
 void warn_of_little_memlock(const Facts& facts, Plan& plan) {
-  constexpr std::uint64_t kAmple = std::uint64_t{1} << 30U;
   const Container& container = facts.container;
   const bool may_lock_all = contains(container.bounding_capabilities, "CAP_IPC_LOCK") && container.uid == 0 &&
                             !container.has_user_namespace && !facts.host.is_rootless;
   const std::uint64_t limit = plan.process.memlock ? plan.process.memlock->value
                                                    : container.memlock_limit.value_or(facts.host.own_memlock);
-  if (!plan.has_adapters || may_lock_all || limit >= kAmple) return;
+  if (!plan.has_adapters || may_lock_all || limit >= kAmpleMemlock) return;
   plan.problems.push_back(
       Problem::warning("the container can lock only {} of memory, so RDMA cannot register large buffers",
                        format_bytes(limit))

@@ -4,6 +4,9 @@
 
 namespace accel {
 
+// A limit on locked memory that is far above any distribution's default, so somebody has chosen it.
+inline constexpr std::uint64_t kAmpleMemlock = std::uint64_t{1} << 30U;
+
 // Whether the host's adapters must be read.
 bool may_want_adapters(const Container& container, const Settings& settings);
 

@@ -54,8 +54,8 @@ Request parse_request(const VendorInfo& vendor, const std::string& origin, std::
     }
     if (word.starts_with("free")) {
       request.kind = Kind::free;
-      request.count =
-          0;  // Choosing refuses this. Here we may not throw, because a pod's variable may be overruled.
+      // A bad count stays 0, which choosing refuses. We may not throw here, because a pod's allocation may
+      // overrule its variable.
       const std::string whole = join(split(lower(without_decoration(text)), " "), "");
       if (whole.starts_with("free:"))
         request.count = parse_number<std::uint32_t>(whole.substr(5)).value_or(0);

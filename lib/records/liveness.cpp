@@ -24,36 +24,44 @@ bool is_unreadable_state(const std::string& path) {
   return state_exists(path);
 }
 
-// From the state of runc, crun or youki.
-std::optional<ProcessId> process_in(const std::string& path) try {
-  const Json state = parse_json(read_file(path), path);
-  if (state.contains("init_process_pid"))
-    return ProcessId{value_at<pid_t>(state, "init_process_pid"),
-                     value_at<std::uint64_t>(state, "init_process_start")};
-  if (state.contains("pid"))
-    return ProcessId{value_at<pid_t>(state, "pid"), value_at<std::uint64_t>(state, "process-start-time")};
-  return std::nullopt;
+// What runc, crun or youki keeps of a container.
+struct RuntimeState {
+  ProcessId first_process;
+  std::string bundle;
+  bool awaits_start = false;
+};
+
+std::optional<RuntimeState> read_runtime_state(const std::string& path) try {
+  const Json saved = parse_json(read_file(path), path);
+  const bool is_runcs = saved.contains("init_process_pid");
+  if (!is_runcs && !saved.contains("pid")) return std::nullopt;
+  RuntimeState state{.bundle = text_at(saved, "bundle"),
+                     .awaits_start = exists(parent_path(path) + "/exec.fifo")};
+  state.first_process.pid = value_at<pid_t>(saved, is_runcs ? "init_process_pid" : "pid");
+  state.first_process.start =
+      value_at<std::uint64_t>(saved, is_runcs ? "init_process_start" : "process-start-time");
+  for (const std::string& label : value_at<Strings>(saved, "config/labels")) {
+    if (label.starts_with("bundle=")) state.bundle = label.substr(label.find('=') + 1);
+  }
+  return state;
 } catch (const Error&) {
   return std::nullopt;
 }
 
-// crun has a field for it, and runc a label.
-std::string bundle_in(const std::string& path) try {
-  const Json state = parse_json(read_file(path), path);
-  for (const std::string& label : value_at<Strings>(state, "config/labels")) {
-    if (label.starts_with("bundle=")) return label.substr(label.find('=') + 1);
+std::optional<RuntimeState> find_runtime_state(const ContainerRecord& record) {
+  for (const std::string& path : record.state_paths) {
+    for (const char* below : {"", "/state.json", "/status"}) {
+      if (auto state = read_runtime_state(path + below)) return state;
+    }
   }
-  return text_at(state, "bundle");
-} catch (const Error&) {
-  return {};
+  return std::nullopt;
 }
 
 // An engine that is killed between `create` and `start` can later delete the bundle and forget the container.
-// Its first process then waits on this FIFO for ever.
-bool is_abandoned(const std::string& state_file) {
-  if (!exists(parent_path(state_file) + "/exec.fifo")) return false;
-  const std::string bundle = bundle_in(state_file);
-  return !bundle.empty() && ::access(bundle.c_str(), F_OK) != 0 && errno == ENOENT;
+// Its first process then waits for ever.
+bool is_abandoned(const RuntimeState& state) {
+  return state.awaits_start && !state.bundle.empty() && ::access(state.bundle.c_str(), F_OK) != 0 &&
+         errno == ENOENT;
 }
 
 }  // namespace
@@ -65,20 +73,16 @@ bool container_exists(const ContainerRecord& record) {
 
 std::optional<ProcessId> find_first_process(const ContainerRecord& record) {
   if (record.first_process.pid > 0) return record.first_process;
-  for (const std::string& path : record.state_paths) {
-    for (const char* below : {"", "/state.json", "/status"}) {
-      if (const auto process = process_in(path + below)) return process;
-    }
-  }
-  return std::nullopt;
+  const auto state = find_runtime_state(record);
+  return state ? std::optional(state->first_process) : std::nullopt;
 }
 
 bool is_live(const ContainerRecord& record) {
   // In this order, because the creator writes the state before it ends.
-  if (record.creator.is_running()) return true;
-  if (has(record.state_paths, is_abandoned)) return false;
-  const auto process = find_first_process(record);
-  return process ? process->is_running() : has(record.state_paths, is_unreadable_state);
+  if (record.creator.is_running() || record.first_process.is_running()) return true;
+  const auto state = find_runtime_state(record);
+  if (!state) return has(record.state_paths, is_unreadable_state);
+  return state->first_process.is_running() && !is_abandoned(*state);
 }
 
 }  // namespace accel

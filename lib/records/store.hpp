@@ -9,10 +9,9 @@ namespace accel {
 
 // A directory under /run with one file for each container. A reboot empties it.
 //
-//   ID@ROOT.json                    the record
-//   holders/VENDOR-KEY/MARK+FILE    an empty file for each device that it holds, so that nobody must read
-//   every record lock                            only its owner can open it, so no other user can hold up a
-//   start
+//   ID@ROOT.json                  the record
+//   holders/VENDOR-KEY/MARK+FILE  an empty file for each device held, so that no start reads every record
+//   lock                          only its owner can open it, so no other user can hold up a start
 //
 // Reading never throws, because no fault of ours may stop `kill` or `delete`.
 class RecordStore {

@@ -9,6 +9,7 @@
 #include <climits>
 #include <cstdint>
 #include <cstdlib>
+#include <filesystem>
 #include <span>
 #include <tuple>
 
@@ -131,6 +132,18 @@ std::string final_target(const std::string& path) {
     file = target->starts_with('/') ? *target : file.substr(0, file.rfind('/') + 1) + *target;
   }
   throw SystemError("resolve " + path, ELOOP);
+}
+
+void make_directories(const std::string& path) {
+  std::error_code failure;
+  std::filesystem::create_directories(path, failure);
+  if (failure) throw SystemError("create " + path, failure.value());
+}
+
+bool remove_if_present(const std::string& path) {
+  if (::unlink(path.c_str()) == 0) return true;
+  if (errno != ENOENT) check(-1, "remove", path);
+  return false;
 }
 
 void write_all(int descriptor, std::string_view content, std::string_view name) {

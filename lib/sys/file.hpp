@@ -47,6 +47,11 @@ std::optional<std::string> link_target(const std::string& path, int directory = 
 // The file that a chain of links ends at, whether or not it exists.
 std::string final_target(const std::string& path);
 
+// With its parents.
+void make_directories(const std::string& path);
+// Says whether there was such a file.
+bool remove_if_present(const std::string& path);
+
 void write_all(int descriptor, std::string_view content, std::string_view name);
 // For messages. A failure is ignored, because there is nowhere to report it.
 void write_line(int descriptor, const std::string& text);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/replace.hpp"
@@ -14,12 +15,11 @@
 namespace accel {
 namespace {
 
+// Empty for the top, which ends the recursion in make_directories.
 std::string parent_of(const std::string& path) {
   const std::size_t slash = path.rfind('/');
   return path.substr(0, slash == std::string::npos ? 0 : slash);
 }
-std::string name_of(const std::string& path) { return path.substr(path.rfind('/') + 1); }
-
 }  // namespace
 
 // Opens the same file that was checked, now for reading.
@@ -82,7 +82,7 @@ Fd Tree::make_directories(const std::string& path) const {
   Fd directory = resolve(inside, Reach::own_mount);
   if (!directory && errno == ENOENT && !path.empty()) {
     const Fd parent = make_directories(parent_of(path));
-    const std::string name = name_of(path);
+    const std::string name = file_name(path);
     if (::mkdirat(parent.get(), name.c_str(), 0755) != 0 && errno != EEXIST) {
       check(-1, "create the container's", path);
     }
@@ -95,7 +95,7 @@ Fd Tree::make_directories(const std::string& path) const {
 Fd Tree::make_mount_point(const std::string& path, bool is_directory) const {
   if (is_directory) return make_directories(path);
   const Fd parent = make_directories(parent_of(path));
-  const std::string name = name_of(path);
+  const std::string name = file_name(path);
   if (::mknodat(parent.get(), name.c_str(), S_IFREG | 0644, 0) != 0 && errno != EEXIST) {
     check(-1, "create the container's", path);
   }
@@ -106,7 +106,7 @@ Fd Tree::make_mount_point(const std::string& path, bool is_directory) const {
 
 void Tree::write(const std::string& path, std::string_view content) const {
   try {
-    replace_file_in(make_directories(parent_of(path)), name_of(path), content);
+    replace_file_in(make_directories(parent_of(path)), file_name(path), content);
   } catch (const SystemError& error) {
     throw SystemError("write the container's " + path, error.code);
   }

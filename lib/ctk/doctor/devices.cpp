@@ -61,15 +61,9 @@ std::string needed_nodes(const HostFacts& host, Predicate predicate) {
   return join(fold_numbered(paths), " ");
 }
 
-// `shift` picks the group's bits (3) or everybody's (0).
-bool is_open_to(const Node& node, unsigned shift) {
-  const std::uint32_t needed = (node.host_mode >> 6U) & 6U;
-  return needed != 0 && ((node.host_mode >> shift) & needed) == needed;
-}
-
 bool is_for_root_alone(const Node& node) {
-  return !node.host_path.empty() && node.host_uid == 0 && !is_open_to(node, 0) &&
-         (node.host_gid == 0 || !is_open_to(node, 3));
+  return !node.host_path.empty() && node.host_uid == 0 && !node.is_open_to_all() &&
+         (node.host_gid == 0 || !node.is_open_to_group());
 }
 
 Problems libraries_of(const Survey& survey, const SettingsFile& file) {
@@ -157,7 +151,7 @@ Problems check_permissions(const HostFacts& host) {
        "join the group that `ls -l` shows for them, and log in again");
   if (!findings.empty() || host.in_use().empty()) return findings;
   const std::string for_group =
-      needed_nodes(host, [](const Node& node) { return !node.host_path.empty() && !is_open_to(node, 0); });
+      needed_nodes(host, [](const Node& node) { return !node.host_path.empty() && !node.is_open_to_all(); });
   return {{Severity::note, for_group.empty() ? "every user may open the nodes"
                                              : "rootless users must be in the group that owns " + for_group}};
 }

@@ -3,6 +3,7 @@
 
 #include "ctk/doctor/checks.hpp"
 #include "ctk/vendor_tools.hpp"
+#include "plan/rdma.hpp"
 #include "sys/file.hpp"
 
 namespace accel::ctk {
@@ -43,15 +44,13 @@ Problems check_huge_pages(const HostFacts& host) {
 }
 
 Problems check_memlock(const HostFacts& host) {
-  // Far above any distribution's default of some megabytes, so somebody has chosen it.
-  constexpr std::uint64_t kAmple = std::uint64_t{1} << 30U;
   if (host.in_use().empty()) return {};
   if (!host.file.settings.raise_memlock) return {{Severity::note, "left to the engine, as the settings say"}};
   if (host.memlock_ceiling == RLIM_INFINITY)
     return {{Severity::note, "containers that get a device can lock any amount of memory"}};
   const std::string message =
       fmt::format("containers started from here can lock at most {}", format_bytes(host.memlock_ceiling));
-  if (host.memlock_ceiling >= kAmple) return {{Severity::note, message}};
+  if (host.memlock_ceiling >= kAmpleMemlock) return {{Severity::note, message}};
   return {{Severity::warning, message + ", too little for RDMA",
            "set `memlock unlimited` in /etc/security/limits.conf, or LimitMEMLOCK=infinity in the engine's "
            "systemd unit"}};
