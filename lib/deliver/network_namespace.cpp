@@ -36,8 +36,11 @@ std::string copy_of(const std::map<std::uint16_t, std::string>& attributes,
 }  // namespace
 
 std::optional<Interface> NetworkNamespace::find_interface(const std::string& name) try {
+  // An ioctl would be quicker, but for a name that is absent it makes the kernel load a module of that name.
+  const std::string no_counters = attribute(IFLA_EXT_MASK, bytes_of(std::uint32_t{RTEXT_FILTER_SKIP_STATS}));
   const std::string reply =
-      socket_.request(RTM_GETLINK, 0, link_header(0) + name_attribute(name), "look it up").at(0);
+      socket_.request(RTM_GETLINK, 0, link_header(0) + name_attribute(name) + no_counters, "look it up")
+          .at(0);
   const auto link = value_of<ifinfomsg>(reply);
   auto attributes = attributes_after(sizeof link, reply);
   return Interface{link.ifi_index, link.ifi_flags, value_of<std::uint32_t>(attributes[IFLA_MTU]),

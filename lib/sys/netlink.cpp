@@ -50,9 +50,9 @@ std::vector<std::string> Socket::request(std::uint16_t type, std::uint16_t flags
   check(::send(socket_.get(), message.data(), message.size(), 0), action);
 
   std::vector<std::string> replies;
-  for (std::string buffer(32768, '\0');;) {
-    const ssize_t size = check(::recv(socket_.get(), buffer.data(), buffer.size(), 0), action);
-    for (std::string_view rest(buffer.data(), static_cast<std::size_t>(size));
+  while (true) {
+    const ssize_t size = check(::recv(socket_.get(), buffer_.data(), buffer_.size(), 0), action);
+    for (std::string_view rest(buffer_.data(), static_cast<std::size_t>(size));
          rest.size() >= sizeof header;) {
       header = value_of<nlmsghdr>(rest);
       if (header.nlmsg_len < sizeof header) throw SystemError(action, EBADMSG);

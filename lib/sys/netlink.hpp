@@ -34,6 +34,7 @@ class Socket {
 
  private:
   Fd socket_;
+  std::string buffer_ = std::string(32768, '\0');  // The most that the kernel sends at once.
 };
 
 }  // namespace accel::netlink
