@@ -70,13 +70,13 @@ def edited_spec():
     return json.loads((WORK / "bundle/config.json").read_text())
 
 
-def delete_container():
+def delete_container(runtime):
     """`runc delete --force` would sleep for twice as long as a whole `create` takes."""
     process = os.pidfd_open(json.loads(subprocess.check_output([RUNC, "state", "job"]))["pid"])
     signal.pidfd_send_signal(process, signal.SIGKILL)
     select.select([process], [], [])
     os.close(process)
-    run(RUNC, "delete", "job")
+    run(runtime, "delete", "job")
 
 
 def create(runtime, spec, image):
@@ -89,7 +89,7 @@ def create(runtime, spec, image):
     result = stopwatch([runtime, "create", "--bundle", fresh_bundle(spec), "job"])
     if result is None:
         sys.exit(f"bench: {runtime} failed to create a container")
-    delete_container()
+    delete_container(runtime)
     run("umount", WORK / "root")
     shutil.rmtree(layer)
     return result
