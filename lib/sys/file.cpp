@@ -141,9 +141,10 @@ void make_directories(const std::string& path) {
 }
 
 bool remove_if_present(const std::string& path) {
-  if (::unlink(path.c_str()) == 0) return true;
-  if (errno != ENOENT) check(-1, "remove", path);
-  return false;
+  // unlink alone would not do: on a read-only file system it fails with EROFS even for a missing file.
+  if (struct stat file{}; ::lstat(path.c_str(), &file) != 0) return false;
+  check(::unlink(path.c_str()), "remove", path);
+  return true;
 }
 
 void write_all(int descriptor, std::string_view content, std::string_view name) {

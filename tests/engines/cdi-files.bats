@@ -85,6 +85,14 @@ HOSTS
   assert_contains "$stderr" "cannot create /etc/passwd/cdi: Not a directory"
 }
 
+@test "a read-only folder is no obstacle while it holds nothing to remove" {
+  start_sandbox --host none
+  in_sandbox sh -c 'mkdir -p /etc/cdi && mount --bind -o ro /etc/cdi /etc/cdi'
+  generate --output-dir /etc/cdi
+  assert_success
+  assert_output "No accelerators found."
+}
+
 @test "a file that loses its MIG names, because NVML fails, comes with a warning" {
   start_sandbox --host h100-mig
   in_sandbox sh -c 'for library in /usr/lib/*/libnvidia-ml.so.*.*; do echo broken >"$library"; done'
