@@ -46,10 +46,12 @@ require_api() {
   succeeded || die "the API server refused $1 $2: $(cat /tmp/answer)"
 }
 
-# answered NAME: the first value of that name in the last answer. The image has no jq.
-answered() {
-  grep -oE "\"$1\":(\"([^\"\\]|\\\\.)*\"|[0-9]+)" /tmp/answer | head -n 1 | cut -d: -f2- | sed 's/^"//; s/"$//'
+# all_answered NAME: each value of that name in the last answer, one on a line. The image has no jq.
+all_answered() {
+  grep -oE "\"$1\":(\"([^\"\\]|\\\\.)*\"|[0-9]+)" /tmp/answer | cut -d: -f2- | sed 's/^"//; s/"$//; s/\\\(["\\]\)/\1/g'
 }
+
+answered() { all_answered "$1" | head -n 1; }
 
 # take_lease NAME: only one node can create it. Its holder is "NODE TIME".
 take_lease() {
@@ -120,6 +122,12 @@ wait_for_api() {
 pod_has_ended() { case $(answered phase) in Succeeded | Failed) ;; *) return 1 ;; esac }
 is_gone() { [ "$code" = 404 ]; }
 
+# print_warnings POD: prints all of them, because the first is often only kubelet reconnecting to the restarted engine.
+print_warnings() {
+  api GET "/api/v1/namespaces/$NAMESPACE/events?fieldSelector=involvedObject.name=$1,type=Warning"
+  all_answered message | sed 's/^/Warning for the test pod: /'
+}
+
 # Starts a pod on this node through kubelet, the engine and our runtime.
 run_test_pod() {
   has_cluster || return 0
@@ -127,12 +135,9 @@ run_test_pod() {
   pod=$(answered name)
   wait_for_api "$CHECK_SECONDS" "$pods/$pod" pod_has_ended || :
   phase=$(answered phase)
-  if [ "$phase" != Succeeded ]; then
-    api GET "/api/v1/namespaces/$NAMESPACE/events?fieldSelector=involvedObject.name=$pod,type=Warning"
-    why=$(answered message)
-  fi
+  [ "$phase" = Succeeded ] || print_warnings "$pod"
   api DELETE "$pods/$pod"
   wait_for_api 60 "$pods/$pod" is_gone || :
-  [ "$phase" = Succeeded ] || die "a test container did not run through our runtime: ${why:-its pod is $phase}"
+  [ "$phase" = Succeeded ] || die "a test container did not run through our runtime: its pod is ${phase:-gone}"
   echo "A test container ran through our runtime."
 }

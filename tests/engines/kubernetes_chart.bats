@@ -19,6 +19,10 @@ setup_file() {
 
 teardown_file() { stop_sandbox; }
 
+# Each step needs those before it, and would wait for minutes after one has failed.
+setup() { [[ ! -e $BATS_FILE_TMPDIR/failed ]] || fail "an earlier step failed"; }
+teardown() { [[ $BATS_TEST_COMPLETED ]] || touch "$BATS_FILE_TMPDIR/failed"; }
+
 accel() { kubectl --namespace accel "$@"; }
 installer_log() { accel logs --selector app.kubernetes.io/component=installer --tail 200; }
 installer_says() { [[ $(installer_log) == *"$1"* ]]; }
@@ -26,6 +30,8 @@ upgrade() { helm upgrade $NAME "$CHART" --namespace accel --reuse-values "$@" >/
 wait_for_rollout() { accel rollout status --timeout 180s daemonset/$NAME >/dev/null || fail "$(installer_log)"; }
 node_field() { kubectl get node rig -o "jsonpath={$1}"; }
 ready_label() { node_field '.metadata.labels.accel-container-toolkit/ready'; }
+test_pod() { accel get pods -o name | grep -o "$NAME-test-.*"; }
+test_pod_was_warned() { accel get events --field-selector "involvedObject.name=$(test_pod)" | grep -qF "$1"; }
 shm_of() { in_pod "$1" 'df -m /dev/shm | awk "END { print \$2 }"'; }
 
 assert_node_is_as_it_was() {
@@ -49,7 +55,7 @@ assert_node_is_as_it_was() {
   accel create -f - <<<'{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
     "metadata": {"name": "'$NAME'-turn-1"}, "spec": {"holderIdentity": "another '"$(date +%s)"'"}}'
   helm install $NAME "$CHART" --namespace accel --set image.tag=1 --set 'startupTaints={example.com/starting}' \
-    --set settings.shm.size=100m --set testTimeoutSeconds=8
+    --set settings.shm.size=100m --set testTimeoutSeconds=1
   accel wait --for 'jsonpath={.status.observedGeneration}=1' daemonset/$NAME
   assert_equal "$(accel get daemonset $NAME -o 'jsonpath={.status.desiredNumberScheduled}')" 0
   kubectl label node rig node-role.kubernetes.io/control-plane-
@@ -57,11 +63,32 @@ assert_node_is_as_it_was() {
   in_sandbox cmp /run/original.toml "$CONTAINERD_CONFIG"
 }
 
-@test "a node on which the test container fails is left as it was, and its log says why" {
+@test "a node on which the test container does not run in time is left as it was" {
   write_in_sandbox /etc/accel-container-runtime/config.toml <<<'runtimes = ["/nowhere/runc"]'
   accel delete lease $NAME-turn-1
   eventually installer_says "this node is as it was"
-  assert_contains "$(installer_log)" "a test container did not run" /nowhere/runc "the next one is in an hour"
+  assert_contains "$(installer_log)" "a test container did not run through our runtime: its pod is Pending" \
+    "the next one is in an hour"
+  in_sandbox cmp /run/original.toml "$CONTAINERD_CONFIG"
+}
+
+@test "the log says why the test container failed, even after an unrelated warning" {
+  local pod
+  upgrade --set testTimeoutSeconds=300
+  eventually test_pod_was_warned /nowhere/runc
+  pod=$(test_pod)
+  # The API server lists events by name, so this one comes first.
+  accel create -f - <<YAML
+apiVersion: v1
+kind: Event
+metadata: {name: $pod.0}
+involvedObject: {kind: Pod, namespace: accel, name: $pod}
+type: Warning
+message: 'dial "containerd.sock": connection refused'
+YAML
+  accel patch pod "$pod" --patch '{"spec": {"activeDeadlineSeconds": 1}}'
+  eventually installer_says "this node is as it was"
+  assert_contains "$(installer_log)" 'dial "containerd.sock": connection refused' /nowhere/runc "its pod is Failed"
   in_sandbox sh -c 'rm /etc/accel-container-runtime/config.toml; rmdir /etc/accel-container-runtime'
   assert_node_is_as_it_was
   assert_contains "$(node_field '.spec.taints[*].key')" example.com/starting
@@ -83,7 +110,7 @@ spec:
       containers:
         - {name: main, image: "$JOB_IMAGE", command: [sh, -c, "devices; probe shm 90"], resources: {limits: {habana.ai/gaudi: 8}}}
 YAML
-  upgrade --set testTimeoutSeconds=120
+  accel delete pods --selector app.kubernetes.io/component=installer
   wait_for_rollout
   assert_equal "$(ready_label) $(node_field '.spec.taints[*].key') $(restarts)" "true example.com/other 1"
   kubectl wait --for 'jsonpath={.status.succeeded}=1' --timeout 180s job/train
