@@ -28,11 +28,10 @@ wait_for_rollout() {
 }
 
 @test "it installs, registers and sets the policy, and makes up for a restart that failed" {
-  in_sandbox touch /run/restart-fails
+  in_sandbox touch /run/restart-fails-{to-install,to-undo}
   kubectl apply -k "$MANIFESTS/installer"
-  eventually installer_says "systemctl restart containerd failed"
-  in_sandbox rm /run/restart-fails
   wait_for_rollout
+  assert_contains "$(installer logs daemonset/accel-installer --previous)" "systemctl restart containerd failed"
   assert_equal "$(in_sandbox cat /run/systemctl.log)" "restart containerd"
   assert_equal "$(in_sandbox ls -A "$BIN" | xargs)" "accel-container-hook accel-container-runtime accel-ctk"
 

@@ -12,6 +12,7 @@ build_installer() {
 }
 
 # containerd is started from the first process's namespaces and cgroups, as systemd would, not from the pod's.
+# Each file /run/restart-fails-* makes one restart fail.
 provide_systemctl() {
   in_sandbox mkfifo /run/restart
   start_daemon supervisor bash -c 'while read -r </run/restart; do
@@ -20,7 +21,9 @@ provide_systemctl() {
     done'
   write_in_sandbox /usr/local/sbin/systemctl <<'SH'
 #!/bin/sh
-[ ! -e /run/restart-fails ] || exit 1
+for file in /run/restart-fails-*; do
+  if rm "$file" 2>/dev/null; then exit 1; fi
+done
 echo "$*" >>/run/systemctl.log
 old=$(cat /run/containerd.pid)
 echo >/run/restart
