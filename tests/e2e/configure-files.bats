@@ -18,7 +18,7 @@ configure() { in_sandbox "${CONFIGURE[@]}" "$@"; }
 @test "overlapping runs act as if one came after the other" {
   configure --replace
   # The first run is held just before it reads the backup, which the second would delete.
-  in_sandbox strace -qq -o /dev/null -P $FILE.accel-backup -e inject=openat:delay_enter=2000000:when=1 \
+  in_sandbox strace -qq -o /dev/null -P $FILE.accel-backup -e inject=openat:delay_enter=6000000:when=1 \
     "${CONFIGURE[@]}" --remove >/dev/null 3>&- &
   local first=$!
   wait_until 60 in_sandbox sh -c '! flock --nonblock /run/accel-ctk.lock true'

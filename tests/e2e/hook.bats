@@ -224,6 +224,7 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
   run_container -e HABANA_VISIBLE_DEVICES=0 -- sh -c "$look"
   expected=$output
   assert_equal "$(grep -c '^hl0p' <<<"$expected")" 3
+  wait_for_free_ports
   run_hooked runc --jq "$(hook_at prestart)" -e HABANA_VISIBLE_DEVICES=0 -- sh -c "$look"
   assert_output "$expected"
   refute_contains "$stderr" port

@@ -8,7 +8,7 @@ load pod_policy
 
 CARDS=(sh -c 'echo $(ls /dev/accel 2>/dev/null | grep -v control)')
 
-setup_file() { start_sandbox --host gaudi2-8-ports; }
+setup_file() { start_sandbox --host gaudi2-8; }
 teardown_file() { stop_sandbox; }
 setup() { reset_node; }
 teardown() { stop_sandbox; }
@@ -138,6 +138,8 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
 }
 
 @test "a privileged pod, whose spec lists every card, gets only its allocated card's ports" {
+  start_sandbox --host gaudi2-8-ports
+  reset_node
   allocate_card_3
   run_pod --jq "$(node /dev/accel/accel3) | $(node /dev/accel/accel5)" -e HABANA_VISIBLE_DEVICES=all \
     --jq '.linux.resources.devices = [{allow: true, access: "rwm"}] | .process.capabilities.bounding += ["CAP_SYS_ADMIN"]' \

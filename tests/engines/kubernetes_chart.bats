@@ -32,6 +32,7 @@ node_field() { kubectl get node rig -o "jsonpath={$1}"; }
 ready_label() { node_field '.metadata.labels.accel-container-toolkit/ready'; }
 test_pod() { accel get pods -o name | grep -o "$NAME-test-.*"; }
 test_pod_was_warned() { accel get events --field-selector "involvedObject.name=$(test_pod)" | grep -qF "$1"; }
+is_empty() { [[ -z $(in_sandbox ls -A "$1") ]]; }
 shm_of() { in_pod "$1" 'df -m /dev/shm | awk "END { print \$2 }"'; }
 
 assert_node_is_as_it_was() {
@@ -117,6 +118,7 @@ YAML
   assert_contains "$(kubectl logs job/train)" "$(echo gaudi{0..7})" "wrote 90 MiB"
   assert_equal "$(kubectl get pods -o 'jsonpath={.items[*].spec.nodeSelector}')" '{"accel-container-toolkit/ready":"true"}'
   kubectl delete job train --cascade=foreground
+  wait_for_free_ports
 }
 
 @test "two workers each get their own cards' scale-out ports, and an operator can look at them" {
@@ -144,7 +146,8 @@ YAML
   in_sandbox mount -t tmpfs -o noexec,X-mount.mkdir tmpfs /run/noexec
   upgrade --set settings.shm.size=200m --set installDir=/run/noexec/bin
   eventually installer_says "this node is as it was"
-  assert_equal "$(in_sandbox "$BIN"/accel-ctk config get shm.size) $(in_sandbox ls /run/noexec)" "100m "
+  assert_equal "$(in_sandbox "$BIN"/accel-ctk config get shm.size)" 100m
+  eventually is_empty /run/noexec # kubelet starts the next attempt at once.
   upgrade --set installDir= --values - <<<'settings: {gaudi: {max_devices: 8, swarm_resources: ["$(NAMESPACE) \"a\""]}}'
   wait_for_rollout
   start_pod later 'limit("habana.ai/gaudi"; 1)'

@@ -100,6 +100,7 @@ run_gaudi_jobs() {
   refute_contains "$warnings" SIGBUS
   local job
   for job in gaudi-8-host-ipc gaudi-8; do
+    wait_for_free_ports
     apply $job
     finish job/$job
     assert_output "$ALL_GAUDI" "verbs 8 ports 24" "SYS_NICE 1" "wrote 100 MiB"
@@ -120,6 +121,7 @@ run_gpu_pods() {
 log_in() { in_pod mpi-worker "dbclient -y -y root@127.0.0.1 '$1' 2>/dev/null"; }
 
 run_mpi_worker() {
+  wait_for_free_ports
   apply mpi-worker
   wait_for_pods mpi-worker
   eventually log_in true

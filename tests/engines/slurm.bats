@@ -159,6 +159,8 @@ check_shuffled_files() {
   start_apptainer
   build_apptainer_image /home/alice/image.sif
   start_slurm node1 yes "$(in_sandbox env SLURMD_NODENAME=node1 accel-ctk list --gres)"
-  on_node() { if [[ $1 == sudo\ * ]]; then in_sandbox sh -c "${1#sudo }"; else as_alice sh -c "$1"; fi; }
+  on_node() {
+    if [[ $1 == sudo\ * ]]; then in_sandbox sh -c "${1#sudo }"; else as_alice sh -c "$1" 2>&1 | without_queue_lines; fi
+  }
   follow_guide hpc on_node
 }

@@ -34,6 +34,7 @@ holds() { [[ $(held) == "$1" ]]; }
   podman --runtime accel run "${JOB[@]}" --hooks-dir /nowhere --name second -e AMD_VISIBLE_DEVICES=free:1 debian sleep 3600
   assert_equal "$(held)" second=0
   in_sandbox accel-ctk inspect second
+  in_sandbox journalctl --sync
   assert_contains "$(in_sandbox journalctl -t accel-container-runtime)" "(one): amd 0,1" "refused container" "(second): amd 0"
 }
 

@@ -10,6 +10,7 @@ cdi_files_are() { [[ $(in_sandbox ls -A /run/cdi | xargs) == "$*" ]]; }
 
 @test "our unit writes no kind that another tool's file defines, whichever comes first" {
   local folder
+  in_sandbox mkdir -p /etc/cdi
   write_in_sandbox /run/cdi/nvidia.yaml <<<$'cdiVersion: 0.5.0\nkind: nvidia.com/gpu'
   systemctl start accel-cdi-refresh
   cdi_files_are accel-amd.json accel-gaudi.json nvidia.yaml
@@ -17,7 +18,9 @@ cdi_files_are() { [[ $(in_sandbox ls -A /run/cdi | xargs) == "$*" ]]; }
   wait_until 30 cdi_files_are accel-{amd,gaudi,nvidia}.json
   for folder in /run/cdi /etc/cdi; do
     wait_until 30 in_sandbox sh -c '! systemctl is-active accel-cdi-refresh | grep -q activating'
-    write_in_sandbox $folder/amd.json <<<'{"kind": "amd.com/gpu"}'
+    # The file arrives whole, because systemd does not watch the folder while the service runs.
+    write_in_sandbox $folder.new <<<'{"kind": "amd.com/gpu"}'
+    in_sandbox mv $folder.new $folder/amd.json
     wait_until 30 in_sandbox test ! -e /run/cdi/accel-amd.json
     wait_until 30 in_sandbox sh -c '! systemctl is-active accel-cdi-refresh | grep -q activating'
     in_sandbox rm $folder/amd.json

@@ -25,7 +25,7 @@ assert_cuda_reaches_its_node() {
   start_nvidia_host tesla
   assert_cuda_reaches_its_node
   in_image image-gcc -e NVIDIA_VISIBLE_DEVICES=0 -e OLLAMA_DEBUG=1 -e HOME=/tmp --jq "$(bind_mount "$ollama" "$ollama")" -- \
-    bash -c '"$0"/bin/ollama serve >/log 2>&1 & for _ in {1..300}; do grep -q "inference compute" /log && break; sleep 0.1; done; cat /log' "$ollama"
+    bash -c '"$0"/bin/ollama serve >/log 2>&1 & for _ in {1..1800}; do grep -q "inference compute" /log && break; sleep 0.1; done; cat /log' "$ollama"
   assert_contains "$(grep -m1 'discovered GPU libraries' <<<"$output")" "libcuda.so.$V"
   assert_contains "$output" "no nvidia devices detected"
 }

@@ -62,10 +62,13 @@ serve_nv_with_hook() {
   in_sandbox ln -sf /usr/local/bin/accel-container-hook /etc/apptainer/accel/nvidia-container-cli
 }
 
-# run_as_alice [VAR=VALUE]... CMD...: sets status, output, and stderr without the engine's INFO lines.
+# srun prints these when the job before it is still completing.
+without_queue_lines() { sed -E '/^srun: job [0-9]+ (queued and waiting for|has been allocated) resources$/d'; }
+
+# run_as_alice [VAR=VALUE]... CMD...: sets status, output, and stderr without the engine's and Slurm's progress lines.
 run_as_alice() {
   run --separate-stderr as_alice "$@" </dev/null
-  stderr=$(sed '/^INFO:/d' <<<"$stderr")
+  stderr=$(sed '/^INFO:/d' <<<"$stderr" | without_queue_lines)
 }
 
 # For `sh -c` in a container: those accelerators' main nodes that are there, with the probe's verdict on each.

@@ -162,7 +162,7 @@ wait_for_pods() {
 }
 
 start_pod() { create_pod "$@" && wait_for_pods "$1"; }
-delete_pods() { kubectl delete pods --all --timeout 180s >/dev/null; }
+delete_pods() { kubectl delete pods --all --timeout 180s >/dev/null && wait_for_free_ports; }
 
 # in_pod NAME SHELL_COMMAND
 in_pod() { kubectl exec "$1" --container main -- sh -c "$2"; }
