@@ -78,7 +78,7 @@ start_container() {
 
 ports_are_free() { ! in_sandbox ip -details -oneline link | grep -q '^[0-9]*: hl.* promiscuity [1-9]'; }
 
-# The kernel frees an ended container's Gaudi ports later, and on a busy machine later than our runtime waits.
+# The kernel frees an ended container's Gaudi ports in the background. A busy machine may take longer than our runtime waits.
 wait_for_free_ports() { wait_until 120 ports_are_free || fail "a container still holds a port"; }
 
 fail() {
