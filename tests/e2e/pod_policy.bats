@@ -137,6 +137,17 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
   assert_output ""
 }
 
+@test "CAP_SYS_ADMIN earns trust, but not inside a user namespace" {
+  allocate_card_3
+  local administrator='.process.capabilities.bounding += ["CAP_SYS_ADMIN"]'
+  run_pod --jq "$administrator" -e HABANA_VISIBLE_DEVICES=1 -- "${CARDS[@]}"
+  assert_output "accel1 accel3"
+  run_pod --jq "$administrator"' | .linux.namespaces += [{type: "user"}]
+    | (.linux.uidMappings, .linux.gidMappings) = [{containerID: 0, hostID: 100000, size: 65536}]' \
+    -e HABANA_VISIBLE_DEVICES=1 -- "${CARDS[@]}"
+  assert_output accel3
+}
+
 @test "a privileged pod, whose spec lists every card, gets only its allocated card's ports" {
   start_sandbox --host gaudi2-8-ports
   reset_node
@@ -164,7 +175,7 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
     file=/sys/fs/cgroup/${row#* }
     make_bundle --jq "$(containerd_names default 1111) | $(cgroup "${row% *}") | $(node /dev/accel/accel3)" -- true
     write_in_sandbox "$file" <<<0
-    assert_contains "$(in_sandbox accel-ctk explain --bundle "$BUNDLE" 2>&1)" hugepages-2Mi
+    assert_contains "$(in_sandbox accel-ctk explain --bundle "$BUNDLE" 2>&1)" hugepages-2Mi SIGBUS ENOMEM
     write_in_sandbox "$file" <<<2147483648
     refute_contains "$(in_sandbox accel-ctk explain --bundle "$BUNDLE" 2>&1)" hugepages-2Mi
   done
