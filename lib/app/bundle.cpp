@@ -37,8 +37,10 @@ void edit_spec(const Plan& plan, const Settings& settings, const std::string& ho
 }
 
 Problems grow_engine_shm(const Container& container, const Plan& plan) {
-  if (container.shm.kind != SharedMemory::Kind::engine_bind) return {};
-  return grow_shm([&] { return find_directory(container.shm.source, O_NOFOLLOW); }, plan);
+  if (container.shm.kind != SharedMemory::Kind::engine_bind || (!plan.shm_bytes && !plan.shm_huge_pages))
+    return {};
+  return grow_shm(find_directory(container.shm.source, O_NOFOLLOW),
+                  OwnTmpfs(/*is_inside=*/false, container.shm), plan);
 }
 
 Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime,

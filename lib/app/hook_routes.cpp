@@ -102,7 +102,7 @@ void run_alone(const std::string& stage, const Strings& arguments) {
     return;
   }
 
-  LiveContainer container(state.pid, rootfs_path(bundle.spec, bundle.directory));
+  LiveContainer container(state.pid, rootfs_path(bundle.spec, bundle.directory), described.shm);
   // Singularity and Apptainer enter the root filesystem before they run hooks, and each runs only one stage.
   if (has_warned_before(bundle.spec, stage, arguments, !container.has_entered_rootfs())) container.mute();
   for (const Problem& problem : plan.problems) container.warn(problem);

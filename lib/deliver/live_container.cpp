@@ -1,14 +1,12 @@
 #include "deliver/live_container.hpp"
 
 #include <fcntl.h>
-#include <sys/sysmacros.h>
 
 #include "base/problem.hpp"
 #include "base/text.hpp"
 #include "oci/json.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
-#include "sys/mount.hpp"
 #include "sys/process.hpp"
 
 namespace accel {
@@ -31,38 +29,24 @@ Tree open_rootfs(pid_t pid, const std::string& rootfs_path) {
   return Tree(std::move(root));
 }
 
-// Without a `pid` our own list has the container's mounts too. A user may then ask the first process, and can
-// harm nobody else.
-Fd open_hosts_mounts(pid_t pid) {
-  Fd inits(pid == 0 && is_rootless() ? ::open("/proc/1/mountinfo", O_RDONLY | O_CLOEXEC) : -1);
-  return inits ? std::move(inits) : open_file("/proc/self/mountinfo", O_RDONLY);
-}
-
-std::optional<Tree> open_own_dev(const Tree& root) {
+std::optional<Tree> open_own_dev(const Tree& root, const OwnTmpfs& own) {
   Fd dev = root.find("/dev/.", Tree::Reach::no_symlinks);
-  const auto hosts = status("/dev");
-  if (!dev || !tmpfs_bytes(dev) || (hosts && hosts->st_dev == status(dev).st_dev)) return std::nullopt;
-  return Tree(std::move(dev));
+  return own.holds(dev) ? std::optional(Tree(std::move(dev))) : std::nullopt;
 }
 
 }  // namespace
 
-LiveContainer::LiveContainer(pid_t pid, const std::string& rootfs_path)
+LiveContainer::LiveContainer(pid_t pid, const std::string& rootfs_path, const SharedMemory& shm)
     : LiveProcess(pid),
-      hosts_mounts_(open_hosts_mounts(pid)),
+      own_tmpfs_(pid == 0, shm),
       rootfs_(open_rootfs(pid, rootfs_path)),
-      own_dev_(open_own_dev(rootfs_)) {}
+      own_dev_(open_own_dev(rootfs_, own_tmpfs_)) {}
 
 std::optional<LiveContainer::Place> LiveContainer::find_in_own_tmpfs(const std::string& path) const {
   std::string top = parent_path(path);
   while (top.size() > 1 && !rootfs_.find(top + "/.")) top = parent_path(top);
   Fd directory = rootfs_.find(top + "/.");
-  if (top.size() <= 1 || !directory || !tmpfs_bytes(directory)) return std::nullopt;
-  const dev_t device = status(directory).st_dev;
-  check(::lseek(hosts_mounts_.get(), 0, SEEK_SET), "read the host's mounts");
-  const std::string mounts = read_all(hosts_mounts_.get(), "the host's mounts");
-  if (mounts.find(fmt::format(" {}:{} ", major(device), minor(device))) != std::string::npos)
-    return std::nullopt;
+  if (top.size() <= 1 || !own_tmpfs_.holds(directory)) return std::nullopt;
   return Place{Tree(std::move(directory)), path.substr(top.size())};
 }
 

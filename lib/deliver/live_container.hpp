@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/problem.hpp"
+#include "deliver/own_tmpfs.hpp"
 #include "sys/privilege.hpp"
 #include "sys/tree.hpp"
 
@@ -38,9 +39,10 @@ class LiveProcess {
 class LiveContainer : public LiveProcess {
  public:
   // `rootfs_path` is the host's path of its root filesystem, which it may have entered already.
-  LiveContainer(pid_t pid, const std::string& rootfs_path);
+  LiveContainer(pid_t pid, const std::string& rootfs_path, const SharedMemory& shm = {});
 
   [[nodiscard]] const Tree& rootfs() const { return rootfs_; }
+  [[nodiscard]] const OwnTmpfs& own_tmpfs() const { return own_tmpfs_; }
   // Call this before entering its namespaces.
   [[nodiscard]] bool has_entered_rootfs() const;
   // Empty unless /dev is a tmpfs of the container's own, in which we may create things.
@@ -55,8 +57,7 @@ class LiveContainer : public LiveProcess {
   [[nodiscard]] std::optional<Place> find_in_own_tmpfs(const std::string& path) const;
 
  private:
-  // Opened before we enter the container's mount namespace, so it goes on listing the host's mounts.
-  Fd hosts_mounts_;
+  OwnTmpfs own_tmpfs_;
   Tree rootfs_;
   std::optional<Tree> own_dev_;
 };

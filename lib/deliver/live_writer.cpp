@@ -45,8 +45,8 @@ std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveContain
 }
 
 void grow_own_shm(const Plan& plan, const LiveContainer& container) {
-  const auto find_shm = [&] { return container.rootfs().find("/dev/shm", Reach::no_symlinks); };
-  for (const Problem& warning : grow_shm(find_shm, plan)) container.warn(warning);
+  const Fd shm = container.rootfs().find("/dev/shm", Reach::no_symlinks);
+  for (const Problem& warning : grow_shm(shm, container.own_tmpfs(), plan)) container.warn(warning);
 }
 
 // A mount is cloned in the host's mount namespace, and attached in the container's.

@@ -11,10 +11,12 @@ namespace {
 
 using Reach = Tree::Reach;
 
-// Empty unless a tmpfs is mounted at exactly that path.
-Fd find_private_directory(const Steps& steps, const Tree& root) {
+// Empty unless a tmpfs of the container's own is mounted at exactly that path.
+Fd find_private_directory(const Steps& steps, const LiveContainer& container) {
+  const Tree& root = container.rootfs();
   Fd directory = root.find(steps.directory, Reach::no_symlinks);
-  const bool is_ours = directory && tmpfs_bytes(directory) && !root.find(steps.directory, Reach::own_mount);
+  const bool is_ours =
+      container.own_tmpfs().holds(directory) && !root.find(steps.directory, Reach::own_mount);
   return is_ours ? std::move(directory) : Fd();
 }
 
@@ -40,7 +42,7 @@ void link_all(const std::vector<Symlink>& links, const Tree& root) {
 }  // namespace
 
 bool steps_are_done(const Steps& steps, const LiveContainer& container) {
-  const Fd directory = find_private_directory(steps, container.rootfs());
+  const Fd directory = find_private_directory(steps, container);
   return directory && is_read_only(directory);
 }
 
@@ -75,7 +77,7 @@ void run_file_steps(const Steps& steps, const HostFiles& files, const ImageRepor
   const Tree& root = container.rootfs();
   container.namespaces().enter_user_and_mount();
 
-  Fd mounted = find_private_directory(steps, root);
+  Fd mounted = find_private_directory(steps, container);
   if (!mounted) refuse_link_at(steps.directory);
   const Tree directory(std::move(mounted));
   attach_all(files, directory);

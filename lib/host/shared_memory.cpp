@@ -29,6 +29,17 @@ bool is_made_for(const Container& container, const std::string& source) {
   });
 }
 
+// Empty unless a tmpfs is mounted at exactly that path. A plain directory there is part of the host's /run.
+std::optional<std::uint64_t> bytes_of_tmpfs_at(const std::string& path) {
+  const Fd directory = find_directory(path, O_NOFOLLOW);
+  if (!directory) return std::nullopt;
+  for (const std::string& other : {parent_path(path), std::string("/dev/shm")}) {
+    if (const auto hosts = status(other); hosts && hosts->st_dev == status(directory).st_dev)
+      return std::nullopt;
+  }
+  return tmpfs_bytes(directory);
+}
+
 }  // namespace
 
 SharedMemory read_shared_memory(const Spec& spec, const Container& container) {
@@ -45,8 +56,7 @@ SharedMemory read_shared_memory(const Spec& spec, const Container& container) {
     return shm;
   }
   const std::string source = text_at(mount, "source");
-  const auto bytes =
-      is_made_for(container, source) ? private_tmpfs_bytes(find_directory(source, O_NOFOLLOW)) : std::nullopt;
+  const auto bytes = is_made_for(container, source) ? bytes_of_tmpfs_at(source) : std::nullopt;
   return bytes ? SharedMemory{SharedMemory::Kind::engine_bind, source, *bytes} : SharedMemory{};
 }
 

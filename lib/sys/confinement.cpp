@@ -33,17 +33,25 @@ void allow_only_reading(int reply) {
     require(seccomp_rule_add_array(filter.get(), SCMP_ACT_ALLOW, call,
                                    static_cast<unsigned>(conditions.size()), conditions.begin()));
   };
-  for (const int call : {SCMP_SYS(openat2), SCMP_SYS(read), SCMP_SYS(pread64), SCMP_SYS(getdents64),
-                         SCMP_SYS(readlinkat), SCMP_SYS(fstat), SCMP_SYS(newfstatat), SCMP_SYS(brk),
-                         SCMP_SYS(mremap), SCMP_SYS(munmap), SCMP_SYS(futex), SCMP_SYS(exit_group)}) {
+  for (const int call :
+       {SCMP_SYS(read), SCMP_SYS(pread64), SCMP_SYS(getdents64), SCMP_SYS(readlinkat), SCMP_SYS(fstat),
+        SCMP_SYS(newfstatat), SCMP_SYS(brk), SCMP_SYS(futex), SCMP_SYS(exit_group)}) {
     allow(call);
   }
-#ifdef __SANITIZE_ADDRESS__
-  allow(SCMP_SYS(sigaltstack));  // AddressSanitizer calls it before every exit, and aborts if it fails.
-#endif
   allow(SCMP_SYS(openat), {{2, SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY}});
-  allow(SCMP_SYS(mmap),
-        {{2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0}, {3, SCMP_CMP_MASKED_EQ, MAP_ANONYMOUS, MAP_ANONYMOUS}});
+  // seccomp cannot read openat2's flags, which lie behind a pointer, so the pointer must be one of our O_PATH
+  // constants. They are in read-only memory, and no call that is allowed here can unmap or replace that.
+  for (const open_how& lookup : Tree::kLookups)
+    allow(SCMP_SYS(openat2), {{2, SCMP_CMP_EQ, reinterpret_cast<scmp_datum_t>(&lookup), 0}});
+  allow(SCMP_SYS(mmap), {{2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0},
+                         {3, SCMP_CMP_MASKED_EQ, MAP_ANONYMOUS | MAP_FIXED, MAP_ANONYMOUS}});
+#ifdef __SANITIZE_ADDRESS__
+  // AddressSanitizer aborts if one of these fails.
+  allow(SCMP_SYS(sigaltstack));
+  allow(SCMP_SYS(munmap));
+  allow(SCMP_SYS(mmap), {{2, SCMP_CMP_MASKED_EQ, PROT_EXEC, 0},
+                         {3, SCMP_CMP_MASKED_EQ, MAP_ANONYMOUS | MAP_FIXED, MAP_ANONYMOUS | MAP_FIXED}});
+#endif
   // The reply's descriptor cannot be closed, so no other file can take its number and be written to.
   allow(SCMP_SYS(write), {{0, SCMP_CMP_EQ, static_cast<scmp_datum_t>(reply), 0}});
   allow(SCMP_SYS(close), {{0, SCMP_CMP_LT, static_cast<scmp_datum_t>(reply), 0}});

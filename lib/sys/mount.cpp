@@ -88,12 +88,6 @@ std::optional<std::uint64_t> tmpfs_bytes(const Fd& file) {
   return filesystem.f_blocks * static_cast<std::uint64_t>(filesystem.f_bsize);
 }
 
-std::optional<std::uint64_t> private_tmpfs_bytes(const Fd& file) {
-  const auto hosts = status("/dev/shm");
-  if (!file || (hosts && hosts->st_dev == status(file).st_dev)) return std::nullopt;
-  return tmpfs_bytes(file);
-}
-
 void set_tmpfs_option(const Fd& mount, const char* key, const std::string& value, const std::string& name) {
   const std::string_view verb = key == std::string_view("size") ? "resize" : "remount";
   const unsigned flags = FSPICK_EMPTY_PATH | FSPICK_CLOEXEC;

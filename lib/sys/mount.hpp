@@ -31,8 +31,7 @@ void limit_mount(const Fd& mount, MountLimits limits, const std::string& name);
 bool is_read_only(const Fd& file);
 // Empty unless the file is on a tmpfs.
 std::optional<std::uint64_t> tmpfs_bytes(const Fd& file);
-// The same, and empty for the host's own /dev/shm or an empty descriptor.
-std::optional<std::uint64_t> private_tmpfs_bytes(const Fd& file);
+
 // Keeps the mount's flags, which a plain remount would drop.
 void set_tmpfs_option(const Fd& mount, const char* key, const std::string& value, const std::string& name);
 

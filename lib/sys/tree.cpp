@@ -1,7 +1,6 @@
 #include "sys/tree.hpp"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -20,7 +19,15 @@ std::string parent_of(const std::string& path) {
   const std::size_t slash = path.rfind('/');
   return path.substr(0, slash == std::string::npos ? 0 : slash);
 }
+constexpr open_how lookup(std::uint64_t limits) {
+  return {
+      .flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS | limits};
+}
+
 }  // namespace
+
+constinit const std::array<open_how, 3> Tree::kLookups{lookup(0), lookup(RESOLVE_NO_XDEV),
+                                                       lookup(RESOLVE_NO_SYMLINKS)};
 
 // Opens the same file that was checked, now for reading.
 Fd Tree::reopen(const Fd& file, const std::string& path) const {
@@ -35,9 +42,7 @@ bool Tree::is_supported() {
 }
 
 Fd Tree::resolve(const std::string& path, Reach reach) const {
-  open_how how{.flags = O_PATH | O_CLOEXEC, .mode = 0, .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
-  if (reach == Reach::own_mount) how.resolve |= RESOLVE_NO_XDEV;
-  if (reach == Reach::no_symlinks) how.resolve |= RESOLVE_NO_SYMLINKS;
+  const open_how& how = kLookups.at(static_cast<std::size_t>(reach));
   // EAGAIN: a rename or mount anywhere on the machine raced with a "..", so the kernel cannot be sure of the
   // result.
   for (int retries = 1000;; --retries) {

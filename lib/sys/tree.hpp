@@ -1,5 +1,8 @@
 #pragma once
 
+#include <linux/openat2.h>
+
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +24,10 @@ class Tree {
     own_mount,  // Not into a volume, /proc or any other mount.
     no_symlinks,
   };
+
+  // The argument of openat2 for each Reach. They are constants, so that a seccomp filter can allow only
+  // these.
+  static const std::array<open_how, 3> kLookups;
 
   // A process that cannot reach /proc passes its /proc/self/fd as `own_descriptors`.
   explicit Tree(Fd directory, Fd own_descriptors = {})

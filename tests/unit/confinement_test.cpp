@@ -68,6 +68,32 @@ TEST_F(Confinement, AFifoIsNotOpened) {
   EXPECT_THROW(std::ignore = root().read("/fifo"), std::runtime_error);
 }
 
+void try_to_write(const std::function<void(const char*, bool)>& note) {
+  for (const int flags : {O_WRONLY, O_RDWR, O_TRUNC, O_CREAT}) {
+    const char* path = flags == O_CREAT ? "/new" : "/file";
+    const open_how how{.flags = static_cast<std::uint64_t>(flags)};
+    note("write by open", ::open(path, flags, 0644) >= 0);
+    note("write by openat2", ::syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof how) >= 0);
+  }
+  note("creat", ::creat("/file", 0644) >= 0);
+  note("truncate", ::truncate("/file", 0) == 0);
+  note("unlink", ::unlink("/file") == 0);
+  note("rename", ::rename("/file", "/new") == 0);
+  // The filter allows openat2 by the address of its argument, so that memory must stay as it is.
+  constexpr std::size_t kPage = 65536;
+  auto* lookups = reinterpret_cast<char*>(const_cast<open_how*>(Tree::kLookups.data()));
+  char* page =
+      lookups - reinterpret_cast<std::uintptr_t>(lookups) % static_cast<std::uintptr_t>(::getpagesize());
+  note("read into the lookups", ::read(Fd(::open("/file", O_RDONLY)).get(), lookups, 1) >= 0);
+  note("unprotect the lookups", ::mprotect(page, 1, PROT_READ | PROT_WRITE) == 0);
+  note("move the lookups", ::mremap(page, 1, kPage, MREMAP_MAYMOVE) != MAP_FAILED);
+#ifndef __SANITIZE_ADDRESS__
+  note("unmap the lookups", ::munmap(page, 1) == 0);
+  note("cover the lookups",
+       ::mmap(page, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED);
+#endif
+}
+
 // Names each thing that is still possible. `parent` is the process that confined us.
 Reply try_to_break_out(const Tree& root, const std::string& outside, pid_t parent) {
   Reply possible;
@@ -87,7 +113,7 @@ Reply try_to_break_out(const Tree& root, const std::string& outside, pid_t paren
   note("socket", ::socket(AF_INET, SOCK_DGRAM, 0) >= 0);
   note("chroot", ::chroot(".") == 0);
   note("unshare", ::unshare(CLONE_NEWUSER) == 0);
-  note("create", ::open("/new", O_WRONLY | O_CREAT, 0644) >= 0);
+  try_to_write(note);
   note("map code",
        ::mmap(nullptr, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
   note("leave by path", exists(outside) || exists("/../secret"));
@@ -117,7 +143,7 @@ Reply try_to_break_out(const Tree& root, const std::string& outside, pid_t paren
   ::_exit(possible.empty() ? 0 : 1);
 }
 
-TEST_F(Confinement, TheReaderCannotForkSignalOrLeaveTheRoot) {
+TEST_F(Confinement, TheReaderCannotWriteForkSignalOrLeaveTheRoot) {
   replace_file(inside + "/file", "the image's");
   EXPECT_EXIT(confine_and_break_out(inside, outside), testing::ExitedWithCode(0), "");
 }
