@@ -1,0 +1,66 @@
+image:
+  # The image that packaging/installer/build-image made, in your registry.
+  repository: example.com/accel-installer
+  # Empty for the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# Serve pods that name no runtime class too. Jobs as Gaudi's guides write them name none.
+setAsDefault: false
+
+# Take over from a vendor's runtime, under whatever name it has, and import its settings.
+replace: false
+
+# The toolkit's settings, as in config.toml. For example: --set settings.shm.size=8g
+# A value that an administrator has written on a node overrides these.
+settings:
+  kubernetes:
+    policy: allocations
+
+# auto, kubeadm, k3s, rke2, k0s, microk8s, eks, aks, gke or crio.
+distribution: auto
+# The engine's configuration file and the programs' folder. Empty for the distribution's.
+engineConfig: ""
+installDir: ""
+
+# The chart leaves alone a class that exists and is not its own. `handler` defaults to the class's name.
+runtimeClasses:
+  accel: {enabled: true}
+  habana: {enabled: true}
+  nvidia: {enabled: true}
+  amd: {enabled: true}
+
+# How many nodes may restart their engines at once.
+nodesAtOnce: 1
+# A node gets this label, with the value "true", once a test container has run there. The classes select it.
+readyLabel: accel-container-toolkit/ready
+# How long the test container may take.
+testTimeoutSeconds: 300
+# The keys of taints that the installer tolerates, and takes off a node when it is ready.
+startupTaints: []
+
+includeControlPlane: false
+nodeSelector:
+  kubernetes.io/os: linux
+affinity: {}
+tolerations:
+  - {key: habana.ai/gaudi, operator: Exists}
+  - {key: nvidia.com/gpu, operator: Exists}
+  - {key: amd.com/gpu, operator: Exists}
+
+priorityClassName: system-node-critical
+podAnnotations: {}
+podLabels: {}
+resources:
+  requests: {cpu: 10m, memory: 32Mi}
+
+rbac:
+  create: true
+serviceAccount:
+  create: true
+  # Empty for the release's full name.
+  name: ""
+
+nameOverride: ""
+fullnameOverride: ""
