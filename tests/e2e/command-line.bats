@@ -93,7 +93,7 @@ assert_gets_card() {
   assert_output "/dev/accel/accel0 ENXIO" "261:1 EPERM"
   runtime kill "$ID" 9
   runtime delete --force "$ID"
-  refute_contains "$(runtime list --quiet)" "$ID"
+  refute_prints "$ID" runtime list --quiet
 }
 
 @test "runc is found with no PATH" {
@@ -114,7 +114,8 @@ assert_gets_card() {
 @test "a broken settings file does not stop state, kill or delete, nor touch their stdout" {
   start_container -e HABANA_VISIBLE_DEVICES=0
   write_settings <<<'[shm'
-  assert_equal "$(runtime state "$ID")" "$(in_sandbox runc state "$ID")"
+  expected=$(in_sandbox runc state "$ID")
+  assert_prints "$expected" runtime state "$ID"
   run --separate-stderr runtime kill "$ID" 9
   assert_output ""
   run --separate-stderr runtime delete --force "$ID"

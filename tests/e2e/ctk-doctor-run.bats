@@ -20,7 +20,9 @@ trial() {
   assert_contains "$output" "ok Gaudi: a container started" "ok AMD: opened /dev/kfd" "ok NVIDIA: cuInit succeeded" \
     "fault NVIDIA: cannot open /dev/nvidia[0-1]" "No such device or address" "warning AMD: hsa_init was not called"
   assert_contains "$(grep '^ok NVIDIA: loaded' <<<"$output")" libcuda.so.1 libGLX_nvidia.so.0
-  assert_equal "$(in_sandbox sh -c 'runc list -q; grep -c /var/tmp /proc/mounts; ls /run/accel-container-runtime/*.json 2>/dev/null')" 0
+  assert_prints_nothing in_sandbox runc list --quiet
+  refute_prints /var/tmp in_sandbox cat /proc/mounts
+  assert_absent '/run/accel-container-runtime/*.json'
 }
 
 @test "only Gaudi's control nodes are opened" {

@@ -137,7 +137,7 @@ as_user() { doctor setpriv --reuid 1000 --regid 1000 "$@"; }
   assert_ok huge-pages
   write_settings <<<$'[gaudi]\nenabled = false'
   doctor
-  assert_equal "$(findings_of huge-pages)" ""
+  assert_prints_nothing findings_of huge-pages
 }
 
 @test "a low memlock limit" {
@@ -179,7 +179,7 @@ as_user() { doctor setpriv --reuid 1000 --regid 1000 "$@"; }
   program runc "runc version 1.1.5"
   program systemctl "systemd 252 (252.22)"
   doctor
-  assert_equal "$(findings_of daemon-reload)" ""
+  assert_prints_nothing findings_of daemon-reload
   in_sandbox mkdir -p /run/systemd/system
   for version in 1.1.3 1.1.5+ds1 1.1.6; do
     program runc "runc version $version"
@@ -326,7 +326,7 @@ as_user() { doctor setpriv --reuid 1000 --regid 1000 "$@"; }
   assert_finding podman warning "podman build" "accel-ctk configure podman --hook"
   in_sandbox accel-ctk configure podman --hook
   doctor
-  assert_equal "$(findings_of podman)" ""
+  assert_prints_nothing findings_of podman
   assert_ok engines
 }
 

@@ -41,7 +41,10 @@ assert_replays() {
       sed -nE 's/^(unique|hive)_id ([1-9].*)/\2/p'
   } | sort -u)
   (($(grep -c . <<<"$ids") >= ${1:-0})) || fail "too few ids: $ids"
-  [[ -z $ids ]] || assert_equal "$(grep -iFf <(echo "$ids") "$snapshot")" ""
+  if [[ -n $ids ]]; then
+    run grep -iFf <(echo "$ids") "$snapshot"
+    assert_equal "$status: $output" "1: "
+  fi
 
   stop_sandbox
   start_sandbox --host "$snapshot"
@@ -85,7 +88,7 @@ END
 @test "settings in drop-ins replay" {
   start_sandbox --host h100-8
   in_sandbox accel-ctk config set nvidia.display_nodes no
-  refute_contains "$(observe)" /dev/dri/
+  refute_prints /dev/dri/ in_sandbox accel-ctk explain --json -e NVIDIA_VISIBLE_DEVICES=all -e NVIDIA_DRIVER_CAPABILITIES=all
   assert_replays 8
 }
 
@@ -114,8 +117,9 @@ END
 @test "a file gets what standard output gets, and a bad path is named" {
   start_sandbox --host gaudi2-8
   in_sandbox accel-ctk snapshot -o /run/host.json
-  assert_equal "$(in_sandbox cat /run/host.json)" "$(in_sandbox accel-ctk snapshot)"
-  assert_equal "$(in_sandbox cat /run/host.json)" "$(in_sandbox accel-ctk snapshot -o /dev/stdout)"
+  saved=$(in_sandbox cat /run/host.json)
+  assert_prints "$saved" in_sandbox accel-ctk snapshot
+  assert_prints "$saved" in_sandbox accel-ctk snapshot -o /dev/stdout
   run in_sandbox accel-ctk snapshot -o /no/such/host.json
   assert_failure
   assert_contains "$output" /no/such/host.json "No such file"

@@ -35,7 +35,7 @@ teardown() { stop_sandbox; }
   start_sandbox --host h100-8
   run_container -e NVIDIA_VISIBLE_DEVICES=all -- sh -c 'probe open /dev/nvidia[0-9]'
   assert_output /dev/nvidia{0..7}" ENXIO"
-  assert_equal "$(in_sandbox cat /run/rig/nvml-loads)" ""
+  assert_prints_nothing in_sandbox cat /run/rig/nvml-loads
 }
 
 @test "AMD: indices follow the PCI bus, and each GPU brings its own card node" {

@@ -78,7 +78,7 @@ VERSIONS='versions() { echo $(env -i /bin/probe load "$@" | cut -d" " -f2); }'
   mounts=$(in_sandbox findmnt -rno TARGET)
   start_container "${GPU[@]}" -e LD_PRELOAD=/absent.so
   assert_equal "$(spec '[.hooks[][] | .path, (.env | length > 0)]')" '["/usr/local/bin/accel-container-hook",true]'
-  refute_contains "$(spec .hooks)" LD_PRELOAD
+  refute_prints LD_PRELOAD spec .hooks
   assert_equal "$(in_sandbox findmnt -rno TARGET)" "$mounts"
 }
 

@@ -37,11 +37,12 @@ teardown() { stop_sandbox; }
     assert_equal "$n: $(<"$crowd/$n.out")" "$n:$expected" || fail "$(<"$crowd/$n.err")"
   done
   assert_equal "$(in_sandbox sh -c "$state")" "$before"
-  assert_equal "$(in_sandbox runc list --quiet)$(find "$crowd" "$BUNDLE" -name '.accel-*')" ""
+  assert_prints_nothing in_sandbox runc list --quiet
+  assert_prints_nothing find "$crowd" "$BUNDLE" -name '.accel-*'
   # No `delete` follows a `run`, so the records of these stay until the next one.
   start_container
   runtime delete --force "$ID"
-  assert_equal "$(in_sandbox find /run/accel-container-runtime -type f ! -name lock)" ""
+  assert_prints_nothing in_sandbox find /run/accel-container-runtime -type f ! -name lock
 }
 
 # kill_at_every_call PREPARE: kills the wrapper at each call that changes a file, in turn. PREPARE resets the bundle.
@@ -90,7 +91,7 @@ kill_at_every_call() {
       accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
     assert_failure
     assert_contains "$output" hook killed
-    assert_equal "$(in_sandbox runc list --quiet)" ""
+    assert_prints_nothing in_sandbox runc list --quiet
     run --separate-stderr runtime run --bundle "$BUNDLE" "$ID" </dev/null
     assert_output 1 "libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1"
   done
@@ -165,5 +166,5 @@ assert_refused_under_caps() {
     accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
   assert_equal "$(find "$BUNDLE/rootfs" -name '.accel-*' | wc -l)" 1
   runtime run --bundle "$BUNDLE" "$ID" </dev/null
-  assert_equal "$(find "$BUNDLE/rootfs" -name '.accel-*')" ""
+  assert_prints_nothing find "$BUNDLE/rootfs" -name '.accel-*'
 }

@@ -32,7 +32,7 @@ assert_refused() {
   assert_equal "$(jq -sc 'map(.level)' "$BUNDLE.log")" '["error"]'
   assert_contains "$(jq -r .msg "$BUNDLE.log")" "$@"
   assert_equal "$(bundle_fingerprint)" "$before"
-  refute_contains "$(in_sandbox runc list --quiet)" "$ID"
+  refute_prints "$ID" in_sandbox runc list --quiet
 }
 
 # exec_as_engine CMD...: as Docker does, with a process file made from its own records and not from our edits.

@@ -134,7 +134,7 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
     assert_failure
     assert_equal "$output" ""
     assert_contains "$stderr" "AMD_VISIBLE_DEVICES=7: this host has no AMD device 7" "accel-ctk list"
-    refute_contains "$(in_sandbox "$low" list)" "$ID"
+    refute_prints "$ID" in_sandbox "$low" list
   done
 }
 
@@ -146,7 +146,7 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
     assert_failure
     refute_contains "$output" started
     assert_contains "$output" "the image has a link at /.accel"
-    refute_contains "$(in_sandbox "$low" list)" "$ID"
+    refute_prints "$ID" in_sandbox "$low" list
   done
 }
 

@@ -82,7 +82,7 @@ add_library() {
     run_bundle
     assert_output "$own" "$DRIVER" 1
   done
-  assert_equal "$(find "$BUNDLE/rootfs" -type f -empty)" ""
+  assert_prints_nothing find "$BUNDLE/rootfs" -type f -empty
 
   jq '.process.args = ["sh", "-c", "probe load libown.so.1 && ldconfig && probe load libown.so.1"]' "$BUNDLE.original" >"$BUNDLE/config.json"
   run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
@@ -108,6 +108,7 @@ add_library() {
     assert_success
     assert_equal "$(grep -c ' plain /opt/lib/lib.*q' "$BUNDLE/rootfs/tmp/ours")" 150
     # We also list the names that ldconfig leaves out because they are not SONAMEs.
-    assert_equal "$(grep -Ev 'cuda|nv|GLX' "$BUNDLE/rootfs/tmp/ours")" "$(grep -Ev 'cuda|nv|GLX' "$BUNDLE/rootfs/tmp/theirs")"
+    expected=$(grep -Ev 'cuda|nv|GLX' "$BUNDLE/rootfs/tmp/theirs")
+    assert_prints "$expected" grep -Ev 'cuda|nv|GLX' "$BUNDLE/rootfs/tmp/ours"
   done
 }

@@ -31,8 +31,8 @@ teardown() { stop_sandbox; }
   jq -e '[.. | objects | select(has("reason")).reason] | length > 20 and all(. != "")' <<<"$plan"
 
   runtime run --bundle "$BUNDLE" "$ID"
-  assert_equal "$(jq -c '[.nodes[].path] | sort' <<<"$plan")" \
-    "$(spec '[.linux.devices[].path] | sort')"
+  expected=$(spec '[.linux.devices[].path] | sort')
+  assert_prints "$expected" jq -c '[.nodes[].path] | sort' <<<"$plan"
 }
 
 @test "explain needs no bundle, and -e outranks a bundle's variable" {

@@ -60,7 +60,7 @@ assert_cuda() {
     -e "$(official_requirement 13.0 535 550 565 570 575)" -- true
   assert_success
   assert_no_warning
-  assert_equal "$(nvml_loads)" ""
+  assert_prints_nothing nvml_loads
 }
 
 @test "a newer image passes by the GPU's brand, which one call of NVML tells" {

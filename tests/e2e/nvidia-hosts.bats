@@ -43,7 +43,7 @@ assert_driver_works() {
   assert_driver_works
   run_container -e NVIDIA_VISIBLE_DEVICES=1 -- "${numbers[@]}"
   assert_output "nvidia-modeset c3:fe" "nvidia-uvm 1fd:0" "nvidia-uvm-tools 1fd:1" "nvidia1 c3:1" "nvidiactl c3:ff"
-  assert_equal "$(in_sandbox find /dev -name 'nvidia*')" ""
+  assert_prints_nothing in_sandbox find /dev -name 'nvidia*'
 
   change_host '{"file": "/proc/devices", "lines": ["Character devices:", "195 nvidia-frontend"]}'
   run_container -e NVIDIA_VISIBLE_DEVICES=1 -- "${numbers[@]}"
@@ -95,7 +95,7 @@ assert_driver_works() {
   change_host '{"file": "/run/systemd/container", "lines": ["lxc"]}'
   assert_nodes '^nvidia[0-9]' nvidia0 -e NVIDIA_VISIBLE_DEVICES=0
   assert_nodes '^nvidia[0-9]' nvidia0 -e NVIDIA_VISIBLE_DEVICES=all
-  assert_equal "$(nvml_loads)" ""
+  assert_prints_nothing nvml_loads
 }
 
 @test "/proc/devices outranks nodes that an earlier load of the module left" {

@@ -27,7 +27,7 @@ request_mount() { bind_mount /dev/null "/var/run/nvidia-container-devices/$1"; }
   assert_gpus "nvidia0 nvidia6" -e NVIDIA_VISIBLE_DEVICES="${GPU2,,},${GPU4^^}"
   assert_gpus "nvidia0 nvidia6" -e NVIDIA_VISIBLE_DEVICES=00000000:3A:00.0,0000:9a:00.0
   assert_gpus "nvidia0 nvidia6" -e NVIDIA_VISIBLE_DEVICES="nvidia.com/gpu=2,runtime.nvidia.com/gpu=$GPU4,2"
-  assert_equal "$(nvml_loads)" ""
+  assert_prints_nothing nvml_loads
   make_bundle -e NVIDIA_VISIBLE_DEVICES=GPU-9531985d -- true
   assert_refused "no NVIDIA device GPU-9531985d"
 }
@@ -58,7 +58,7 @@ request_mount() { bind_mount /dev/null "/var/run/nvidia-container-devices/$1"; }
 @test "a GPU's index gives none of its slices, and all gives every slice, without NVML" {
   assert_gpus nvidia2 -e NVIDIA_VISIBLE_DEVICES=0
   assert_gpus "$(echo nvidia{0..7} nvidia-caps/nvidia-cap{291,292,300,301,354,355,408,409})" -e NVIDIA_VISIBLE_DEVICES=all
-  assert_equal "$(nvml_loads)" ""
+  assert_prints_nothing nvml_loads
 }
 
 @test "an absent slice is an error, which names NVML if that failed" {

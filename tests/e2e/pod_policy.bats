@@ -177,6 +177,6 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
     write_in_sandbox "$file" <<<0
     assert_contains "$(in_sandbox accel-ctk explain --bundle "$BUNDLE" 2>&1)" hugepages-2Mi SIGBUS ENOMEM
     write_in_sandbox "$file" <<<2147483648
-    refute_contains "$(in_sandbox accel-ctk explain --bundle "$BUNDLE" 2>&1)" hugepages-2Mi
+    refute_prints hugepages-2Mi with_stderr in_sandbox accel-ctk explain --bundle "$BUNDLE"
   done
 }

@@ -40,7 +40,7 @@ start_released() {
   runtime update --resources "$BUNDLE/resources.json" "$ID"
   assert_contains "$(jq -r '.devices[] | "\(.major):\(.minor)"' "$BUNDLE/resources.json")" 261:1 195:1
   runtime delete --force "$ID"
-  assert_equal "$(in_sandbox runc list --quiet)" ""
+  assert_prints_nothing in_sandbox runc list --quiet
 }
 
 @test "a saved plan's edits are undone when its bundle asks for other devices" {
@@ -50,7 +50,7 @@ start_released() {
     "$RELEASED/bundle/config.json" | jq '.process.args = ["ls", "/dev/accel"]' >"$BUNDLE/config.json"
   run --separate-stderr runtime run --bundle "$BUNDLE" "$ID" </dev/null
   assert_output accel0 accel_controlD0
-  refute_contains "$(spec .linux.devices)" nvidia
+  refute_prints nvidia spec .linux.devices
 }
 
 @test "the hook reads the steps that precreate put in its argument" {
@@ -71,7 +71,7 @@ start_released() {
 }
 
 @test "configure --remove reads the markers and backups, also after a newer run" {
-  local engine rerun folders=(docker containerd crio containers apptainer)
+  local engine rerun folder folders=(docker containerd crio containers apptainer)
   for rerun in no yes; do
     in_sandbox rm -rf "${folders[@]/#//etc/}"
     in_sandbox cp -a "$RELEASED/configure/after/." /etc
@@ -79,7 +79,9 @@ start_released() {
       if [[ $rerun == yes ]]; then in_sandbox accel-ctk configure "$engine"; fi
       in_sandbox accel-ctk configure "$engine" --remove
     done
-    assert_equal "$(in_sandbox env -C /etc sh -c 'find "$@" ! -type d | sort | xargs cksum' - "${folders[@]}")" \
-      "$(cd "$RELEASED/configure/before" && find "${folders[@]}" ! -type d | sort | xargs cksum)"
+    for folder in "${folders[@]}"; do
+      in_sandbox find "/etc/$folder" -mindepth 1 -type d -empty -delete
+      in_sandbox diff -r "$RELEASED/configure/before/$folder" "/etc/$folder"
+    done
   done
 }

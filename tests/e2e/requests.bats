@@ -35,7 +35,8 @@ assert_selects() {
 
 @test "none gives no card, and so no capability and no larger /dev/shm" {
   assert_selects "" -e HABANA_VISIBLE_DEVICES=none
-  assert_equal "$(spec '[.process.capabilities, .mounts]')" "$(jq -c '[.process.capabilities, .mounts]' "$BUNDLE.original")"
+  expected=$(jq -c '[.process.capabilities, .mounts]' "$BUNDLE.original")
+  assert_prints "$expected" spec '[.process.capabilities, .mounts]'
 }
 
 @test "unknown fields, 64-bit numbers, the engine's hooks and the file's mode survive" {

@@ -10,7 +10,7 @@ ADMINISTRATOR=(--jq '.process.capabilities.bounding += ["CAP_SYS_ADMIN"]')
 
 # Prints the indices that the containers hold, as in "0,1 4".
 held() { in_sandbox accel-ctk ps --json | jq -r '[.containers[] | [.devices[].index] | join(",")] | sort | join(" ")'; }
-holds() { [[ $(held) == "$1" ]]; }
+holds() { assert_prints "$1" held; }
 
 # assert_gets VALUE VARIABLE=REQUEST OPTION...: inside such a container the variable has that value.
 assert_gets() {

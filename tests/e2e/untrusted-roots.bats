@@ -33,7 +33,7 @@ launch() {
   run --separate-stderr in_sandbox timeout -s KILL 60 "$PROGRAM" run --bundle "$BUNDLE" "$ID" </dev/null
   ((status != 137)) || fail "it hung"
   assert_equal "$(outside)" "$BEFORE"
-  refute_contains "$(in_sandbox cat /proc/self/mountinfo)" "$BATS_TEST_TMPDIR"
+  refute_prints "$BATS_TEST_TMPDIR" in_sandbox cat /proc/self/mountinfo
 }
 
 assert_stopped() {

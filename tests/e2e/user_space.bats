@@ -41,7 +41,7 @@ amd() { run_container --rootfs "$IMAGE" -e AMD_VISIBLE_DEVICES=0 "$@"; }
 @test "AMD's compute brings HIP with what it needs, and none of libc" {
   amd -e AMD_DRIVER_CAPABILITIES=compute -- env -i /bin/probe load libamdhip64.so{.6,} libdrm_amdgpu.so.1
   assert_versions libamdhip64.so{.6,}" 6.4.60401" "libdrm_amdgpu.so.1 1.124.0"
-  refute_contains "$(spec '.mounts')" /libc.so
+  refute_prints /libc.so spec '.mounts'
 }
 
 @test "a dependency is the one that the host's loader would take" {

@@ -46,7 +46,7 @@ cdi_files() { in_sandbox sh -c 'echo $(ls /etc/cdi/* /run/cdi/* 2>/dev/null)'; }
 3 amd-ctk gpu-tracker enable
 1 amd-ctk cdi list --xml
 CASES
-  assert_equal "$(in_sandbox sh -c 'ls /etc/docker /etc/cdi 2>/dev/null')" ""
+  assert_absent /etc/docker /etc/cdi
 }
 
 @test "runtime configure leaves a runtime named nvidia, for each engine" {
@@ -54,7 +54,7 @@ CASES
   call nvidia-ctk runtime configure --runtime=docker --set-as-default --cdi.enabled --dry-run
   assert_equal "$(jq -c '[."default-runtime", .features.cdi, .runtimes.nvidia.path]' <<<"$output")" \
     '["nvidia",true,"/usr/local/bin/accel-container-runtime"]'
-  refute_contains "$(in_sandbox cat /etc/docker/daemon.json)" accel
+  refute_prints accel in_sandbox cat /etc/docker/daemon.json
   for engine in docker containerd crio; do
     call nvidia-ctk runtime configure --runtime "$engine" --nvidia-set-as-default
     assert_output ""
@@ -109,7 +109,7 @@ CASES
   done
   call nvidia-ctk config --set supported-driver-capabilities=utility
   assert_output 'supported-driver-capabilities = "utility"'
-  assert_equal "$(in_sandbox sh -c 'ls -d /etc/*-container-runtime /etc/cdi 2>/dev/null')" ""
+  assert_absent '/etc/*-container-runtime' /etc/cdi
 }
 
 @test "cdi generate prints YAML or JSON, and cdi list shows every vendor's names" {
@@ -145,7 +145,7 @@ CASES
   in_sandbox accel-ctk config set nvidia.display_nodes no
   assert_contains "$(in_sandbox accel-ctk doctor || true)" "/etc/cdi/nvidia.yaml is stale"
   in_sandbox accel-ctk cdi generate --defer
-  refute_contains "$(in_sandbox cat /etc/cdi/nvidia.yaml)" /dev/dri
+  refute_prints /dev/dri in_sandbox cat /etc/cdi/nvidia.yaml
   in_sandbox sh -c 'echo "# Mine." >>/etc/cdi/nvidia.yaml; accel-ctk config unset nvidia.display_nodes; accel-ctk cdi generate --defer'
   assert_equal "$(in_sandbox tail -1 /etc/cdi/nvidia.yaml)" "# Mine."
 }

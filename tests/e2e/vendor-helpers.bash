@@ -30,7 +30,8 @@ image_library() {
 # assert_versions 'SONAME VERSION'... after `probe load`, whatever the paths were.
 assert_versions() {
   assert_success
-  assert_equal "$(cut -d' ' -f1,2 <<<"$output")" "$(printf '%s\n' "$@")"
+  local IFS=$'\n'
+  assert_prints "$*" cut -d' ' -f1,2 <<<"$output"
 }
 
 assert_no_warning() { assert_equal "$stderr" ""; }

@@ -103,7 +103,7 @@ teardown() { in_sandbox cp /scratch/apptainer.conf /etc/apptainer/apptainer.conf
   run_as_alice accel-ctk exec -- apptainer exec --writable /scratch/writable nvidia-smi
   assert_output "nvidia-smi 580.95.05"
   assert_contains "$stderr" "with --writable, the driver's sockets and configuration files are left out"
-  assert_equal "$(in_sandbox find /scratch/writable -iname '*nvidia*')" ""
+  assert_prints_nothing in_sandbox find /scratch/writable -iname '*nvidia*'
 }
 
 @test "the user's binds, libraries and variables are kept in either spelling, and win" {

@@ -128,7 +128,7 @@ check_podman() {
   assert_contains "${lines[1]}" /.accel/
   configure apptainer --remove
   assert_equal "$(in_sandbox cat /etc/apptainer/apptainer.conf)" "$before"
-  assert_equal "$(in_sandbox find /etc/apptainer -name '*accel*')" ""
+  assert_prints_nothing in_sandbox find /etc/apptainer -name '*accel*'
 }
 
 # The sandbox has no systemd, so this records what systemctl is asked.

@@ -32,7 +32,7 @@ teardown() {
 }
 
 shm_mib() { in_pod "$1" 'df -m /dev/shm' | awk 'END { print $2 }'; }
-ports_of() { in_pod "$1" 'ls /sys/class/net | grep ^hl | xargs'; }
+ports_of() { in_pod "$1" 'cd /sys/class/net && ls | grep ^hl | xargs'; }
 
 @test "a pod gets its allocation and no more, whatever its variables say" {
   create_pod card "$ONE_CARD" "$ASK_ALL" 'env("HABANA_VISIBLE_MODULES"; "0,1,2,3,4,5,6,7")'
@@ -47,7 +47,7 @@ ports_of() { in_pod "$1" 'ls /sys/class/net | grep ^hl | xargs'; }
   assert_output "gaudi$n" "$n ${modules[n]}" "/dev/infiniband/uverbs${uverbs[n]} ENXIO"
   assert_equal "$(ports_of card)" "hl${n}p22 hl${n}p23 hl${n}p8"
   assert_contains "$(kubectl logs card)" "is narrowed to the container's allocation ($n)" kubernetes.policy
-  assert_equal "$(kubectl logs modest)" ""
+  assert_prints_nothing kubectl logs modest
 
   run in_pod nothing 'devices; echo $HABANA_VISIBLE_DEVICES $NVIDIA_VISIBLE_DEVICES'
   assert_output "" "void void"
@@ -70,18 +70,18 @@ ports_of() { in_pod "$1" 'ls /sys/class/net | grep ^hl | xargs'; }
     "io.kubernetes.pod.uid": "'"$uid"'", "io.kubernetes.pod.namespace": "kube-system",
     "io.kubernetes.container.name": "main", "io.kubernetes.cri-o.ContainerType": "container"}'
   assert_contains "$(in_sandbox sh -c 'cat /run/containerd/*.task/k8s.io/*/config.json')" cri-o.ContainerType
-  assert_equal "$(in_pod other devices)" ""
+  assert_prints_nothing in_pod other devices
   assert_contains "$(kubectl logs other)" "NVIDIA_VISIBLE_DEVICES=$uuid is narrowed"
 }
 
 @test "the variable counts for a vendor with no plugin, until the policy says otherwise" {
   start_pod first-try 'env("AMD_VISIBLE_DEVICES"; "0,1")'
   assert_equal "$(in_pod first-try devices)" "renderD128 renderD129"
-  assert_equal "$(kubectl logs first-try)" ""
+  assert_prints_nothing kubectl logs first-try
 
   write_settings <<<'kubernetes.policy = "allocations"'
   start_pod forced 'env("AMD_VISIBLE_DEVICES"; "0,1")'
-  assert_equal "$(in_pod forced devices)" ""
+  assert_prints_nothing in_pod forced devices
   assert_contains "$(kubectl logs forced)" 'kubernetes.policy is "allocations"'
 
   write_settings <<<'kubernetes.policy = "warn"'
@@ -101,7 +101,7 @@ ports_of() { in_pod "$1" 'ls /sys/class/net | grep ^hl | xargs'; }
   local pod
   for pod in administrator plugin exporter; do
     assert_equal "$(in_pod $pod devices)" "$ALL_GAUDI"
-    assert_equal "$(ports_of $pod)" ""
+    assert_prints_nothing ports_of $pod
   done
   assert_equal "$(kubectl exec --namespace kube-system trusted -- devices)" "$ALL_GAUDI"
   start_pod job 'limit("habana.ai/gaudi"; 8)'
@@ -182,7 +182,7 @@ survives() {
   id=$(kubectl get pod job -o 'jsonpath={.status.containerStatuses[0].containerID}')
   ctr tasks kill "${id##*/}"
   start_pod early "$ASK_ALL"
-  assert_equal "$(in_pod early devices)" ""
+  assert_prints_nothing in_pod early devices
   kubectl wait --for 'jsonpath={.status.containerStatuses[0].restartCount}=1' --timeout 180s pod/job
   wait_for_pods job
   assert_equal "$(in_pod job devices)" "nvidia${gpu:0:1}"
@@ -194,7 +194,7 @@ survives() {
   start_containerd
   start_kubelet
   start_pod earlier "$ASK_ALL"
-  assert_equal "$(in_pod earlier devices)" ""
+  assert_prints_nothing in_pod earlier devices
   assert_contains "$(kubectl logs earlier)" "a device plugin has owned this node's Gaudi devices"
 
   start_plugin gaudi

@@ -32,13 +32,12 @@ node_field() { kubectl get node rig -o "jsonpath={$1}"; }
 ready_label() { node_field '.metadata.labels.accel-container-toolkit/ready'; }
 test_pod() { accel get pods -o name | grep -o "$NAME-test-.*"; }
 test_pod_was_warned() { accel get events --field-selector "involvedObject.name=$(test_pod)" | grep -qF "$1"; }
-is_empty() { [[ -z $(in_sandbox ls -A "$1") ]]; }
 shm_of() { in_pod "$1" 'df -m /dev/shm | awk "END { print \$2 }"'; }
 
 assert_node_is_as_it_was() {
   in_sandbox cmp /run/original.toml "$CONTAINERD_CONFIG"
-  assert_equal "$(in_sandbox sh -c 'ls -d /opt/accel-* /etc/accel-* /etc/containerd/*accel* /run/accel-installer* 2>/dev/null')" ""
-  assert_equal "$(ready_label)" ""
+  assert_absent '/opt/accel-*' '/etc/accel-*' '/etc/containerd/*accel*' '/run/accel-installer*'
+  assert_prints_nothing ready_label
 }
 
 @test "the chart passes helm lint, and refuses a misspelt value" {
@@ -48,6 +47,16 @@ assert_node_is_as_it_was() {
   assert_contains "$output" setasdefault
   run helm template "$CHART" --set 'affinity.nodeAffinity.requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms[0].matchExpressions[0].key=mine'
   assert_contains "$output" '[{"key":"mine"},{"key":"node-role.kubernetes.io/control-plane"'
+}
+
+@test "the values of release 0.2.0 are still accepted, and apply" {
+  local values=$BATS_TEST_TMPDIR/values.yaml
+  # Other values than the defaults, which the chart would also use if it ignored the file.
+  sed 's/accel-installer$/mine/; s/tag: ""/tag: "7"/; s/^readyLabel: .*/readyLabel: example.com\/mine-is-ready/' \
+    "$REPO_DIR/tests/released/0.2.0/helm/values.yaml" >"$values"
+  run helm template "$CHART" --values "$values"
+  assert_success
+  assert_contains "$output" "kind: DaemonSet" example.com/mine:7 example.com/mine-is-ready
 }
 
 @test "the control plane is left alone, and a node waits for its turn" {
@@ -93,7 +102,7 @@ YAML
   in_sandbox sh -c 'rm /etc/accel-container-runtime/config.toml; rmdir /etc/accel-container-runtime'
   assert_node_is_as_it_was
   assert_contains "$(node_field '.spec.taints[*].key')" example.com/starting
-  assert_equal "$(accel get leases -o name)" ""
+  assert_prints_nothing accel get leases -o name
   in_sandbox truncate -s 0 /run/systemctl.log
 }
 
@@ -147,7 +156,7 @@ YAML
   upgrade --set settings.shm.size=200m --set installDir=/run/noexec/bin
   eventually installer_says "this node is as it was"
   assert_equal "$(in_sandbox "$BIN"/accel-ctk config get shm.size)" 100m
-  eventually is_empty /run/noexec # kubelet starts the next attempt at once.
+  eventually assert_prints_nothing in_sandbox ls -A /run/noexec # kubelet starts the next attempt at once.
   upgrade --set installDir= --values - <<<'settings: {gaudi: {max_devices: 8, swarm_resources: ["$(NAMESPACE) \"a\""]}}'
   wait_for_rollout
   start_pod later 'limit("habana.ai/gaudi"; 1)'
@@ -168,7 +177,7 @@ YAML
 
   upgrade --set setAsDefault=false
   wait_for_rollout
-  refute_contains "$(in_sandbox cat "$CONTAINERD_CONFIG")" default_runtime_name
+  refute_prints default_runtime_name in_sandbox cat "$CONTAINERD_CONFIG"
 }
 
 @test "helm uninstall restores the node, and deletes only its own runtime classes" {
@@ -176,7 +185,7 @@ YAML
   helm uninstall $NAME --namespace accel --timeout 180s
   assert_node_is_as_it_was
   assert_equal "$(kubectl get runtimeclass -o 'jsonpath={.items[*].handler}')" theirs
-  assert_equal "$(accel get leases,jobs -o name)" ""
+  assert_prints_nothing accel get leases,jobs -o name
   start_pod ordinary 'del(.spec.runtimeClassName)'
 }
 
@@ -186,11 +195,12 @@ YAML
   in_sandbox cmp /run/original.toml "$CONTAINERD_CONFIG"
   # The removal's own pod ran under our runtime, which was the default.
   in_sandbox systemd-tmpfiles --remove --boot accel-container-toolkit-removal.conf
-  assert_equal "$(in_sandbox find /opt/accel-container-toolkit /etc/accel-container-runtime /etc/tmpfiles.d -type f -path '*accel*')" ""
+  assert_prints_nothing in_sandbox find /opt /etc -type f \
+    \( -path '/opt/accel-container-toolkit/*' -o -path '/etc/accel-container-runtime/*' -o -path '/etc/tmpfiles.d/*accel*' \)
 }
 
 @test "a release that no node took can be uninstalled" {
   helm install $NAME "$CHART" --namespace accel --set image.tag=1 --set nodeSelector.pool=none
   helm uninstall $NAME --namespace accel --timeout 60s
-  assert_equal "$(accel get daemonsets -o name)" ""
+  assert_prints_nothing accel get daemonsets -o name
 }

@@ -154,5 +154,5 @@ run_mpi_worker() {
 
   run in_pod ordinary 'devices; df -m /dev/shm | awk "END { print \$2 }"; env | grep -c -e VISIBLE -e ACCEL || :'
   assert_output "" 64 0
-  assert_equal "$(kubectl logs ordinary)" ""
+  assert_prints_nothing kubectl logs ordinary
 }

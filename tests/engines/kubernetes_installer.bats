@@ -63,7 +63,7 @@ wait_for_rollout() {
   in_sandbox touch /run/upgraded
 
   in_sandbox diff -r "$next/bin" "$BIN"
-  assert_equal "$(<"$SANDBOX/watcher.log")" ""
+  assert_prints_nothing cat "$SANDBOX/watcher.log"
   assert_equal "$(restarts)" 1
   assert_equal "$(container_of job)" "$container"
   run in_pod job 'devices; echo $AMD_VISIBLE_DEVICES'

@@ -79,7 +79,7 @@ make_root() {
   run_as_alice singularity exec --nv --nvccli --bind /scratch/etc:/etc "$IMAGE" true
   assert_failure
   assert_contains "$stderr" "/etc is bound from the host"
-  assert_equal "$(in_sandbox find /scratch/etc -mindepth 1 ! -name localtime)" "" # That one is Apptainer's.
+  assert_prints_nothing in_sandbox find /scratch/etc -mindepth 1 ! -name localtime # That one is Apptainer's.
 }
 
 @test "a --writable directory works again later, with the driver and without" {

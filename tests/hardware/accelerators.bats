@@ -43,8 +43,9 @@ run_fresh() {
 
 @test "NVIDIA: NVML answers for every GPU" {
   needs nvidia
-  assert_equal "$(in_sandbox accel-ctk nvml | jq -r '.gpus[] | "\(.uuid), \(.compute_capability)"')" \
-    "$(nvidia-smi --query-gpu=uuid,compute_cap --format=csv,noheader)"
+  ours=$(in_sandbox accel-ctk nvml)
+  theirs=$(nvidia-smi --query-gpu=uuid,compute_cap --format=csv,noheader)
+  assert_prints "$theirs" jq -r '.gpus[] | "\(.uuid), \(.compute_capability)"' <<<"$ours"
 }
 
 @test "NVIDIA: nvidia-smi in a container sees the GPU that was asked for" {
@@ -88,7 +89,7 @@ run_fresh() {
   needs amd
   run_fresh -e AMD_VISIBLE_DEVICES=all -e AMD_DRIVER_CAPABILITIES=utility -- rocminfo
   assert_success
-  assert_equal "$(grep -c 'Device Type: *GPU' <<<"$output")" "$(listed amd .index | wc -l)"
+  assert_prints "$(listed amd .index | wc -l)" grep -c 'Device Type: *GPU' <<<"$output"
 }
 
 @test "AMD: a kernel runs" {
@@ -102,5 +103,6 @@ run_fresh() {
   run_fresh -e HABANA_VISIBLE_DEVICES=all -e HABANA_DRIVER_CAPABILITIES=utility -- \
     hl-smi --query-aip=index,bus_id,module_id --format=csv,noheader
   assert_success
-  assert_equal "$(sort -n <<<"$output")" "$(listed gaudi '"\(.index), \(.pci_address), \(.module_id)"')"
+  theirs=$(sort -n <<<"$output")
+  assert_prints "$theirs" listed gaudi '"\(.index), \(.pci_address), \(.module_id)"'
 }

@@ -53,8 +53,9 @@ register_everywhere() {
 
 assert_no_trace() {
   assert_equal "$(in_root cat /etc/docker/daemon.json)" '{"debug": true}'
-  assert_equal "$(in_sandbox find /scratch/root/{etc,usr} -name '*accel*')" ""
-  assert_equal "$(in_sandbox grep -rl accel /scratch/root/etc)" ""
+  assert_prints_nothing in_sandbox find /scratch/root/{etc,usr} -name '*accel*'
+  run in_sandbox grep -rl accel /scratch/root/etc
+  assert_equal "$status: $output" "1: "
 }
 
 @test "the debs pass lintian" {
@@ -69,7 +70,7 @@ assert_no_trace() {
   run in_root accel-ctk list
   assert_contains "$output" accel/accel7
   assert_contains "$(dpkg-deb --field "$DIST/${NAME}_"*.deb Depends)" libc6
-  assert_equal "$(in_sandbox find /scratch/root/{etc,usr/share} -maxdepth 1 -name containers -o -name docker)" ""
+  assert_prints_nothing in_sandbox find /scratch/root/{etc,usr/share} -maxdepth 1 -name containers -o -name docker
 }
 
 @test "an upgrade keeps the registration, the settings and a running container" {

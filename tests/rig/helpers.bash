@@ -102,6 +102,34 @@ assert_contains() {
 
 refute_contains() { [[ $1 != *"$2"* ]] || fail "expected not to find: $2" "in: $1"; }
 
+# capture CMD...: sets `printed` to its stdout, and fails if it does. "$(CMD)" as an argument loses the status, so a
+# command that fails would pass for one that found nothing. Unlike `run`, this leaves status and output alone.
+capture() {
+  printed=$(set -o pipefail && "$@") || fail "exit status $?: $*" "output: $printed"
+}
+
+# assert_prints TEXT CMD...: the command succeeds, and its stdout is this text.
+assert_prints() {
+  local printed
+  capture "${@:2}" && assert_equal "$printed" "$1"
+}
+
+assert_prints_nothing() { assert_prints "" "$@"; }
+
+# refute_prints PART CMD...: the command succeeds, and its stdout lacks this part.
+refute_prints() {
+  local printed
+  capture "${@:2}" && refute_contains "$printed" "$1"
+}
+
+with_stderr() { "$@" 2>&1; }
+
+# assert_absent PATTERN...: no path in the sandbox matches. The status of `ls` would not tell that from a failure.
+assert_absent() {
+  # shellcheck disable=SC2016
+  assert_prints_nothing in_sandbox sh -c 'for path in $*; do if [ -e "$path" ] || [ -L "$path" ]; then echo "$path"; fi; done' - "$@"
+}
+
 # assert_output LINE...: the command succeeded and printed exactly these lines.
 assert_output() {
   local IFS=$'\n'

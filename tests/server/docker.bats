@@ -25,7 +25,7 @@ teardown() { stop_sandbox; }
   run in_sandbox accel-ctk configure docker --remove --restart
   assert_success
   assert_contains "$output" $'Note: Restarting Docker stops its running containers.\nRan: systemctl restart docker'
-  refute_contains "$(docker info --format '{{json .Runtimes}}')" accel
+  refute_prints accel docker info --format '{{json .Runtimes}}'
 }
 
 @test "--restart starts a Docker that is stopped, and fails if a running one does not take the file" {

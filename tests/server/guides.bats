@@ -8,6 +8,8 @@ teardown() { stop_sandbox; }
 
 # The server has no sudo, and the test is root already. It also has no network, which Docker warns of.
 on_server() {
+  local -
+  set -o pipefail
   in_docker_environment bash -c 'sudo() { "$@"; }; cd /root && eval "$0"' "$1" 2>&1 | sed '/^WARNING: IPv4 forwarding/d'
 }
 
@@ -18,10 +20,11 @@ start_new_server() {
   docker_import debian
 }
 
+# follow_after_first_guide NAME HOST [PART]...
 follow_after_first_guide() {
   start_new_server "$2"
   on_server 'dpkg -i dist/accel-container-toolkit_*.deb && accel-ctk configure docker --restart'
-  follow_guide "$1" on_server
+  follow_guide "$1" on_server "${@:3}"
 }
 
 @test "a first container" {
@@ -39,6 +42,6 @@ follow_after_first_guide() {
   follow_guide replace-a-toolkit on_server
 }
 
-@test "sharing a server" { follow_after_first_guide share-a-server h100-8; }
+@test "sharing a server" { follow_after_first_guide share-a-server h100-8 NVIDIA_VISIBLE_DEVICES={free:4,0}; }
 @test "making a job faster" { follow_after_first_guide faster-jobs h100-8-rdma; }
-@test "finding out why a container has no GPU" { follow_after_first_guide no-gpu mixed; }
+@test "finding out why a container has no GPU" { follow_after_first_guide no-gpu mixed HABANA_VISIBLE_DEVICES=4; }

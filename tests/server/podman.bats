@@ -72,7 +72,7 @@ check_every_route() {
   podman exec job probe open /dev/accel/accel1
   podman stop earlier job
   podman rm earlier job
-  assert_equal "$(in_sandbox crun list --quiet)" ""
+  assert_prints_nothing in_sandbox crun list --quiet
   run in_sandbox pgrep -f 'sleep 3600'
   assert_failure
 }

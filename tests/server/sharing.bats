@@ -20,7 +20,7 @@ teardown() {
 JOB=(--detach --network none --stop-signal KILL)
 
 held() { in_sandbox accel-ctk ps --json | jq -r '[.containers[] | "\(.name)=\([.devices[].index] | join(","))"] | sort | join(" ")'; }
-holds() { [[ $(held) == "$1" ]]; }
+holds() { assert_prints "$1" held; }
 
 @test "both engines share the devices, under their own names, through a restart, and the journal has the history" {
   docker run "${JOB[@]}" --name one --runtime accel -e AMD_VISIBLE_DEVICES=free:2 debian sleep 3600

@@ -31,7 +31,7 @@ cdi_files_are() { [[ $(in_sandbox ls -A /run/cdi | xargs) == "$*" ]]; }
 @test "a storm of restarts, as a loading driver causes, leaves whole files and no failure" {
   in_sandbox sh -c 'for n in $(seq 40); do systemctl --no-block restart accel-cdi-refresh; done; systemctl start accel-cdi-refresh'
   wait_until 30 cdi_files_are accel-{amd,gaudi,nvidia}.json
-  refute_contains "$(in_sandbox journalctl -u accel-cdi-refresh)" "Failed with result"
+  refute_prints "Failed with result" in_sandbox journalctl -u accel-cdi-refresh
   assert_equal "$(systemctl is-active accel-cdi-refresh.path)" active
 }
 

@@ -48,7 +48,7 @@ teardown() { stop_sandbox; }
   assert_has_only_gpu_1 docker runtime
 
   docker stop runtime cdi gpus gaudi later
-  assert_equal "$(docker ps --quiet)" ""
+  assert_prints_nothing docker ps --quiet
   in_sandbox accel-ctk configure docker --remove
   assert_equal "$(in_sandbox cat /etc/docker/daemon.json)" "$original"
 }

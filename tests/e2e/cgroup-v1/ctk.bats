@@ -14,7 +14,7 @@ in_job() { in_sandbox sh -c 'echo $$ >/sys/fs/cgroup/devices/job/cgroup.procs; e
 
 @test "doctor names the denied node" {
   assert_contains "$(in_job accel-ctk doctor)" "cgroup denies /dev/accel/accel3"
-  refute_contains "$(in_sandbox accel-ctk doctor)" "cgroup denies"
+  refute_prints "cgroup denies" in_sandbox accel-ctk doctor
 }
 
 @test "a snapshot marks the denied node" {

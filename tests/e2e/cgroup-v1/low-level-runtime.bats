@@ -19,8 +19,9 @@ assert_every_verb_works() {
   run runtime "$@" delete "$ID"
   assert_failure
   runtime "$@" delete --force "$ID"
-  assert_equal "$(in_sandbox runc "$@" list --quiet)$(in_sandbox crun "$@" list --quiet)" ""
-  assert_equal "$(in_sandbox find /run -path '/run/accel-container-runtime/*.json')" ""
+  assert_prints_nothing in_sandbox runc "$@" list --quiet
+  assert_prints_nothing in_sandbox crun "$@" list --quiet
+  assert_prints_nothing in_sandbox find /run -path '/run/accel-container-runtime/*.json'
 }
 
 @test "a container stays with its runtime, whatever the settings say later" {
@@ -85,7 +86,7 @@ assert_every_verb_works() {
   in_sandbox sh -c 'rm /run/calls; chmod 777 /run/accel-container-runtime'
   runtime delete --force "$ID"
   in_sandbox test ! -e /run/calls
-  assert_equal "$(in_sandbox crun list --quiet)" ""
+  assert_prints_nothing in_sandbox crun list --quiet
 }
 
 # chosen_for ANNOTATIONS [FLAG...]: prints the runtime that a new container with these gets.

@@ -131,7 +131,8 @@ make_job_root() {
 #!/bin/sh
 # Names each accelerator that the cgroup allows, whether or not the container has a node for it.
 for n in 0 1 2 3 4 5 6 7; do set -- "$@" "261:$n" "195:$n" "226:$((128 + n))"; done
-probe mknod "$@" | sed -n 's/^261:/gaudi/; s/^195:/nvidia/; s/^226:/renderD/; s/ ENXIO//p' | sort | xargs
+answers=$(probe mknod "$@") || exit
+echo "$answers" | sed -n 's/^261:/gaudi/; s/^195:/nvidia/; s/^226:/renderD/; s/ ENXIO//p' | sort | xargs
 SH
   printf '#!/bin/sh\ntrap exit TERM\nsleep 86400 &\nwait\n' >"$1/usr/bin/idle"
   chmod +x "$1"/usr/bin/{devices,idle}
