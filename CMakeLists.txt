@@ -24,7 +24,6 @@ include(cmake/flags.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/compile_time.cmake)
 
-add_subdirectory(probe)
 add_subdirectory(lib)
 add_subdirectory(hook)
 add_subdirectory(packaging)

@@ -1,4 +1,4 @@
-#include "app/hook_command.hpp"
+#include "app/routes.hpp"
 
 int main(int argc, char** argv) {
   return accel::hook_command(argc > 0 ? argv[0] : "", {argv + std::min(argc, 1), argv + argc});

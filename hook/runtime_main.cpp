@@ -1,3 +1,3 @@
-#include "app/runtime_command.hpp"
+#include "app/routes.hpp"
 
 int main(int argc, char** argv) { return accel::runtime_command({argv + std::min(argc, 1), argv + argc}); }

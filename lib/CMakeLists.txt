@@ -15,18 +15,18 @@ function(accel_library name)
 endfunction()
 
 # What runs at a container's start.
-accel_library(accel base model plan sys oci loader host records vendors deliver app)
+accel_library(accel base model plan sys oci loader host records vendors deliver inject app)
 target_link_libraries(accel PUBLIC third-party)
 
 # What only people run. Nobody waits for its speed, and -O1 compiles in two thirds of the time.
-accel_library(accel_ctk configure ctk)
+accel_library(accel_ctk configure admin ctk)
 file(GLOB vendor_tools CONFIGURE_DEPENDS vendors/*/ctk/*.cpp)
 target_sources(accel_ctk PRIVATE ${vendor_tools})
 set_source_files_properties(${vendor_tools} PROPERTIES UNITY_GROUP vendor_tools)
 target_compile_options(accel_ctk PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${ACCEL_SANITIZE}>>>:-O1>)
 target_link_libraries(accel_ctk PUBLIC accel udev $<IF:$<BOOL:${ACCEL_STATIC}>,-l:libyaml.a,yaml> ${CMAKE_DL_LIBS})
 
-set(probe_file ${PROJECT_BINARY_DIR}/probe/probe)
+set(probe_file ${PROJECT_BINARY_DIR}/hook/probe)
 set_source_files_properties(ctk/doctor/probe_program.cpp PROPERTIES COMPILE_DEFINITIONS ACCEL_PROBE_FILE="${probe_file}"
                             OBJECT_DEPENDS ${probe_file} SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(accel_ctk probe)

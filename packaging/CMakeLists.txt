@@ -39,8 +39,6 @@ install(FILES completions/_accel-ctk DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/si
 install(FILES completions/accel-ctk.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 
 install(FILES ${config}/config.toml DESTINATION ${data})
-# For `hooks_dir` in containers.conf, and for the links that the first release's manual advised.
-install_for_prefix(${config}/podman/accel-container-hook.json ${data}/hooks.d)
 install_for_prefix(${config}/cdi/*.service lib/systemd/system)
 install(FILES ${config}/cdi/accel-cdi-refresh.path DESTINATION lib/systemd/system)
 # At boot the engines then wait for the files, which containers with a restart policy need at once.

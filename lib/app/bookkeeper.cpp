@@ -2,11 +2,11 @@
 
 #include <ctime>
 
-#include "host/pod.hpp"
+#include "host/schedulers/pod.hpp"
 #include "oci/json.hpp"
 #include "plan/choose.hpp"
 #include "plan/sharing.hpp"
-#include "records/engine_name.hpp"
+#include "records/container_record.hpp"
 #include "records/store.hpp"
 #include "sys/file.hpp"
 #include "sys/system_log.hpp"

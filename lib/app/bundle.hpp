@@ -3,7 +3,7 @@
 #include <string>
 
 #include "app/bookkeeper.hpp"
-#include "host/settings_file.hpp"
+#include "host/settings/file.hpp"
 #include "model/container.hpp"
 #include "model/plan.hpp"
 #include "oci/spec.hpp"

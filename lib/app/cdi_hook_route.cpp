@@ -1,11 +1,10 @@
-#include "app/cdi_hook_route.hpp"
-
 #include "app/bundle.hpp"
 #include "app/report.hpp"
+#include "app/routes.hpp"
 #include "app/vendors.hpp"
-#include "deliver/image_edits.hpp"
 #include "host/container.hpp"
-#include "oci/state.hpp"
+#include "inject/image_edits.hpp"
+#include "oci/runtime_call.hpp"
 #include "sys/file.hpp"
 
 namespace accel {

@@ -1,12 +1,12 @@
-#include "app/cli_route.hpp"
-
 #include <unistd.h>
 
 #include "app/plan_for.hpp"
-#include "deliver/live_writer.hpp"
-#include "host/job_environment.hpp"
-#include "host/settings_file.hpp"
+#include "app/routes.hpp"
+#include "host/schedulers/slurm.hpp"
+#include "host/settings/file.hpp"
+#include "inject/live_writer.hpp"
 #include "records/runtime_record.hpp"
+#include "sys/privilege.hpp"
 #include "sys/process.hpp"
 
 namespace accel {

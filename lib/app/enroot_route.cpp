@@ -1,8 +1,7 @@
-#include "app/enroot_route.hpp"
-
 #include "app/plan_for.hpp"
-#include "deliver/live_writer.hpp"
-#include "host/settings_file.hpp"
+#include "app/routes.hpp"
+#include "host/settings/file.hpp"
+#include "inject/live_writer.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
 

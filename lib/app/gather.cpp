@@ -3,24 +3,23 @@
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
 
-#include "host/cgroup.hpp"
-#include "host/hardware.hpp"
-#include "host/kubelet.hpp"
-#include "host/modprobe.hpp"
-#include "host/slurm.hpp"
-#include "host/topology.hpp"
+#include "host/hardware/cpus.hpp"
+#include "host/hardware/devices.hpp"
+#include "host/hardware/pci.hpp"
+#include "host/schedulers/kubelet.hpp"
+#include "host/schedulers/slurm.hpp"
 #include "plan/allocation.hpp"
 #include "plan/numa.hpp"
 #include "plan/rdma.hpp"
 #include "plan/request.hpp"
 #include "plan/request_grammar.hpp"
 #include "plan/sharing.hpp"
-#include "records/scheduled_vendors.hpp"
-#include "sys/affinity.hpp"
+#include "records/store.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/mount.hpp"
 #include "sys/privilege.hpp"
+#include "sys/process.hpp"
 #include "sys/tree.hpp"
 
 namespace accel {

@@ -1,13 +1,8 @@
-#include "app/hook_command.hpp"
-
 #include <fmt/format.h>
 #include <sys/sysmacros.h>
 
-#include "app/cdi_hook_route.hpp"
-#include "app/cli_route.hpp"
-#include "app/enroot_route.hpp"
-#include "app/hook_routes.hpp"
 #include "app/report.hpp"
+#include "app/routes.hpp"
 #include "app/spec_hooks.hpp"
 #include "app/vendors.hpp"
 #include "oci/runtime_call.hpp"

@@ -3,34 +3,19 @@
 #include <cstdlib>
 
 #include "base/problem.hpp"
-#include "host/settings_file.hpp"
+#include "host/settings/file.hpp"
 #include "records/runtime_record.hpp"
 #include "sys/file.hpp"
+#include "sys/process.hpp"
 
 namespace accel {
 namespace {
 
-// CRI-O's own packages keep both runtimes in the last one.
-constexpr const char* kSystemDirectories =
-    "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/usr/libexec/crio";
-
 std::optional<std::string> first_installed(const Strings& runtimes) {
-  // Podman calls `delete` without a PATH.
-  const char* path = std::getenv("PATH");
-  const Strings directories =
-      split(fmt::format("{}:{}", path == nullptr ? "" : path, kSystemDirectories), ":");
-  const auto self = status("/proc/self/exe");
-  const auto is_usable = [&](const std::string& candidate) {
-    // A relative entry of PATH would be looked for in the bundle.
-    const auto file = candidate.starts_with('/') ? status(candidate) : std::nullopt;
-    return file && S_ISREG(file->st_mode) && (file->st_mode & 0111U) != 0 &&
-           !(self && is_same_file(*self, *file));
-  };
+  const std::string path =
+      own_path() + ":/usr/libexec/crio";  // CRI-O's own packages keep both runtimes there.
   for (const std::string& runtime : runtimes) {
-    if (is_usable(runtime)) return runtime;
-    for (const std::string& directory : directories) {
-      if (!runtime.starts_with('/') && is_usable(directory + "/" + runtime)) return directory + "/" + runtime;
-    }
+    if (std::string found = find_program(runtime, path); !found.empty()) return found;
   }
   return std::nullopt;
 }

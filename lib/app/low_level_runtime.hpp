@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "host/settings_file.hpp"
+#include "host/settings/file.hpp"
 #include "oci/runtime_call.hpp"
 #include "oci/spec.hpp"
 

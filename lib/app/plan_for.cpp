@@ -4,7 +4,7 @@
 #include "app/spec_hooks.hpp"
 #include "plan/kubernetes.hpp"
 #include "plan/make_plan.hpp"
-#include "records/scheduled_vendors.hpp"
+#include "records/store.hpp"
 
 namespace accel {
 namespace {

@@ -1,9 +1,8 @@
-#include "app/replay.hpp"
-
 #include <sys/mman.h>
 
+#include "app/routes.hpp"
 #include "deliver/spec_writer.hpp"
-#include "oci/state.hpp"
+#include "oci/runtime_call.hpp"
 #include "records/saved_plan.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"

@@ -1,11 +1,9 @@
-#include "app/runtime_command.hpp"
-
 #include "app/bundle.hpp"
 #include "app/low_level_runtime.hpp"
-#include "app/replay.hpp"
 #include "app/report.hpp"
+#include "app/routes.hpp"
 #include "app/vendors.hpp"
-#include "host/settings_file.hpp"
+#include "host/settings/file.hpp"
 #include "records/runtime_record.hpp"
 #include "records/store.hpp"
 #include "sys/process.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 namespace accel {
 
 std::string_view trim(std::string_view text) {
@@ -84,6 +86,13 @@ std::string excerpt(std::string_view text) {
   std::size_t end = kLongest;
   while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;  // Keep characters whole.
   return printable(text.substr(0, end)) + "...";
+}
+
+std::optional<bool> parse_boolean(std::string_view text) {
+  const std::string word = lower(trim(text));
+  if (contains(std::array{"yes", "true", "on", "t", "1"}, word)) return true;
+  if (contains(std::array{"no", "false", "off", "f", "0"}, word)) return false;
+  return std::nullopt;
 }
 
 int compare_versions(std::string_view left, std::string_view right) {

@@ -13,6 +13,9 @@ namespace accel {
 using Strings = std::vector<std::string>;
 
 std::string_view trim(std::string_view text);
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
+}
 std::string lower(std::string_view text);
 std::string upper(std::string_view text);
 
@@ -33,6 +36,9 @@ std::string escaped(const std::string& value, std::string_view special);
 
 // Negative, zero or positive. Parts compare as numbers, and a missing part is 0.
 int compare_versions(std::string_view left, std::string_view right);
+
+// Takes yes, true, on, t and 1, and their opposites, in any case. Empty for any other text.
+std::optional<bool> parse_boolean(std::string_view text);
 
 // Empty unless the whole text is one number that fits.
 template <typename Number = std::uint64_t>

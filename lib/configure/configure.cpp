@@ -8,10 +8,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/problem.hpp"
-#include "configure/distributions.hpp"
-#include "configure/engine.hpp"
-#include "configure/restart.hpp"
-#include "configure/toml_text.hpp"
+#include "configure/edit/toml_text.hpp"
+#include "configure/engines/distributions.hpp"
+#include "configure/engines/engine.hpp"
 #include "model/settings.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
@@ -71,7 +70,7 @@ void note_low_level_runtime(const Options& options, Proposal& proposal) {
   }
 }
 
-void import_settings(const std::vector<SettingsSource>& sources, const Options& options, Proposal& proposal) {
+void import_settings(const SettingsSources& sources, const Options& options, Proposal& proposal) {
   ImportedSettings imported;
   for (const SettingsSource& source : sources)
     source.read_file(source.find_file(proposal.replaced), imported);
@@ -122,7 +121,7 @@ void show(const Options& options, const std::string& text) {
 }
 void say(const Options& options, const std::string& line) { show(options, printable(line) + "\n"); }
 
-Outcome show_and_write(const Options& options, const std::vector<SettingsSource>& vendors_settings) {
+Outcome show_and_write(const Options& options, const SettingsSources& vendors_settings) {
   const Fd lock = lock_out_other_runs();
   const std::string program = program_for(options);
   Outcome outcome{propose(options)};
@@ -175,7 +174,7 @@ Proposal propose(const Options& options) {
   return proposal;
 }
 
-Outcome run(const Options& options, const std::vector<SettingsSource>& vendors_settings) {
+Outcome run(const Options& options, const SettingsSources& vendors_settings) {
   if (options.remove && (options.set_as_default || options.replace)) {
     throw Error("--remove cannot be combined with --set-as-default or --replace");
   }
@@ -183,8 +182,11 @@ Outcome run(const Options& options, const std::vector<SettingsSource>& vendors_s
     throw Error("--hook is only for podman, and cannot be combined with --set-as-default");
   }
   if (!options.distribution.empty()) find_distribution(options);  // It refuses one of another engine.
-  if (!options.remove && !exists(program_for(options))) {
-    throw Error("{} is missing", program_for(options)).with_remedy("install it beside accel-ctk");
+  for (const char* name : kRuntimeNames) {
+    const std::string program =
+        calls_no_runtime(options) ? program_for(options) : program_for_name(name, program_for(options));
+    if (!options.remove && !exists(program))
+      throw Error("{} is missing", program).with_remedy("install it beside accel-ctk");
   }
   Outcome outcome = show_and_write(options, vendors_settings);
   std::string command = restart_command(outcome.proposal);

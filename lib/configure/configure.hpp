@@ -1,5 +1,6 @@
 #pragma once
 
+#include "configure/engines/engine.hpp"
 #include "configure/settings_import.hpp"
 
 namespace accel::configure {
@@ -18,6 +19,12 @@ struct Outcome {
 };
 
 // `accel-ctk configure`: registers the toolkit with a container engine, or takes the registration back.
-Outcome run(const Options& options, const std::vector<SettingsSource>& vendors_settings);
+Outcome run(const Options& options, const SettingsSources& vendors_settings);
+
+// As it is typed in a shell. Empty for an engine without a daemon.
+std::string restart_command(const Proposal& proposal);
+
+// Makes the engine read its files again, and returns the command that did it.
+std::string restart_engine(const Proposal& proposal, bool is_registration);
 
 }  // namespace accel::configure

@@ -1,10 +1,9 @@
-#include "configure/restart.hpp"
-
 #include <unistd.h>
 
 #include <thread>
 
 #include "base/problem.hpp"
+#include "configure/configure.hpp"
 #include "sys/process.hpp"
 
 namespace accel::configure {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "configure/engine.hpp"
-#include "configure/toml_text.hpp"
+#include "configure/edit/toml_text.hpp"
+#include "configure/engines/engine.hpp"
 
 namespace accel::configure {
 
@@ -48,6 +48,8 @@ struct SettingsSource {
   // Throws at a restriction that we cannot honour.
   void (*read_file)(const std::string& path, ImportedSettings& imported) = nullptr;
 };
+
+using SettingsSources = std::vector<SettingsSource>;
 
 // Puts a drop-in for the settings file `path` before the proposal's other changes, so that no restriction
 // lapses in between.

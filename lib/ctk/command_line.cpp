@@ -2,23 +2,17 @@
 
 #include <CLI/CLI.hpp>
 
+#include "admin/cdi.hpp"
+#include "admin/host_nodes.hpp"
+#include "admin/terminal.hpp"
 #include "app/report.hpp"
 #include "configure/configure.hpp"
-#include "configure/distributions.hpp"
-#include "ctk/cdi.hpp"
-#include "ctk/cdi_list.hpp"
-#include "ctk/config.hpp"
-#include "ctk/containers.hpp"
+#include "configure/engines/distributions.hpp"
+#include "ctk/cdi/cdi.hpp"
+#include "ctk/commands/commands.hpp"
 #include "ctk/doctor/doctor.hpp"
-#include "ctk/exec.hpp"
-#include "ctk/explain.hpp"
-#include "ctk/helper.hpp"
-#include "ctk/host_nodes.hpp"
-#include "ctk/inspect.hpp"
-#include "ctk/list.hpp"
 #include "ctk/snapshot/snapshot.hpp"
-#include "ctk/terminal.hpp"
-#include "ctk/vendor_tools.hpp"
+#include "ctk/vendor_list.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -226,7 +220,8 @@ void add_snapshot(CLI::App& app, Arguments& arguments) {
 int run(int argc, char** argv) {
   for (const VendorTools& tools : vendor_tools()) {
     for (const Shim& shim : tools.shims) {
-      if (argc > 0 && file_name(argv[0]) == shim.name) return shim.run({argv + 1, argv + argc});
+      if (argc > 0 && file_name(argv[0]) == shim.name)
+        return shim.run({argv + 1, argv + argc}, settings_sources());
     }
   }
   int quiet_status = 0;  // The status of a failure whose message has been printed already.

@@ -5,7 +5,7 @@
 
 #include "base/environment.hpp"
 #include "base/problem.hpp"
-#include "oci/mounts.hpp"
+#include "oci/spec.hpp"
 
 namespace accel {
 namespace {

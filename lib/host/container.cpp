@@ -5,9 +5,8 @@
 #include <cerrno>
 
 #include "base/problem.hpp"
-#include "host/pod.hpp"
-#include "host/shared_memory.hpp"
-#include "oci/mounts.hpp"
+#include "host/schedulers/pod.hpp"
+#include "oci/spec.hpp"
 
 namespace accel {
 namespace {

@@ -18,4 +18,7 @@ std::string rootfs_path(const Spec& spec, const std::string& bundle);
 // Reads the spec, and looks at the root filesystem and the /dev/shm that it names.
 Container read_container(const Spec& spec, const std::string& bundle);
 
+// Finds out whose /dev/shm the container has. `container` has its volumes and its pod filled in.
+SharedMemory read_shared_memory(const Spec& spec, const Container& container);
+
 }  // namespace accel

@@ -1,7 +1,6 @@
-#include "host/shared_memory.hpp"
-
 #include "base/size.hpp"
-#include "oci/mounts.hpp"
+#include "host/container.hpp"
+#include "oci/spec.hpp"
 #include "sys/file.hpp"
 #include "sys/mount.hpp"
 

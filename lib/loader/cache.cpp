@@ -156,7 +156,7 @@ bool comes_before(const CacheEntry& one, const CacheEntry& other) {
   }
 }
 
-// The rest, which is the image's own cache, is usually in order already.
+// The image's entries are usually sorted, so sort only ours and merge.
 void sort_for_loader(std::vector<CacheEntry>& entries) {
   const auto comes_after = [](const CacheEntry& a, const CacheEntry& b) { return comes_before(b, a); };
   const auto tail = std::is_sorted_until(entries.rbegin(), entries.rend(), comes_after).base();

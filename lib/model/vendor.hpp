@@ -23,6 +23,7 @@ struct VendorInfo {
   std::string_view title;  // In sentences.
   std::string_view pci_vendor_id;
   std::string_view kernel_module;
+  Words modules_to_load;  // For `create-nodes --load-modules`, where nothing else loads them.
   VendorSettings default_settings;
   std::vector<OwnSetting> own_settings;
 
@@ -34,8 +35,8 @@ struct VendorInfo {
   Words driver_capabilities;  // The parts of the user-space driver that the last variable can name.
   Words switch_variables;     // They ask for further nodes.
   std::string_view request_mount_directory;  // A mount of /dev/null on DIRECTORY/ID asks for a device.
-  std::string_view switch_mount_directory;   // The same for the values of `mounted_switch`.
-  std::string_view mounted_switch;
+  std::string_view switch_mount_directory;   // The same for the values of `variable_set_by_mounts`.
+  std::string_view variable_set_by_mounts;
   std::string_view swarm_id_prefix;    // Any Swarm resource whose ids start with this is the vendor's.
   bool is_named_by_gpus_flag = false;  // `docker run --gpus` sets its variable and runs its first hook.
 

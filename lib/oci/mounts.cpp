@@ -1,4 +1,4 @@
-#include "oci/mounts.hpp"
+#include "oci/spec.hpp"
 
 namespace accel {
 

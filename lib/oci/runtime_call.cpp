@@ -3,6 +3,9 @@
 #include <map>
 #include <optional>
 
+#include "base/problem.hpp"
+#include "oci/json.hpp"
+
 namespace accel {
 namespace {
 
@@ -161,6 +164,13 @@ RuntimeCall parse_runtime_call(const Strings& arguments) {
     if (!operand->may_be_value) break;
   }
   return first.value_or(RuntimeCall{.log_file = log_file_of(globals["log"]), .state_root = globals["root"]});
+}
+
+State parse_state(std::string_view text) {
+  const Json state = parse_json(text, "the container's state");
+  if (!at(state, "bundle").is_string()) throw Error("the container's state names no bundle");
+  return {at(state, "pid").is_number_unsigned() ? value_at<pid_t>(state, "pid") : 0, text_at(state, "bundle"),
+          at(state, "id").is_string() ? text_at(state, "id") : ""};
 }
 
 }  // namespace accel

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <string>
+#include <string_view>
 
 #include "base/text.hpp"
 
@@ -26,5 +29,14 @@ struct RuntimeCall {
 
 // `arguments` are those after the program's name.
 RuntimeCall parse_runtime_call(const Strings& arguments);
+
+// What the low-level runtime passes to a hook, and prints for `state`.
+struct State {
+  pid_t pid = 0;
+  std::string bundle;
+  std::string id;
+};
+
+State parse_state(std::string_view text);
 
 }  // namespace accel

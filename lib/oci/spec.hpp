@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "oci/json.hpp"
@@ -39,5 +40,12 @@ class Spec {
   // Others have a `field` and the `value` that it was set to.
   Json journal_ = Json::array();
 };
+
+// Absolute, and without ".", ".." or extra slashes, as the low-level runtime takes it.
+std::string destination_of(const Json& mount);
+bool is_bind(const Json& mount);
+
+// The position of the /dev/shm mount that ends up on top.
+std::optional<std::size_t> find_shm_mount(const Spec& spec);
 
 }  // namespace accel

@@ -56,7 +56,7 @@ bool add_answer(const VendorInfo& vendor, const Entry& entry, Allocation& alloca
   append(allocation.variables.entries, answer.variables.entries);
   append(allocation.mount_points, answer.mount_points);
   if (const Strings values = names_mounted_in(vendor.switch_mount_directory, answer); !values.empty())
-    allocation.variables.add(vendor.mounted_switch, join(values, ","));
+    allocation.variables.add(vendor.variable_set_by_mounts, join(values, ","));
   // A vendor's network cards can share its accelerators' resource prefix.
   Strings paths = answer.node_paths;
   std::erase_if(paths, [&](const std::string& path) { return !starts_with_any(path, vendor.node_prefixes); });

@@ -1,12 +1,8 @@
 #include "plan/make_plan.hpp"
 
 #include "plan/caller.hpp"
-#include "plan/node_access.hpp"
 #include "plan/numa.hpp"
-#include "plan/placement.hpp"
-#include "plan/privileges.hpp"
 #include "plan/rdma.hpp"
-#include "plan/route.hpp"
 #include "plan/shared_memory.hpp"
 
 namespace accel {

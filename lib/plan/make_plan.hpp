@@ -1,6 +1,8 @@
 #pragma once
 
+#include "model/container.hpp"
 #include "model/facts.hpp"
+#include "model/plan.hpp"
 #include "model/route.hpp"
 
 namespace accel {
@@ -11,5 +13,19 @@ Plan make_plan(const Facts& facts, const std::vector<Grant>& grants, const std::
                const Route& route);
 
 [[noreturn]] void refuse_gvisor();
+
+// Drops repeated nodes. Where the host's nodes will be bound, makes sure that the user can open them, or
+// is told why not.
+void plan_node_access(const Container& container, const Host& host, const Route& route, Plan& plan);
+
+// Decides where the driver's files go and how the container's loader will find them.
+void plan_placement(const Container& container, const Host& host, const Route& route, Plan& plan);
+
+// Capabilities, system calls and the memlock limit, for a container that gets devices of `vendors`.
+void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts& facts, Plan& plan);
+
+// Works around each part of the plan that the route cannot deliver, or warns of it if a job may miss it.
+// Throws if the container would be left without its driver.
+void fit_to_route(const Container& container, const Route& route, Plan& plan);
 
 }  // namespace accel

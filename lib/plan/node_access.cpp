@@ -1,8 +1,7 @@
-#include "plan/node_access.hpp"
-
 #include <set>
 
 #include "base/problem.hpp"
+#include "plan/make_plan.hpp"
 
 namespace accel {
 namespace {

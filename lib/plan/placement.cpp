@@ -1,6 +1,5 @@
-#include "plan/placement.hpp"
-
 #include "base/problem.hpp"
+#include "plan/make_plan.hpp"
 
 namespace accel {
 namespace {

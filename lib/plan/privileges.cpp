@@ -1,6 +1,6 @@
-#include "plan/privileges.hpp"
-
 #include <fmt/format.h>
+
+#include "plan/make_plan.hpp"
 
 namespace accel {
 namespace {

@@ -23,7 +23,7 @@ std::optional<Request> from_mounts(const VendorInfo& vendor, const Container& co
       ids.push_back(name);
     }
   }
-  if (!switch_values.empty()) switches.add(vendor.mounted_switch, join(switch_values, ","));
+  if (!switch_values.empty()) switches.add(vendor.variable_set_by_mounts, join(switch_values, ","));
   if (ids.empty()) return std::nullopt;
   return parse_request(vendor, directory + "*", join(ids, ","));
 }

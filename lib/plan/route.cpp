@@ -1,4 +1,4 @@
-#include "plan/route.hpp"
+#include "plan/make_plan.hpp"
 
 namespace accel {
 namespace {

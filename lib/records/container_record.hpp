@@ -3,7 +3,8 @@
 #include <map>
 
 #include "model/inventory.hpp"
-#include "sys/process_id.hpp"
+#include "oci/spec.hpp"
+#include "sys/process.hpp"
 
 namespace accel {
 
@@ -41,5 +42,22 @@ struct ContainerRecord {
 std::string serialize_record(const ContainerRecord& record);
 // Empty if the text is not a record.
 std::optional<ContainerRecord> parse_record(std::string_view text);
+
+// Docker and Podman keep a container's name out of its spec. Returns their file that has it, or nothing.
+std::string find_name_source(const Spec& spec, const std::string& id);
+
+// The name that the engine has now, if we may read it, and otherwise the one in the record.
+std::string current_name(const ContainerRecord& record);
+
+// Nothing tells us when a container ends, so each reader of a record finds that out for itself.
+
+// Whether the low-level runtime still knows the container, running or not. Its record must last that long.
+bool container_exists(const ContainerRecord& record);
+
+// Whether it is being created or runs, and so holds its devices.
+bool is_live(const ContainerRecord& record);
+
+// Empty if the container is still being created, or we may not read the low-level runtime's state.
+std::optional<ProcessId> find_first_process(const ContainerRecord& record);
 
 }  // namespace accel

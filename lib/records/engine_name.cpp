@@ -1,5 +1,4 @@
-#include "records/engine_name.hpp"
-
+#include "records/container_record.hpp"
 #include "sys/file.hpp"
 
 namespace accel {

@@ -1,8 +1,7 @@
-#include "records/liveness.hpp"
-
 #include <unistd.h>
 
 #include "oci/json.hpp"
+#include "records/container_record.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -18,7 +17,8 @@ bool state_exists(const std::string& path) {
           }).empty();
 }
 
-// We must take its container to run. A directory alone is what a `create` that was killed leaves.
+// If the state file cannot be read, assume that the container is running. A directory without that file is
+// left by a `create` that was killed.
 bool is_unreadable_state(const std::string& path) {
   if (const auto file = status(path)) return S_ISREG(file->st_mode);
   return state_exists(path);

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "records/liveness.hpp"
+#include "records/container_record.hpp"
 #include "records/store.hpp"
 #include "sys/file.hpp"
 #include "sys/privilege.hpp"

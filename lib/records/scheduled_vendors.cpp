@@ -1,7 +1,6 @@
-#include "records/scheduled_vendors.hpp"
-
 #include <fmt/format.h>
 
+#include "records/store.hpp"
 #include "sys/file.hpp"
 
 namespace accel {

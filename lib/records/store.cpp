@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "records/liveness.hpp"
+#include "records/container_record.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/privilege.hpp"

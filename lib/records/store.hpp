@@ -1,6 +1,9 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
 
 #include "records/container_record.hpp"
 #include "sys/fd.hpp"
@@ -54,5 +57,12 @@ class RecordStore {
 
 // XDG_RUNTIME_DIR, or /run without one.
 std::string user_runtime_directory();
+
+// kubelet forgets a device plugin that is down for long, and after a reboot pods can start before the plugin
+// does. A marker file keeps the vendor's devices from being free for all in between.
+
+// The path of the vendor's marker file. Empty if there is none.
+std::optional<std::string> find_scheduled_marker(std::string_view vendor);
+void write_scheduled_marker(std::string_view vendor);
 
 }  // namespace accel

@@ -44,9 +44,8 @@ FlagTables tables_for(const Strings& flags, std::list<std::string>& spellings) {
 }  // namespace
 
 bool Flags::is_on(std::string_view name) const {
-  const std::string value = lower(given.find(name).value_or("false"));
-  if (contains(std::array{"1", "t", "true"}, value)) return true;
-  if (contains(std::array{"0", "f", "false"}, value)) return false;
+  const std::string value = given.find(name).value_or("false");
+  if (const auto is_true = parse_boolean(value)) return *is_true;
   throw Error("--{} takes true or false, not {}", name, excerpt(value));
 }
 

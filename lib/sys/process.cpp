@@ -1,17 +1,21 @@
 #include "sys/process.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <memory>
 #include <thread>
 #include <tuple>
 
+#include "base/text.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 
@@ -37,12 +41,40 @@ bool succeeds_within(pid_t child, std::chrono::seconds limit) {
   return false;
 }
 
+constexpr std::size_t kStartField = 19;
+
+// The fields after the program's name, which may itself hold blanks and brackets. Empty if they cannot be
+// read.
+Strings status_fields(pid_t pid) {
+  const std::string text = read_attribute(fmt::format("/proc/{}/stat", pid));
+  Strings fields = split(text.substr(text.rfind(')') + 1), " ");
+  return fields.size() > kStartField ? fields : Strings{};
+}
+
 }  // namespace
 
 std::string sibling_program(const std::string& name) {
   const auto self = link_target("/proc/self/exe");
   if (!self) check(-1, "read /proc/self/exe");
   return self->substr(0, self->rfind('/') + 1) + name;
+}
+
+std::string own_path() {
+  const char* path = std::getenv("PATH");
+  return fmt::format("{}:/usr/local/sbin:/usr/local/bin:{}", path == nullptr ? "" : path, kSystemPath);
+}
+
+std::string find_program(const std::string& name, std::string_view path) {
+  const auto self = status("/proc/self/exe");
+  for (const std::string& directory : split(path, ":")) {
+    std::string candidate = name.starts_with('/') ? name : directory + "/" + name;
+    // A relative entry would be looked for in the bundle.
+    const auto file = candidate.starts_with('/') ? status(candidate) : std::nullopt;
+    if (file && S_ISREG(file->st_mode) && (file->st_mode & 0111U) != 0 &&
+        !(self && is_same_file(*self, *file)))
+      return candidate;
+  }
+  return {};
 }
 
 std::vector<std::string> own_environment() {
@@ -94,6 +126,34 @@ std::optional<std::string> output_of(const std::vector<std::string>& arguments,
   if (failure != 0 || !succeeds_within(child, limit)) return std::nullopt;
   check(::lseek(output.get(), 0, SEEK_SET), "read the output of", arguments[0]);
   return read_all(output.get(), arguments[0]);
+}
+
+ProcessId ProcessId::of(pid_t pid) {
+  const Strings fields = status_fields(pid);
+  return {pid, fields.empty() ? 0 : parse_number(fields[kStartField]).value_or(0)};
+}
+
+bool ProcessId::is_running() const {
+  if (pid <= 0) return false;
+  const Strings fields = status_fields(pid);
+  if (fields.empty()) return ::kill(pid, 0) != 0 && errno == EPERM;  // /proc may hide other users' processes.
+  return fields.front() != "Z" && (start == 0 || parse_number(fields[kStartField]) == start);
+}
+
+std::set<unsigned> own_cpus() {
+  cpu_set_t mask{};
+  check(::sched_getaffinity(0, sizeof mask, &mask), "read this process's CPUs");
+  std::set<unsigned> cpus;
+  for (unsigned cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &mask)) cpus.insert(cpu);
+  }
+  return cpus;
+}
+
+void set_own_cpus(const std::set<unsigned>& cpus) {
+  cpu_set_t mask{};
+  for (const unsigned cpu : cpus) CPU_SET(cpu, &mask);
+  check(::sched_setaffinity(0, sizeof mask, &mask), "set this process's CPUs");
 }
 
 }  // namespace accel

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <chrono>
+#include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,6 +15,15 @@ namespace accel {
 
 // Another of our programs, which are installed side by side.
 std::string sibling_program(const std::string& name);
+
+// The system's directories for programs, NixOS's too. Nothing in the environment changes them.
+inline constexpr std::string_view kSystemPath = "/usr/sbin:/usr/bin:/sbin:/bin:/run/current-system/sw/bin";
+// PATH, and then the usual directories. A user's PATH may lack those of daemons, and Podman calls us without
+// one.
+std::string own_path();
+// The first executable of that name in the absolute directories of `path`, other than this program itself. A
+// name that starts with a slash is its own path. Empty if there is none.
+std::string find_program(const std::string& name, std::string_view path);
 
 std::vector<std::string> own_environment();
 
@@ -32,5 +45,21 @@ std::optional<int> run_and_wait(const std::vector<std::string>& arguments);
 // error is dropped. `arguments[0]` is its path.
 std::optional<std::string> output_of(const std::vector<std::string>& arguments,
                                      const std::vector<std::string>& environment, std::chrono::seconds limit);
+
+// A process. Its start time tells it from a later one with the same id.
+struct ProcessId {
+  pid_t pid = 0;
+  std::uint64_t start = 0;  // In clock ticks since boot. 0 if unknown.
+
+  static ProcessId of(pid_t pid);
+
+  // False for a zombie.
+  [[nodiscard]] bool is_running() const;
+  bool operator==(const ProcessId&) const = default;
+};
+
+// The CPUs that this process may run on. A program that it starts inherits them.
+std::set<unsigned> own_cpus();
+void set_own_cpus(const std::set<unsigned>& cpus);
 
 }  // namespace accel

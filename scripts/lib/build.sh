@@ -3,7 +3,7 @@
 # Builds the project. Source common.sh and packages.sh first.
 
 BUILD_PACKAGES=(g++ cmake ninja-build pkg-config nlohmann-json3-dev libtomlplusplus-dev libcli11-dev
-  libfmt-dev libcap-dev libseccomp-dev libudev-dev libyaml-dev libgtest-dev libgmock-dev)
+  libfmt-dev libdtl-dev libprotozero-dev libcap-dev libseccomp-dev libudev-dev libyaml-dev libgtest-dev libgmock-dev)
 RIG_PACKAGES=(busybox-static iproute2 jq python3 udev)
 
 # configure_project DIR [CMAKE_OPTION...]

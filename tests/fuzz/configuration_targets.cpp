@@ -1,13 +1,12 @@
 #include "configuration_targets.hpp"
 
+#include "admin/cdi.hpp"
+#include "admin/settings.hpp"
 #include "app/vendors.hpp"
-#include "configure/diff.hpp"
-#include "configure/json_text.hpp"
-#include "configure/lines.hpp"
-#include "configure/toml_text.hpp"
-#include "ctk/cdi_yaml.hpp"
-#include "ctk/setting_values.hpp"
-#include "host/settings_file.hpp"
+#include "configure/edit/diff.hpp"
+#include "configure/edit/lines.hpp"
+#include "configure/edit/toml_text.hpp"
+#include "host/settings/file.hpp"
 #include "targets.hpp"
 
 namespace accel::fuzz {
@@ -43,18 +42,6 @@ void edit_toml(const std::string& text) try {
   return;  // A refusal is a valid answer.
 }
 
-void edit_json(const std::string& text) try {
-  JsonText config(text, "file");
-  const auto runtimes = config.find({"runtimes"});
-  config.set({"default-runtime"}, json_string("accel"));
-  require(JsonText(config.text(), "edited").string_at({"default-runtime"}) == "accel");
-  config.erase({"default-runtime"});
-  require(JsonText(config.text(), "edited").find({"runtimes"}) == runtimes);
-  hunks(text, config.text(), true);
-} catch (const Error& refusal) {
-  require(std::string_view(refusal.what()).find("edited") != 0);
-}
-
 }  // namespace
 
 void settings(std::string_view input) {
@@ -68,10 +55,6 @@ void settings(std::string_view input) {
   }
 }
 
-void engine_config(std::string_view input) {
-  if (contains(input, '\0')) return;  // read_config refuses such a file.
-  edit_toml(std::string(input));
-  edit_json(std::string(input));
-}
+void engine_config(std::string_view input) { edit_toml(std::string(input)); }
 
 }  // namespace accel::fuzz

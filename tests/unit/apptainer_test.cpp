@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/problem.hpp"
-#include "ctk/apptainer_command.hpp"
+#include "ctk/commands/apptainer_command.hpp"
 
 namespace accel {
 namespace {

@@ -1,4 +1,4 @@
-#include "configure/lines.hpp"
+#include "configure/edit/lines.hpp"
 #include "configure_fixture.hpp"
 
 namespace accel::configure {

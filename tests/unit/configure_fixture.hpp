@@ -7,8 +7,8 @@
 #include <map>
 
 #include "base/problem.hpp"
-#include "configure/engine.hpp"
-#include "configure/toml_text.hpp"
+#include "configure/edit/toml_text.hpp"
+#include "configure/engines/engine.hpp"
 #include "sys/file.hpp"
 #include "sys/replace.hpp"
 

@@ -1,9 +1,10 @@
 // What `configure --replace` makes of the vendors' settings, read back as the runtime reads ours.
+#include "admin/vendor_tools.hpp"
 #include "app/vendors.hpp"
 #include "configure/settings_import.hpp"
 #include "configure_fixture.hpp"
-#include "ctk/vendor_tools.hpp"
-#include "host/settings_file.hpp"
+#include "ctk/vendor_list.hpp"
+#include "host/settings/file.hpp"
 
 namespace accel::configure {
 namespace {

@@ -1,8 +1,8 @@
 // Docker, CRI-O, Podman and Apptainer, and what all engines share.
-#include "configure/diff.hpp"
-#include "configure/json_text.hpp"
-#include "configure/lines.hpp"
+#include "configure/edit/diff.hpp"
+#include "configure/edit/lines.hpp"
 #include "configure_fixture.hpp"
+#include "oci/json.hpp"
 
 namespace accel::configure {
 namespace {
@@ -12,7 +12,7 @@ using testing::StartsWith;
 
 struct ConfigureDocker : ConfigureTest {
   ConfigureDocker() : ConfigureTest(for_docker, "daemon.json") {}
-  [[nodiscard]] JsonText json() const { return {read("daemon.json"), "daemon.json"}; }
+  [[nodiscard]] Json json() const { return Json::parse(read("daemon.json")); }
 };
 
 constexpr const char* kWithNvidia = R"({
@@ -26,16 +26,17 @@ constexpr const char* kWithNvidia = R"({
 }
 )";
 
-TEST_F(ConfigureDocker, AddsLinesAndLeavesTheRestAsTyped) {
-  write("daemon.json", "{\n\t\"dns\": [\"a\",  \"}\\\"\"],\n\t\"mtu\": 1.50e3\n}\n");
+TEST_F(ConfigureDocker, KeepsEveryValueAndTheOrderOfTheKeys) {
+  write("daemon.json",
+        "{\n\t\"mtu\": 1500,\n\t\"dns\": [\"a\",  \"}\\\"\"], \"big\": 18446744073709551615\n}\n");
   configure({.set_as_default = true});
-  EXPECT_EQ(read("daemon.json"),
-            "{\n\t\"dns\": [\"a\",  \"}\\\"\"],\n\t\"mtu\": 1.50e3,\n\t\"default-runtime\": \"accel\",\n"
-            "\t\"runtimes\": {\n"
-            "\t\t\"accel\": {\"path\": \"/usr/bin/accel-container-runtime\"},\n"
-            "\t\t\"habana\": {\"path\": \"/usr/bin/accel-container-runtime\"},\n"
-            "\t\t\"nvidia\": {\"path\": \"/usr/bin/accel-container-runtime\"},\n"
-            "\t\t\"amd\": {\"path\": \"/usr/bin/accel-container-runtime\"}\n\t}\n}\n");
+  EXPECT_EQ(
+      nlohmann::ordered_json::parse(read("daemon.json")).dump(),
+      R"({"mtu":1500,"dns":["a","}\""],"big":18446744073709551615,"default-runtime":"accel","runtimes":{)"
+      R"("accel":{"path":"/usr/bin/accel-container-runtime"},)"
+      R"("habana":{"path":"/usr/bin/accel-habana-container-runtime"},)"
+      R"("nvidia":{"path":"/usr/bin/accel-nvidia-container-runtime"},)"
+      R"("amd":{"path":"/usr/bin/accel-amd-container-runtime"}}})");
 }
 
 TEST_F(ConfigureDocker, RoundTripsHoweverTheFileIsSaved) {
@@ -51,18 +52,12 @@ TEST_F(ConfigureDocker, RoundTripsHoweverTheFileIsSaved) {
   }
 }
 
-TEST_F(ConfigureDocker, KeepsTheByteOrderMarkAndLineEnds) {
-  write("daemon.json", "\xEF\xBB\xBF{\r\n}\r\n");
-  configure();
-  EXPECT_THAT(read("daemon.json"), StartsWith("\xEF\xBB\xBF{\r\n  \"runtimes\": {\r\n"));
-}
-
 TEST_F(ConfigureDocker, TakesAVendorsNameOnlyWhenTold) {
   write("daemon.json", kWithNvidia);
   expect_refusal({}, "\"nvidia\" is held by nvidia-container-runtime; add --replace");
   EXPECT_EQ(configure({.replace = true}).replaced, Strings{"nvidia-container-runtime"});
-  EXPECT_EQ(json().string_at({"runtimes", "nvidia", "path"}), kProgram);
-  EXPECT_EQ(json().string_at({"default-runtime"}), "nvidia");
+  EXPECT_EQ(text_at(json(), "runtimes/nvidia/path"), "/usr/bin/accel-nvidia-container-runtime");
+  EXPECT_EQ(text_at(json(), "default-runtime"), "nvidia");
   EXPECT_EQ(read("daemon.json.accel-backup"), kWithNvidia);
 }
 
@@ -71,25 +66,25 @@ TEST_F(ConfigureDocker, RemovalKeepsLaterEdits) {
   configure({.replace = true});
   write("daemon.json", "{\"debug\": true," + read("daemon.json").substr(1));
   configure({.set_as_default = true}, "/opt/accel-container-runtime");
-  EXPECT_EQ(json().string_at({"runtimes", "amd", "path"}), "/opt/accel-container-runtime");
+  EXPECT_EQ(text_at(json(), "runtimes/amd/path"), "/opt/accel-amd-container-runtime");
   configure({.remove = true});
-  EXPECT_EQ(read("daemon.json"), "{\"debug\": true," + std::string(kWithNvidia).substr(1));
+  EXPECT_EQ(json(), Json::parse("{\"debug\": true," + std::string(kWithNvidia).substr(1)));
 }
 
 TEST_F(ConfigureDocker, RemovalLeavesNoDefaultWithoutItsRuntime) {
   configure();
   write("daemon.json", R"({"default-runtime": "habana", "debug": true,)" + read("daemon.json").substr(1));
   configure({.remove = true});
-  EXPECT_EQ(read("daemon.json"), "{\"debug\": true\n}\n");
+  EXPECT_EQ(read("daemon.json"), "{\n  \"debug\": true\n}\n");
 }
 
 TEST_F(ConfigureDocker, RefusesWhatItCannotRead) {
   for (const auto& [text, message] : Files{{"{\n\"debug\": true,\n}", "line 3"},
                                            {"// ours\n{}", "is not valid JSON"},
-                                           {"[]", "must hold one JSON object"},
+                                           {"[]", "is not a JSON object"},
                                            {R"({"runtimes": []})", "\"runtimes\" must be an object"},
                                            {R"({"runtimes": {}, "runtimes": {}})", "twice"},
-                                           {std::string("\xFF\xFE{\0}\0", 6), "save it as UTF-8"}}) {
+                                           {std::string("\xFF\xFE{\0}\0", 6), "is not valid JSON"}}) {
     write("daemon.json", text);
     expect_refusal({}, message);
   }
@@ -98,7 +93,7 @@ TEST_F(ConfigureDocker, RefusesWhatItCannotRead) {
 TEST_F(ConfigureDocker, APathStaysText) {
   const std::string odd = "/opt/a \"b\"\\\n/accel-container-runtime";
   configure({}, odd);
-  EXPECT_EQ(json().string_at({"runtimes", "accel", "path"}), odd);
+  EXPECT_EQ(text_at(json(), "runtimes/accel/path"), odd);
 }
 
 TEST_F(ConfigureDocker, KeepsALinkAndAPrivateMode) {
@@ -128,11 +123,11 @@ TEST_F(ConfigureDocker, RestoresNoDefaultWhoseRuntimeIsGone) {
   write("daemon.json", R"({"default-runtime": "crun", "runtimes": {"crun": {"path": "/opt/crun"}}})");
   EXPECT_EQ(configure({.set_as_default = true}).low_level_runtime, "/opt/crun");
   EXPECT_EQ(configure().low_level_runtime, "/opt/crun");
-  JsonText edited = json();
-  edited.erase({"runtimes", "crun"});
-  write("daemon.json", edited.text());
+  Json edited = json();
+  edited["runtimes"].erase("crun");
+  write("daemon.json", edited.dump());
   configure({.remove = true});
-  EXPECT_EQ(json().find({"default-runtime"}), std::nullopt);
+  EXPECT_FALSE(json().contains("default-runtime"));
 }
 
 TEST_F(ConfigureDocker, RestartsOnlyWhereAReloadWouldKeepAKey) {
@@ -193,7 +188,8 @@ platform_runtime_paths = {"wasi/wasm32" = "/usr/bin/crun-wasm"}
   for (const char* name : kRuntimeNames) {
     EXPECT_EQ(toml_tables({"t"}, below(ours, {"runtimes", name})),
               "[t]\n  monitor_path = \"/usr/libexec/crio/conmon\"\n"
-              "  runtime_path = \"/usr/bin/accel-container-runtime\"\n");
+              "  runtime_path = \"" +
+                  program_for_name(name, kProgram) + "\"\n");
   }
 }
 

@@ -1,4 +1,4 @@
-#include "sys/confinement.hpp"
+#include "inject/confinement.hpp"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -13,7 +13,7 @@
 #include <filesystem>
 
 #include "base/problem.hpp"
-#include "deliver/image_reader.hpp"
+#include "inject/image_reader.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/privilege.hpp"

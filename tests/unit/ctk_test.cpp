@@ -3,10 +3,9 @@
 
 #include "app/vendors.hpp"
 #include "ctk/doctor/checks.hpp"
-#include "ctk/plan_json.hpp"
-#include "ctk/plan_text.hpp"
+#include "ctk/output/plan.hpp"
+#include "ctk/output/wording.hpp"
 #include "ctk/snapshot/anonymizer.hpp"
-#include "ctk/wording.hpp"
 #include "oci/json.hpp"
 
 namespace accel::ctk {

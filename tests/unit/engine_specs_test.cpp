@@ -4,7 +4,7 @@
 #include "deliver/spec_writer.hpp"
 #include "fake_host.hpp"
 #include "host/container.hpp"
-#include "oci/mounts.hpp"
+#include "oci/spec.hpp"
 #include "sys/file.hpp"
 
 namespace accel {

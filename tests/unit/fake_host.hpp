@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "app/vendors.hpp"
-#include "host/settings_file.hpp"
+#include "host/settings/file.hpp"
 #include "plan/allocation.hpp"
 #include "plan/choose.hpp"
 #include "plan/make_plan.hpp"

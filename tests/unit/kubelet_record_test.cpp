@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "host/kubelet.hpp"
-#include "host/plugin_answer.hpp"
+#include "host/schedulers/kubelet.hpp"
 #include "oci/json.hpp"
 
 namespace accel {

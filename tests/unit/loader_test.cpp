@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "base/problem.hpp"
-#include "deliver/link_decision.hpp"
+#include "inject/link_decision.hpp"
 #include "loader/cache.hpp"
 #include "loader/elf.hpp"
 #include "sys/file.hpp"

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/problem.hpp"
-#include "vendors/nvidia/container_cli.hpp"
+#include "vendors/nvidia/nvidia.hpp"
 
 namespace accel {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/pod.hpp"
+#include "host/schedulers/pod.hpp"
 
 #include <gtest/gtest.h>
 

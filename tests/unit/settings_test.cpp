@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "app/vendors.hpp"
-#include "host/settings_file.hpp"
-#include "host/settings_keys.hpp"
+#include "host/settings/file.hpp"
+#include "host/settings/keys.hpp"
 #include "sys/file.hpp"
 
 namespace accel {

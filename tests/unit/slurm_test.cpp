@@ -1,4 +1,4 @@
-#include "host/slurm.hpp"
+#include "host/schedulers/slurm.hpp"
 
 #include <gmock/gmock.h>
 

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "admin/cdi.hpp"
 #include "app/vendors.hpp"
 #include "base/problem.hpp"
-#include "ctk/cdi.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "sys/file.hpp"
 

@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <string_view>
 
+#include "admin/survey.hpp"
 #include "base/problem.hpp"
 #include "ctk/doctor/doctor.hpp"
-#include "ctk/survey.hpp"
-#include "host/settings_file.hpp"
+#include "host/settings/file.hpp"
 
 // No check changes anything. A note says that all is well, and a check that does not apply returns nothing.
 namespace accel::ctk {

@@ -5,8 +5,8 @@
 #include "app/plan_for.hpp"
 #include "base/problem.hpp"
 #include "ctk/doctor/checks.hpp"
-#include "ctk/vendor_tools.hpp"
-#include "ctk/wording.hpp"
+#include "ctk/output/wording.hpp"
+#include "ctk/vendor_list.hpp"
 
 namespace accel::ctk {
 namespace {

@@ -5,12 +5,12 @@
 #include <array>
 #include <cstdlib>
 
+#include "admin/terminal.hpp"
 #include "app/vendors.hpp"
-#include "configure/distributions.hpp"
+#include "configure/engines/distributions.hpp"
 #include "ctk/doctor/checks.hpp"
-#include "ctk/findings.hpp"
-#include "ctk/terminal.hpp"
-#include "host/settings_file.hpp"
+#include "ctk/output/findings.hpp"
+#include "host/settings/file.hpp"
 #include "oci/json.hpp"
 #include "sys/privilege.hpp"
 

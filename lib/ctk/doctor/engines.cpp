@@ -5,11 +5,11 @@
 #include <array>
 #include <cstdlib>
 
+#include "admin/cdi.hpp"
 #include "app/vendors.hpp"
-#include "configure/distributions.hpp"
-#include "configure/engine.hpp"
-#include "configure/podman_hook.hpp"
-#include "ctk/cdi.hpp"
+#include "configure/engines/distributions.hpp"
+#include "configure/engines/engine.hpp"
+#include "configure/engines/podman_hook.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
@@ -31,18 +31,9 @@ constexpr std::array kEngines{Engine{"docker", "dockerd"},
                               Engine{"apptainer", "apptainer", "accel-container-hook"},
                               Engine{"enroot", "enroot", "accel-container-hook"}};
 
-// Empty if there is none. A user's PATH may lack the folders that hold daemons.
-std::string find_on_path(const std::string& name) {
-  const char* path = std::getenv("PATH");
-  for (const std::string& directory :
-       split(fmt::format("{}:/usr/local/sbin:/usr/sbin", path == nullptr ? "" : path), ":")) {
-    if (exists(directory + "/" + name)) return directory + "/" + name;
-  }
-  return {};
-}
-
 bool is_installed(const std::string& names) {
-  return has(split(names, " "), [](const std::string& name) { return !find_on_path(name).empty(); });
+  return has(split(names, " "),
+             [](const std::string& name) { return !find_program(name, own_path()).empty(); });
 }
 
 // A distribution may keep its engine off PATH.
@@ -129,8 +120,7 @@ Problems check_podman(const HostFacts& /*host*/) {
         {Severity::warning,
          path +
              " lists our precreate hook where it breaks root's `podman build` and stops CRI-O from starting",
-         link_target(path) ? "run `accel-ctk configure podman --hook`"
-                           : "delete it, and run `accel-ctk configure podman --hook`"});
+         "delete it, and run `accel-ctk configure podman --hook`"});
   }
   const bool has_cdi_files =
       !list_directory(std::string(kCdiDirectory)).empty() || !list_directory("/etc/cdi").empty();
@@ -152,7 +142,7 @@ Problems check_gpus_flag(const HostFacts& host) {
   const std::string name(
       std::find_if(vendors().begin(), vendors().end(), std::mem_fn(&Vendor::is_named_by_gpus_flag))
           ->hook_names.at(0));
-  const std::string hook = find_on_path(name);
+  const std::string hook = find_program(name, own_path());
   struct stat link {};
   if (hook.empty() || ::lstat(hook.c_str(), &link) != 0) {
     return {{Severity::warning, "`docker run --gpus` fails, because " + name + " is not on PATH",

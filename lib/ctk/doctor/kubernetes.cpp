@@ -1,4 +1,4 @@
-#include "configure/kubernetes_node.hpp"
+#include "configure/engines/distributions.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "sys/file.hpp"
 

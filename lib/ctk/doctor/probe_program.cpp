@@ -1,4 +1,4 @@
-#include "ctk/doctor/probe_program.hpp"
+#include "ctk/doctor/trial.hpp"
 
 asm(".pushsection .rodata\n"
     "accel_probe_start: .incbin \"" ACCEL_PROBE_FILE

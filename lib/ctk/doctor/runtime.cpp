@@ -3,8 +3,8 @@
 #include "app/low_level_runtime.hpp"
 #include "base/problem.hpp"
 #include "ctk/doctor/checks.hpp"
-#include "ctk/wording.hpp"
-#include "deliver/systemd_scope.hpp"
+#include "ctk/output/wording.hpp"
+#include "inject/device_cgroup.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
 

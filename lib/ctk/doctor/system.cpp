@@ -2,7 +2,7 @@
 #include <sys/resource.h>
 
 #include "ctk/doctor/checks.hpp"
-#include "ctk/vendor_tools.hpp"
+#include "ctk/vendor_list.hpp"
 #include "plan/rdma.hpp"
 #include "sys/file.hpp"
 

@@ -1,8 +1,9 @@
+#include "ctk/doctor/trial.hpp"
+
 #include "app/plan_for.hpp"
 #include "ctk/doctor/checks.hpp"
-#include "ctk/doctor/trial_container.hpp"
-#include "ctk/vendor_tools.hpp"
-#include "ctk/wording.hpp"
+#include "ctk/output/wording.hpp"
+#include "ctk/vendor_list.hpp"
 
 namespace accel::ctk {
 namespace {

@@ -1,5 +1,3 @@
-#include "ctk/doctor/trial_container.hpp"
-
 #include <sched.h>
 #include <sys/mount.h>
 #include <unistd.h>
@@ -7,8 +5,8 @@
 #include <filesystem>
 #include <set>
 
-#include "ctk/doctor/probe_program.hpp"
-#include "host/driver_root.hpp"
+#include "ctk/doctor/trial.hpp"
+#include "host/driver/root.hpp"
 #include "loader/platform.hpp"
 #include "oci/json.hpp"
 #include "records/store.hpp"

@@ -1,14 +1,13 @@
-#include "ctk/snapshot/kernel_files.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
 
+#include "admin/survey.hpp"
 #include "app/vendors.hpp"
-#include "ctk/pci_bus.hpp"
-#include "ctk/vendor_tools.hpp"
-#include "host/hardware.hpp"
-#include "host/topology.hpp"
+#include "ctk/snapshot/snapshot.hpp"
+#include "ctk/vendor_list.hpp"
+#include "host/hardware/devices.hpp"
+#include "host/hardware/pci.hpp"
 #include "sys/file.hpp"
 
 namespace accel::ctk {
@@ -36,12 +35,9 @@ void record_ports(const std::string& device, Recorder& recorder) {
   }
 }
 
-void record_pci_devices(Recorder& recorder) {
-  for (const std::string& device : matches_of("/sys/bus/pci/devices/*")) {
-    if (vendor_of_pci_device(read_attribute(device + "/vendor"), read_attribute(device + "/class")) ==
-        nullptr) {
-      continue;
-    }
+void record_pci_devices(const VendorInfo& vendor, Recorder& recorder) {
+  for (const PciCard& card : cards_on_bus(vendor)) {
+    const std::string device = "/sys/bus/pci/devices/" + card.address;
     recorder.add_matches(
         device +
         "/{vendor,device,class,numa_node,local_cpulist,uevent,subsystem,driver,drm/*,infiniband_verbs/*,"
@@ -53,7 +49,7 @@ void record_pci_devices(Recorder& recorder) {
 }  // namespace
 
 void record_kernel_files(const Settings& settings, Recorder& recorder) {
-  record_pci_devices(recorder);
+  for (const Vendor& vendor : vendors()) record_pci_devices(vendor, recorder);
   for (const RdmaAdapter& adapter : read_rdma(vendors()).adapters) {
     if (!adapter.pci_address.empty()) recorder.add("/sys/bus/pci/devices/" + adapter.pci_address);
   }

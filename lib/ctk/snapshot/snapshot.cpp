@@ -4,12 +4,10 @@
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
+#include "admin/terminal.hpp"
 #include "app/vendors.hpp"
 #include "ctk/snapshot/anonymizer.hpp"
-#include "ctk/snapshot/kernel_files.hpp"
-#include "ctk/snapshot/user_space.hpp"
-#include "ctk/terminal.hpp"
-#include "host/settings_file.hpp"
+#include "host/settings/file.hpp"
 #include "sys/file.hpp"
 #include "sys/replace.hpp"
 

@@ -1,10 +1,9 @@
-#include "ctk/snapshot/user_space.hpp"
-
 #include <fmt/format.h>
 
-#include "ctk/vendor_tools.hpp"
-#include "host/driver_root.hpp"
-#include "host/hardware.hpp"
+#include "ctk/snapshot/snapshot.hpp"
+#include "ctk/vendor_list.hpp"
+#include "host/driver/root.hpp"
+#include "host/hardware/devices.hpp"
 #include "loader/platform.hpp"
 #include "sys/file.hpp"
 

@@ -31,7 +31,6 @@ spec:
           # These may be added:
           #   SETTINGS       further settings, as TOML
           #   DISTRIBUTION   a name from docs/reference/kubernetes.md, if it is not recognised
-          #   ENGINE         containerd or crio
           #   ENGINE_CONFIG  the engine's file
           #   INSTALL_DIR    the programs' folder, usually /opt/accel-container-toolkit/bin
           env:

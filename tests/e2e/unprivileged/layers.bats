@@ -33,9 +33,9 @@ check_include() {
 
 @test "the planner may do no I/O, and only the lists may name a vendor" {
   for header in '"sys/file.hpp"' '<fstream>' '<unistd.h>' $'<string>\nauto file = ::open(path, 0);' $'<string>\nauto name = "NVIDIA";'; do
-    check_include lib/plan/choose.cpp "$header"
+    check_include lib/plan/make_plan.cpp "$header"
     assert_failure
   done
-  check_include lib/plan/choose.cpp $'<string>\nauto name = std::string();  // As NVIDIA does with ::open(path).'
+  check_include lib/plan/make_plan.cpp $'<string>\nauto name = std::string();  // As NVIDIA does with ::open(path).'
   assert_success
 }

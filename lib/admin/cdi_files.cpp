@@ -1,0 +1,132 @@
+#include <filesystem>
+
+#include "admin/cdi.hpp"
+#include "admin/terminal.hpp"
+#include "app/plan_for.hpp"
+#include "app/spec_hooks.hpp"
+#include "app/vendors.hpp"
+#include "base/problem.hpp"
+#include "deliver/cdi_writer.hpp"
+#include "host/settings/file.hpp"
+#include "sys/error.hpp"
+#include "sys/file.hpp"
+#include "sys/process.hpp"
+#include "sys/replace.hpp"
+
+namespace accel::ctk {
+namespace {
+
+// Engines skip a file that they cannot read.
+bool is_of_kind(const std::string& path, std::string_view kind) try {
+  return parse_cdi_names(read_file(path), path).kind == kind;
+} catch (const Error&) {
+  return false;
+}
+
+// A file that we wrote under a name of the user's choice has this copy beside it. While the two are equal,
+// nobody has edited the file, and we keep it current.
+std::string hidden_copy_of(const std::string& path) {
+  return fmt::format("{}/.{}.accel", parent_path(path), file_name(path));
+}
+
+bool is_engines_directory(const std::string& directory) {
+  return has(kCdiDirectories, [&](std::string_view known) {
+    return exists(directory) && real_path(std::string(known)) == real_path(directory);
+  });
+}
+
+// Two files of one kind cancel each other.
+void make_way_for(const std::string& path, const Vendor& vendor) {
+  const std::string directory = parent_path(path);
+  Strings rivals = rival_cdi_files(vendor, directory);
+  std::erase(rivals, path);
+  if (!is_engines_directory(directory)) rivals.clear();
+  for (const std::string& rival : rivals) {
+    if (!is_our_named_file(rival))
+      throw Error("{} defines {} too, and the two files would cancel each other", rival, vendor.cdi_kind)
+          .with_remedy("delete it, or write to that file");
+  }
+  for (const std::string& rival : rivals) {
+    remove_if_present(rival);
+    remove_if_present(hidden_copy_of(rival));
+  }
+  Strings directories{directory};
+  if (is_engines_directory(directory)) directories.assign(kCdiDirectories.begin(), kCdiDirectories.end());
+  for (const std::string& other : directories) {
+    if (file_name(path) != cdi_file_name(vendor)) remove_if_present(other + "/" + cdi_file_name(vendor));
+  }
+}
+
+}  // namespace
+
+// A path unit runs us whenever the engines' directories change, so a file that is right must not be touched.
+void save_if_changed(const std::string& path, const std::string& text) {
+  if (read_if_present(path) != text) save_file(path, text, path);
+}
+
+void save_named_file(const std::string& path, const std::string& text) {
+  save_if_changed(path, text);
+  if (is_engines_directory(parent_path(path))) save_if_changed(hidden_copy_of(path), text);
+}
+
+void make_cdi_directory(const std::string& path) {
+  ::umask(022);  // Rootless engines read it too.
+  make_directories(path);
+}
+
+std::string cdi_file_name(const Vendor& vendor) { return fmt::format("accel-{}.json", vendor.name); }
+
+Strings rival_cdi_files(const Vendor& vendor, std::string_view directory) {
+  Strings paths = cdi_files_in(directory);
+  std::erase_if(paths, [&](const std::string& path) {
+    return file_name(path) == cdi_file_name(vendor) || !is_of_kind(path, vendor.cdi_kind);
+  });
+  return paths;
+}
+
+bool is_our_named_file(const std::string& path) {
+  return read_if_present(hidden_copy_of(path)) == read_file(path);
+}
+
+std::string in_format_of(const std::string& path, const std::string& json) {
+  return path.ends_with(".json") ? json : yaml_from_json(json);
+}
+
+std::optional<std::string> current_cdi_text(const Vendor& vendor, const SettingsFile& file,
+                                            Problems& warnings) {
+  const Plan plan = plan_for(kCdiFileRoute, {}, file, {vendor});
+  if (plan.devices.empty() && !plan.problems.empty()) throw Error(plan.problems.front());
+  if (plan.devices.empty()) return std::nullopt;
+  append(warnings, plan.problems);
+  if (has(plan.devices, [](const Device& device) { return !device.has_index; })) {
+    warnings.push_back(
+        Problem::warning("the CDI file lacks the names of MIG slices, because the driver did not report them")
+            .with_remedy("run this again when the driver works"));
+  }
+  return cdi_text(vendor, plan, sibling_program(kHookProgram), fmt::format("{}{}", kCdiFlag, vendor.name));
+}
+
+std::string generate_cdi_file(const VendorInfo& info, const std::string& output, bool as_json,
+                              Problems& warnings) {
+  const SettingsFile file = load_settings(vendors());
+  file.require_valid();
+  const Vendor& vendor = vendor_named(info.name);
+  const auto json = current_cdi_text(vendor, file, warnings);
+  if (!json)
+    throw Error("this host has no {} device", vendor.title)
+        .with_remedy("`accel-ctk doctor` checks the driver");
+  if (output.empty()) {
+    print(as_json ? *json : yaml_from_json(*json));
+    return {};
+  }
+  // Engines read no other names.
+  const std::string suffix = as_json ? ".json" : ".yaml";
+  std::string path = std::filesystem::absolute(output).lexically_normal();
+  if (!path.ends_with(".json") && !path.ends_with(".yaml")) path += suffix;
+  make_cdi_directory(parent_path(path));
+  make_way_for(path, vendor);
+  save_named_file(path, in_format_of(path, *json));
+  return path;
+}
+
+}  // namespace accel::ctk

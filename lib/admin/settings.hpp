@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+
+#include "host/settings/keys.hpp"
+#include "oci/json.hpp"
+
+// The spellings of a setting's value, and the drop-in that stores one.
+namespace accel::ctk {
+
+Json setting_json(const SettingKey& key);
+// As it is written in a file.
+std::string setting_literal(const SettingKey& key);
+// As `config set` takes it.
+std::string setting_as_typed(const SettingKey& key);
+
+// The literal that the typed text most likely means. The reader of the settings then judges it.
+std::string literal_from_typed(const SettingKey& key, const std::string& typed);
+
+// Writes TOML literals into the drop-in of `config set`, all or none. An empty literal removes the key.
+void store_settings(const std::map<std::string, std::string>& literals);
+std::string default_literal(const std::string& name);
+
+}  // namespace accel::ctk

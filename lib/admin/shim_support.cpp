@@ -1,0 +1,44 @@
+#include "admin/shim_support.hpp"
+
+#include "app/plan_for.hpp"
+#include "app/vendors.hpp"
+#include "host/settings/file.hpp"
+
+namespace accel::ctk {
+namespace {
+
+SettingsFile valid_settings() {
+  SettingsFile file = load_settings(vendors());
+  file.require_valid();
+  return file;
+}
+
+}  // namespace
+
+Flags take_only_flags(Strings& words, std::string_view known, std::string_view ours) {
+  const std::string remedy = fmt::format("see `accel-ctk {} --help`, which does the same work", ours);
+  Flags flags = take_flags(words, known, remedy);
+  if (!words.empty()) throw Error("unexpected argument {}", excerpt(words.front())).with_remedy("{}", remedy);
+  return flags;
+}
+
+void require_usual(const Flags& flags, std::string_view name, const Strings& usual, std::string_view remedy) {
+  for (const std::string& value : flags.all(name)) {
+    if (!contains(usual, value))
+      throw Error("--{}={} is not imitated", name, excerpt(value)).with_remedy("{}", remedy);
+  }
+}
+
+Survey survey_of(const VendorInfo& vendor) {
+  return require_ready(vendor, survey_host(valid_settings().settings, /*wants_all_names=*/true));
+}
+
+VendorSettings settings_of(const VendorInfo& vendor) {
+  return valid_settings().settings.vendors.at(vendor.name);
+}
+
+Plan plan_for_variables(const VendorInfo& vendor, const Environment& variables) {
+  return plan_for(kCdiFileRoute, {.env = variables}, valid_settings(), {vendor_named(vendor.name)});
+}
+
+}  // namespace accel::ctk

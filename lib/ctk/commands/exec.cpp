@@ -1,0 +1,56 @@
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "app/plan_for.hpp"
+#include "app/report.hpp"
+#include "app/vendors.hpp"
+#include "ctk/commands/apptainer_command.hpp"
+#include "ctk/commands/commands.hpp"
+#include "host/settings/file.hpp"
+#include "sys/error.hpp"
+#include "sys/process.hpp"
+
+namespace accel::ctk {
+namespace {
+
+void set_variables(const Environment& variables) {
+  for (const std::string& entry : variables.entries) {
+    const std::string name = entry.substr(0, entry.find('='));
+    check(::setenv(name.c_str(), entry.substr(name.size() + 1).c_str(), 1), "set", name);
+  }
+}
+
+// The other ways to say --nv and --rocm: the user's variables, and `always use` in the site's file.
+void turn_engines_own_support_off() {
+  for (const Vendor& vendor : vendors()) {
+    for (const char* prefix : {"APPTAINER_", "SINGULARITY_"}) {
+      for (const std::string_view flag : vendor.apptainer_flags) {
+        set_variables({{prefix + upper(flag) + "=0"}});
+        if (flag == vendor.apptainer_flags.front()) set_variables({{prefix + upper(flag) + "_OFF=1"}});
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void exec(const Strings& words) {
+  const Environment env{own_environment()};
+  const ApptainerCommand command = read_apptainer_command(words, env);
+  const Container container{.env = env,
+                            .network = Container::Network::hosts,
+                            .callers_variables = env,
+                            .has_own_dev = command.run.has_own_dev,
+                            .vendors_named_by_flag = command.vendors_named_by_flag};
+  const Plan plan = plan_for(kApptainerRoute, container, load_settings(vendors()));
+  report_warnings("accel-ctk", plan.problems);
+  report_warnings("accel-ctk", lost_in_apptainer(plan, command.run));
+
+  set_variables(apptainer_variables(plan, env, command.run));
+  turn_engines_own_support_off();
+  if (plan.cpus) set_own_cpus(parse_cpu_list(plan.cpus->value));
+  exec_program(command.words.front(), command.words);
+}
+
+}  // namespace accel::ctk

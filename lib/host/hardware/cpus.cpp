@@ -1,0 +1,35 @@
+#include "host/hardware/cpus.hpp"
+
+#include "sys/cgroup.hpp"
+#include "sys/file.hpp"
+#include "sys/privilege.hpp"
+
+namespace accel {
+
+// systemd keeps a-b.slice inside a.slice.
+std::string parent_cgroup(const std::string& cgroup) {
+  if (cgroup.starts_with('/')) return parent_path(cgroup);
+  const std::string slice = cgroup.substr(0, cgroup.find(':'));
+  std::string path;
+  for (std::size_t dash = slice.find('-'); dash != std::string::npos; dash = slice.find('-', dash + 1)) {
+    path += "/" + slice.substr(0, dash) + ".slice";
+  }
+  return path + "/" + slice;
+}
+
+CpuSet available_cpus(const std::string& cgroups_path) {
+  const bool unified = is_cgroup_v2();
+  const auto cpus_of = [&](const std::string& cgroup) {
+    return parse_cpu_list(read_attribute(unified ? "/sys/fs/cgroup" + cgroup + "/cpuset.cpus.effective"
+                                                 : "/sys/fs/cgroup/cpuset" + cgroup + "/cpuset.cpus"));
+  };
+  const std::string own = cgroup_of("self", unified ? "" : "cpuset");
+  // systemd gives users this controller only if the administrator says so.
+  if (is_rootless()) return unified ? cpus_of(own) : CpuSet{};
+  const bool is_relative = !cgroups_path.starts_with('/') && !contains(cgroups_path, ':');
+  for (std::string cgroup = is_relative ? own : parent_cgroup(cgroups_path);; cgroup = parent_path(cgroup)) {
+    if (CpuSet cpus = cpus_of(cgroup); !cpus.empty() || cgroup.size() <= 1) return cpus;
+  }
+}
+
+}  // namespace accel

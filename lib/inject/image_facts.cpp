@@ -1,0 +1,170 @@
+#include "inject/image_reader.hpp"
+#include "loader/elf.hpp"
+#include "loader/platform.hpp"
+#include "oci/json.hpp"
+#include "sys/file.hpp"
+
+namespace accel {
+namespace {
+
+// A chain of links can make one lookup take milliseconds, so an image must not choose how many there are.
+constexpr std::size_t kMostLookups = 128;
+
+// An empty file is a mount point that some runtime left behind in a committed image.
+bool is_occupied(const Tree& rootfs, const std::string& path) {
+  const Fd file = rootfs.find(path);
+  return file && !(S_ISREG(status(file).st_mode) && status(file).st_size == 0);
+}
+
+// The path of some library of the image whose name `matches`.
+std::optional<std::string> find_library(const Tree& rootfs, const LinkerCache& cache,
+                                        const Strings& directories, const NameFilter& matches) {
+  Strings candidates;
+  for (const CacheEntry& entry : cache.entries) {
+    if (entry.flags == kPlatform.cache_flags && matches(entry.name)) candidates.emplace_back(entry.path);
+  }
+  for (const std::string& directory : directories) {
+    for (const std::string& name : rootfs.list(directory, matches)) {
+      candidates.push_back(directory + "/" + name);
+    }
+  }
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    if (i == kMostLookups || is_occupied(rootfs, candidates[i])) return candidates[i];
+  }
+  return std::nullopt;
+}
+
+std::optional<Strings> read_branches(const Tree& rootfs, const std::string& library,
+                                     const std::string& section) {
+  const auto note = read_elf_note(rootfs.open_regular(library), section);
+  if (!note) return std::nullopt;
+  Strings branches;
+  try {
+    const Json payload = parse_json(*note, library);
+    for (const Json& branch : at(payload, "driver")) branches.push_back(to_text(branch));
+  } catch (const Error&) {
+    branches.clear();  // A note that we cannot parse counts as supporting no driver.
+  }
+  return branches;
+}
+
+void read_c_library(const Tree& rootfs, ImageFacts& facts) {
+  for (const std::string& directory : possible_library_directories()) {
+    facts.library_directory = directory;  // The last is musl's too.
+    // Older images keep it in /lib and not in /usr/lib.
+    Fd libc = rootfs.open_regular(directory + "/libc.so.6");
+    if (!libc) libc = rootfs.open_regular(directory.substr(std::string_view("/usr").size()) + "/libc.so.6");
+    if (!libc) continue;
+    facts.glibc = read_elf_names(libc).value_or(ElfNames{}).glibc_defined;
+    return;
+  }
+}
+
+// One listing is much faster than a lookup of each name in a new overlay.
+void read_library_directory(const std::string& path, const std::set<std::string, std::less<>>& ours,
+                            const Tree& rootfs, ImageFacts& facts) {
+  const Fd directory = rootfs.find(path);
+  for (const std::string& name :
+       rootfs.list(path, [&](std::string_view listed) { return ours.contains(listed); })) {
+    // A link of the image's own, such as libcuda.so -> libcuda.so.1, will lead to our file.
+    const std::string target = link_target(name, directory.get()).value_or("");
+    const bool will_work = ours.contains(target) && target.size() > name.size();
+    if (will_work || is_occupied(rootfs, path + "/" + name)) facts.occupied.insert(path + "/" + name);
+  }
+}
+
+void read_usual_directories(const Steps& steps, const Tree& rootfs, ImageFacts& facts) {
+  std::set<std::string, std::less<>> names;
+  bool has_32_bit = false;
+  for (const Driver& driver : steps.drivers) {
+    for (const DriverFile& file : driver.files) {
+      names.insert(file.names.begin(), file.names.end());
+      has_32_bit |= file.kind == DriverFile::Kind::library32;
+    }
+  }
+  for (const auto& newer : facts.newer_driver)
+    names.insert(newer.second.names.begin(), newer.second.names.end());
+  read_c_library(rootfs, facts);
+  read_library_directory(facts.library_directory, names, rootfs, facts);
+  for (const std::string& directory : has_32_bit ? possible_32_bit_directories() : Strings{}) {
+    if (!facts.library_directory_32.empty() || !rootfs.find(directory)) continue;
+    facts.library_directory_32 = directory;
+    read_library_directory(directory, names, rootfs, facts);
+  }
+  facts.has_nix_store = static_cast<bool>(rootfs.find("/nix/store"));
+  if (facts.has_nix_store && rootfs.find(kNixDriverDirectory)) facts.occupied.insert(kNixDriverDirectory);
+}
+
+void read_optional_driver_facts(const Driver& driver, const LinkerCache& cache, const Tree& rootfs,
+                                ImageFacts& facts) {
+  const Strings system = system_library_directories();
+  Strings directories = driver.library_directories;
+  append(directories, system);
+  const auto is_own = [&](std::string_view name) { return starts_with_any(name, driver.library_prefixes); };
+  if (const auto rival = find_library(rootfs, cache, directories, is_own)) {
+    facts.own_library[driver.vendor] = *rival;
+  }
+
+  for (const DriverFile& file : driver.files) {
+    if (file.kind != DriverFile::Kind::dependency) continue;
+    const std::string& soname = file.names.front();
+    if (find_library(rootfs, cache, {}, [&](std::string_view name) { return name == soname; }) ||
+        has(system,
+            [&](const std::string& directory) { return is_occupied(rootfs, directory + "/" + soname); })) {
+      facts.libraries.insert(soname);
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<ImageFacts::NewerDriver> read_newer_driver(const Tree& rootfs,
+                                                         const ForwardCompatibility& where) {
+  ImageFacts::NewerDriver driver;
+  Strings versions;
+  const auto is_library = [](std::string_view name) {
+    return name.starts_with("lib") && name.find(".so") != std::string::npos;
+  };
+  const Strings names = rootfs.list(where.directory, is_library);
+  if (names.size() > kMostLookups) return std::nullopt;
+  for (const std::string& name : names) {
+    const Fd file = rootfs.find(where.directory + "/" + name, Tree::Reach::own_mount);
+    if (!file || !S_ISREG(status(file).st_mode) || status(file).st_size == 0) continue;
+    driver.names.push_back(name);
+
+    const std::string version = name.starts_with(where.library) ? name.substr(where.library.size()) : "";
+    if (contains(version, '.')) versions.push_back(version);
+  }
+  if (versions.size() != 1) return std::nullopt;
+  driver.version = versions.front();
+  driver.branches =
+      read_branches(rootfs, where.directory + "/" + where.library + driver.version, where.note_section);
+  return driver;
+}
+
+ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const Tree& rootfs) {
+  ImageFacts facts;
+  for (const Driver& driver : steps.drivers) {
+    if (!driver.library_prefixes.empty()) read_optional_driver_facts(driver, cache, rootfs, facts);
+    if (auto newer = driver.forward_compatibility ? read_newer_driver(rootfs, *driver.forward_compatibility)
+                                                  : std::nullopt) {
+      facts.newer_driver[driver.vendor] = std::move(*newer);
+    }
+    for (const DriverFile& file : driver.files) {
+      for (const std::string& path : candidate_paths(file)) {
+        if (is_occupied(rootfs, path)) {
+          facts.occupied.insert(path);
+        } else if (file.kind == DriverFile::Kind::tool) {
+          break;  // The decision will look no further, and each lookup in a new overlay is slow.
+        }
+      }
+    }
+  }
+  for (const GeneratedFile& file : steps.files) {
+    if (!file.library.empty() && is_occupied(rootfs, file.path)) facts.occupied.insert(file.path);
+  }
+  read_usual_directories(steps, rootfs, facts);
+  return facts;
+}
+
+}  // namespace accel
