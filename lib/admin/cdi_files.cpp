@@ -94,7 +94,7 @@ std::string in_format_of(const std::string& path, const std::string& json) {
 
 std::optional<std::string> current_cdi_text(const Vendor& vendor, const SettingsFile& file,
                                             Problems& warnings) {
-  const Plan plan = plan_for(kCdiFileRoute, {}, file, {vendor});
+  const Plan plan = plan_for_host(vendor, file).plan;
   if (plan.devices.empty() && !plan.problems.empty()) throw Error(plan.problems.front());
   if (plan.devices.empty()) return std::nullopt;
   append(warnings, plan.problems);

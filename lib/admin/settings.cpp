@@ -65,6 +65,16 @@ void refuse_later_override(const SettingsFile& file, const std::string& name) {
   }
 }
 
+// A fault that was there before must not stop the command that would mend another.
+void refuse_newly_unworkable(const SettingsFile& before, const std::string& own_text) {
+  SettingsFile after = before;
+  add_settings(own_text, own_drop_in(), vendors(), after);
+  const auto known = unworkable_settings(before, /*is_for_this_host=*/true);
+  for (const auto& [key, problem] : unworkable_settings(after, /*is_for_this_host=*/true)) {
+    if (!known.contains(key) || known.at(key).what != problem.what) throw Error(problem);
+  }
+}
+
 }  // namespace
 
 Json setting_json(const SettingKey& key) {
@@ -112,6 +122,7 @@ void store_settings(const std::map<std::string, std::string>& literals) try {
     text = configure::with_line(text, split(name, "."), literal);
   }
   parse_settings(text, own_drop_in(), vendors()).require_valid();
+  refuse_newly_unworkable(file, text);
   ::umask(022);  // Rootless engines read the settings too.
   configure::commit(configure::own_file(own_drop_in(), text == kOwnHeading ? "" : text));
 } catch (const SystemError& error) {

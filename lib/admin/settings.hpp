@@ -21,4 +21,8 @@ std::string literal_from_typed(const SettingKey& key, const std::string& typed);
 void store_settings(const std::map<std::string, std::string>& literals);
 std::string default_literal(const std::string& name);
 
+// By key, the settings that are well formed but that no container could be started with. For a file that may
+// be another host's, this host's devices and programs are not looked at.
+std::map<std::string, Problem> unworkable_settings(const SettingsFile& file, bool is_for_this_host);
+
 }  // namespace accel::ctk

@@ -3,6 +3,7 @@
 #include "app/plan_for.hpp"
 #include "app/vendors.hpp"
 #include "host/settings/file.hpp"
+#include "plan/request.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -37,8 +38,8 @@ VendorSettings settings_of(const VendorInfo& vendor) {
   return valid_settings().settings.vendors.at(vendor.name);
 }
 
-Plan plan_for_variables(const VendorInfo& vendor, const Environment& variables) {
-  return plan_for(kCdiFileRoute, {.env = variables}, valid_settings(), {vendor_named(vendor.name)});
+Plan plan_for_flags(const VendorInfo& vendor, const CommandFlags& flags) {
+  return plan_for_host(vendor_named(vendor.name), valid_settings(), read_wishes(flags, vendor)).plan;
 }
 
 }  // namespace accel::ctk

@@ -16,7 +16,7 @@ void require_usual(const Flags& flags, std::string_view name, const Strings& usu
 Survey survey_of(const VendorInfo& vendor);
 VendorSettings settings_of(const VendorInfo& vendor);
 
-// What a container gets that has these variables, with every driver file that the settings allow.
-Plan plan_for_variables(const VendorInfo& vendor, const Environment& variables);
+// What the vendor's command would give a container.
+Plan plan_for_flags(const VendorInfo& vendor, const CommandFlags& flags);
 
 }  // namespace accel::ctk

@@ -6,8 +6,8 @@
 #include "app/vendors.hpp"
 #include "base/text.hpp"
 #include "host/hardware/devices.hpp"
+#include "plan/choose/selection.hpp"
 #include "plan/request_grammar.hpp"
-#include "plan/selection.hpp"
 #include "sys/file.hpp"
 
 namespace accel::ctk {

@@ -4,8 +4,7 @@
 
 #include "host/schedulers/pod.hpp"
 #include "oci/json.hpp"
-#include "plan/choose.hpp"
-#include "plan/sharing.hpp"
+#include "plan/choose/choose.hpp"
 #include "records/container_record.hpp"
 #include "records/store.hpp"
 #include "sys/file.hpp"
@@ -16,6 +15,7 @@ namespace {
 
 // The lock is held for a millisecond or so. Only a stopped process holds it longer.
 constexpr std::chrono::milliseconds kWaitToReserve{20000};
+constexpr std::chrono::milliseconds kWaitToHold{2000};
 constexpr std::chrono::milliseconds kWaitToNote{100};
 
 std::string name_in(const Spec& spec) {
@@ -46,14 +46,10 @@ Bookkeeper::Bookkeeper(ContainerRecord record, const Spec* spec) : record_(std::
   }
 }
 
-// Without `granted`, of every device.
-void Bookkeeper::read_holders(VendorFacts& vendor, const Grant* granted) const {
+void Bookkeeper::read_holders(VendorFacts& vendor) const {
   const RecordStore store = RecordStore::roots();
   for (Device& device : vendor.inventory.devices) {
     const std::string key = device.key();
-    if (granted != nullptr &&
-        !has(granted->given, [&](const Grant::Given& given) { return given.device.key() == key; }))
-      continue;
     // One other holder is enough to decide, and ours may come before it.
     for (const ContainerRecord& holder : store.holders_of(vendor.info->name, key, is_repeat_ ? 2 : 1)) {
       const auto is_named = [&](const auto& held) { return held.key == key && held.is_named; };
@@ -64,38 +60,34 @@ void Bookkeeper::read_holders(VendorFacts& vendor, const Grant* granted) const {
   }
 }
 
-std::vector<Grant> Bookkeeper::choose_and_reserve(Facts& facts, const Route& route) {
-  const bool wants_free = has(facts.vendors, [&](const VendorFacts& vendor) {
-    return asks_for_free(vendor) && !scheduler_decides(facts, vendor);
-  });
-  std::vector<Grant> grants;
-  if (!wants_free) {
-    // Most starts depend on no record. A first choice shows whose holders matter, if any.
-    grants = choose(facts, route);
-    bool depends = false;
-    for (std::size_t i = 0; i < grants.size(); ++i)
-      depends |= depends_on_holders(facts, facts.vendors[i], grants[i]);
-    if (!depends || route.knows == Route::Knows::no_container) return grants;
+void Bookkeeper::read_holders(Facts& facts) {
+  const auto takes_alone = [&](const VendorFacts& vendor) {
+    return depends_on_holders(facts, vendor) &&
+           (vendor.asks_for_free() || facts.file.settings.sharing_policy == "exclusive");
+  };
+  if (!record_.file.empty() && !facts.host.is_rootless && has(facts.vendors, takes_alone)) {
+    lock_ = RecordStore::own().lock(kWaitToReserve);
+    if (!lock_) {
+      throw Error("cannot lock the records of who holds which device")
+          .with_remedy("see whether /run is full, and that only root can write /run/accel-container-runtime");
+    }
   }
-  const bool can_reserve = !record_.file.empty() && !facts.host.is_rootless;
-  const bool must_reserve = can_reserve && (wants_free || facts.file.settings.sharing_policy == "exclusive");
-  const Fd lock = must_reserve ? RecordStore::own().lock(kWaitToReserve) : Fd();
-  if (must_reserve && !lock) {
-    throw Error("cannot lock the records of who holds which device")
-        .with_remedy("see whether /run is full, and that only root can write /run/accel-container-runtime");
+  for (VendorFacts& vendor : facts.vendors) {
+    if (depends_on_holders(facts, vendor)) read_holders(vendor);
   }
-  for (std::size_t i = 0; i < facts.vendors.size(); ++i)
-    read_holders(facts.vendors[i], wants_free ? nullptr : &grants[i]);
-  grants = choose(facts, route);
-  if (!must_reserve) return grants;
-  note_devices(facts, grants);
-  RecordStore::own().remove(record_.file);
-  RecordStore::own().write(record_);
-  is_saved_ = true;
-  return grants;
 }
 
-void Bookkeeper::note_devices(const Facts& facts, const std::vector<Grant>& grants) {
+void Bookkeeper::reserve(const Facts& facts, const Decision& decision) {
+  const auto lock = std::exchange(lock_, std::nullopt);
+  if (!lock) return;
+  note_devices(facts, decision);
+  RecordStore::own().remove(*lock, record_.file);
+  RecordStore::own().write(*lock, record_);
+  is_saved_ = true;
+}
+
+void Bookkeeper::note_devices(const Facts& facts, const Decision& decision) {
+  const std::vector<Grant>& grants = decision.grants;
   record_.devices.clear();
   for (std::size_t i = 0; i < grants.size(); ++i) {
     for (const Grant::Given& given : grants[i].given) {
@@ -105,9 +97,9 @@ void Bookkeeper::note_devices(const Facts& facts, const std::vector<Grant>& gran
   }
 }
 
-void Bookkeeper::note_plan(const Facts& facts, const std::vector<Grant>& grants, const Plan& plan) {
-  if (plan.nodes.empty() && !has(grants, std::mem_fn(&Grant::gives_driver))) return;
-  note_devices(facts, grants);
+void Bookkeeper::note_plan(const Facts& facts, const Decision& decision, const Plan& plan) {
+  if (plan.nodes.empty() && !has(decision.grants, std::mem_fn(&Grant::gives_driver))) return;
+  note_devices(facts, decision);
   record_.nodes = plan.nodes;
   for (const Variable& variable : plan.process.variables) {
     if (variable.name != "ACCEL_WARNINGS") record_.variables.push_back(variable.name + "=" + variable.value);
@@ -137,17 +129,22 @@ void Bookkeeper::adopt(const ContainerRecord& granted) {
 
 void Bookkeeper::save() try {
   const RecordStore store = RecordStore::own();
-  // No `delete` reaches us for some containers, so each new record pays for a look at a few old ones.
+  // Some containers end without `delete`, so check four old records at each start.
   if (!is_saved_) store.sweep(4);
-  const Fd lock = store.lock(kWaitToNote);
-  if (!is_saved_ && !is_repeat_) store.remove(record_.file);
-  store.write(record_);
+  const auto lock = store.lock(record_.devices.empty() ? kWaitToNote : kWaitToHold);
+  if (!lock) return;
+  if (!is_saved_ && !is_repeat_) store.remove(*lock, record_.file);
+  store.write(*lock, record_);
   is_saved_ = true;
 } catch (const Error&) {
   return;
 }
 
-void Bookkeeper::forget() const { RecordStore::own().remove(record_.file); }
+void Bookkeeper::forget() const {
+  const RecordStore store = RecordStore::own();
+  if (const auto lock = store.read(record_.file) ? store.lock(kWaitToNote) : std::nullopt)
+    store.remove(*lock, record_.file);
+}
 
 Fd Bookkeeper::open_for_warnings() const {
   return is_saved_ ? RecordStore::own().open_to_append(record_.file) : Fd();
@@ -168,7 +165,8 @@ void Bookkeeper::log_grant() const {
                                   record_.devices.front().is_held ? "" : ", as a monitor"));
 }
 
-void Bookkeeper::log_refusal(const Error& refusal) const {
+void Bookkeeper::note_refusal(const Error& refusal) {
+  lock_.reset();
   ContainerRecord named = record_;
   named.name = current_name(named);
   write_to_system_log(Severity::warning,

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "model/facts.hpp"
-#include "model/route.hpp"
 #include "oci/spec.hpp"
 #include "records/container_record.hpp"
+#include "records/store.hpp"
 #include "sys/fd.hpp"
 
 namespace accel {
@@ -16,13 +16,14 @@ class Bookkeeper {
   // `spec` tells the container's name.
   explicit Bookkeeper(ContainerRecord record, const Spec* spec = nullptr);
 
-  // Chooses the devices. Where that depends on who holds what, one lock is held from reading the others'
-  // records to writing this one, so no two containers take the same device.
-  std::vector<Grant> choose_and_reserve(Facts& facts, const Route& route);
+  // Fills in who holds each device, where the choice depends on that. The lock is then held until `reserve`,
+  // so that no two containers take the same device.
+  void read_holders(Facts& facts);
+  void reserve(const Facts& facts, const Decision& decision);
 
-  void note_plan(const Facts& facts, const std::vector<Grant>& grants, const Plan& plan);
+  void note_plan(const Facts& facts, const Decision& decision, const Plan& plan);
   void note_warnings(const Problems& warnings) const;
-  void log_refusal(const Error& refusal) const;
+  void note_refusal(const Error& refusal);
 
   // Takes over what `precreate` granted, now that the container exists.
   void adopt(const ContainerRecord& granted);
@@ -37,11 +38,12 @@ class Bookkeeper {
   [[nodiscard]] Fd open_for_warnings() const;
 
  private:
-  void read_holders(VendorFacts& vendor, const Grant* granted) const;
-  void note_devices(const Facts& facts, const std::vector<Grant>& grants);
+  void read_holders(VendorFacts& vendor) const;
+  void note_devices(const Facts& facts, const Decision& decision);
   void log_grant() const;
 
   ContainerRecord record_;
+  std::optional<RecordStore::Lock> lock_;
   bool is_saved_ = false;
   bool is_repeat_ = false;  // An earlier run of the hook has served this container.
 };

@@ -3,6 +3,7 @@
 #include "app/low_level_runtime.hpp"
 #include "app/plan_for.hpp"
 #include "app/spec_hooks.hpp"
+#include "app/start.hpp"
 #include "deliver/spec_writer.hpp"
 #include "host/container.hpp"
 #include "inject/own_tmpfs.hpp"
@@ -43,25 +44,27 @@ Problems grow_engine_shm(const Container& container, const Plan& plan) {
                   OwnTmpfs(/*is_inside=*/false, container.shm), plan);
 }
 
-Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime,
-                        Bookkeeper& books) {
-  Container container = read_container_and_hooks(bundle.spec, bundle.directory);
+Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& program,
+                        const std::string& runtime, Bookkeeper& books) {
+  Start start = start_from_spec(kSpecRoute, bundle.spec, bundle.directory, settings.settings, program);
+  Container& container = start.container;
   container.runs_under_gvisor = is_gvisor(runtime);
   if (file_name(runtime).starts_with("runc"))
     container.keeps_host_groups = false;  // It ignores the annotation.
-  const Plan plan = plan_for(kSpecRoute, container, settings, books);
+  const Plan plan = plan_for(start, settings, books);
   if (plan.empty()) {
     if (bundle.was_edited) replace_file(bundle.spec_path, to_text(bundle.spec.document()));
     if (!bundle.saved_journal.is_null()) ::unlink(saved_plan_path(bundle.directory).c_str());
     return plan.problems;
   }
   const std::string unedited = bundle.was_edited ? to_text(bundle.spec.document()) : "";
+  const Environment original = variables_of(bundle.spec);
   edit_spec(plan, settings.settings, plan.steps.empty() ? "" : std::string(kReplayFlag), bundle.spec);
   // We may be killed at any point, so the journal on disk must always match the edits in the spec on disk.
   if (bundle.was_edited && bundle.saved_journal != bundle.spec.journal()) {
     replace_file(bundle.spec_path, unedited);
   }
-  save_plan(bundle.directory, plan, container.env, bundle.spec, books.is_saved() ? books.record().file : "");
+  save_plan(bundle.directory, plan, original, bundle.spec, books.is_saved() ? books.record().file : "");
   replace_file(bundle.spec_path, to_text(bundle.spec.document()));
   Problems problems = plan.problems;
   const Problems late = grow_engine_shm(container, plan);

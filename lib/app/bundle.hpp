@@ -28,9 +28,9 @@ void edit_spec(const Plan& plan, const Settings& settings, const std::string& ho
 // Grows a /dev/shm that the engine has mounted. It cannot be undone, so it comes after all that can fail.
 [[nodiscard]] Problems grow_engine_shm(const Container& container, const Plan& plan);
 
-// What the wrapper does before `create`, `run` and `restore`. `runtime` is the path of the low-level runtime.
-// Returns the warnings.
-Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& runtime,
-                        Bookkeeper& books);
+// What the wrapper does before `create`, `run` and `restore`. `program` is the name under which the
+// engine ran us, and `runtime` is the path of the low-level runtime. Returns the warnings.
+Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& program,
+                        const std::string& runtime, Bookkeeper& books);
 
 }  // namespace accel

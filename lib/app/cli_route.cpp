@@ -5,6 +5,7 @@
 #include "host/schedulers/slurm.hpp"
 #include "host/settings/file.hpp"
 #include "inject/live_writer.hpp"
+#include "plan/request.hpp"
 #include "records/runtime_record.hpp"
 #include "sys/privilege.hpp"
 #include "sys/process.hpp"
@@ -12,15 +13,19 @@
 namespace accel {
 namespace {
 
-Container describe(const CommandCall& call, const LiveContainer& live) {
+// An engine that passes a pid is the administrator's. Apptainer and enroot pass none, and run as the user.
+Start describe(const Vendor& vendor, const CommandCall& call, const LiveContainer& live) {
   const std::string scripts = "/.singularity.d/env";
-  return {.env = call.env,
-          .network = live.namespaces().network() ? Container::Network::own : Container::Network::hosts,
-          .has_user_namespace = live.namespaces().has_own_users(),
-          .asked_with_gpus_flag = true,
-          .callers_variables = call.pid == 0 ? job_environment() : Environment{},
-          .has_own_dev = live.own_dev().has_value(),
-          .startup_script = live.rootfs().find(scripts) ? scripts + "/93-accel.sh" : ""};
+  const bool is_callers = call.pid == 0;
+  return {is_callers ? kCallerCommandRoute : kEngineCommandRoute,
+          {.network = live.namespaces().network() ? Container::Network::own : Container::Network::hosts,
+           .has_user_namespace = live.namespaces().has_own_users(),
+           .has_own_dev = live.own_dev().has_value(),
+           .startup_script = live.rootfs().find(scripts) ? scripts + "/93-accel.sh" : ""},
+          read_wishes(call.flags, vendor),
+          {.who = is_callers ? Asker::Who::local_user : Asker::Who::administrator,
+           .chose_by_flag = true,
+           .job = is_callers ? read_slurm_job(job_environment(), infos_of()) : SlurmJob{}}};
 }
 
 void require_images_own_etc(const Tree& rootfs) {
@@ -37,12 +42,13 @@ void use_callers_stderr() {
 
 }  // namespace
 
-void serve_command(const CommandCall& call) {
-  const Route& route = call.pid == 0 ? kCallerCommandRoute : kEngineCommandRoute;
+void serve_command(const Vendor& vendor, const CommandCall& call) {
   const SettingsFile file = load_settings(vendors());
   LiveContainer container(call.pid, call.rootfs);
+  const Start start = describe(vendor, call, container);
+  const Route& route = start.route;
   Bookkeeper books = route.runs_as_caller ? Bookkeeper() : Bookkeeper(new_record("", call.pid));
-  const Plan plan = plan_for(route, describe(call, container), file, books);
+  const Plan plan = plan_for(start, file, books);
 
   if (!plan.steps.drivers.empty()) require_images_own_etc(container.rootfs());
   if (route.runs_as_caller) use_callers_stderr();

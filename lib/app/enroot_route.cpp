@@ -1,5 +1,6 @@
 #include "app/plan_for.hpp"
 #include "app/routes.hpp"
+#include "app/start.hpp"
 #include "host/settings/file.hpp"
 #include "inject/live_writer.hpp"
 #include "sys/file.hpp"
@@ -24,15 +25,13 @@ void serve_enroot() {
   if (variables_file.empty() || caller.value("ENROOT_ROOTFS").empty()) {
     throw Error("ENROOT_ROOTFS or ENROOT_ENVIRON is not set").with_remedy("let enroot run this hook");
   }
-  // The caller's variables outrank the image's, as in enroot's own hooks.
-  Container described{.env{split(read_file(variables_file), "\n")},
-                      .network = Container::Network::hosts,
-                      .callers_variables = caller,
-                      .how_to_get_own_dev = "set ENROOT_RESTRICT_DEV=y"};
-  append(described.env.entries, caller.entries);
   LiveContainer container(0, caller.value("ENROOT_ROOTFS"));
-  described.has_own_dev = container.own_dev().has_value();
-  const Plan plan = plan_for(kEnrootRoute, described, load_settings(vendors()));
+  const Container described{.network = Container::Network::hosts,
+                            .has_own_dev = container.own_dev().has_value(),
+                            .how_to_get_own_dev = "set ENROOT_RESTRICT_DEV=y"};
+  const Environment image{split(read_file(variables_file), "\n")};
+  const SettingsFile file = load_settings(vendors());
+  const Plan plan = plan_for(start_as_caller(kEnrootRoute, described, caller, image, file.settings), file);
   for (const Problem& problem : plan.problems) container.warn(problem);
   if (plan.gives_devices_or_files()) apply_to_live_container(plan, {}, container);
   append_variables(plan.process.variables, variables_file);

@@ -54,9 +54,9 @@ void serve_vendors_command(const Vendor& vendor, const std::string& program, Str
   }
   // Apptainer's own --nv gives every GPU even with --contain, but then names none to this command.
   // Our link in its configuration directory stands in for that --nv.
-  if (!call.names_devices && file_name(parent_path(program)) == kApptainerLinkDirectory)
-    call.env.add(vendor.devices_variable, "all");
-  serve_command(call);
+  if (call.flags.devices.empty() && file_name(parent_path(program)) == kApptainerLinkDirectory)
+    call.flags.devices = {"all"};
+  serve_command(vendor, call);
 }
 
 }  // namespace

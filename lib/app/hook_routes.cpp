@@ -3,6 +3,7 @@
 #include "app/report.hpp"
 #include "app/routes.hpp"
 #include "app/spec_hooks.hpp"
+#include "app/start.hpp"
 #include "app/vendors.hpp"
 #include "base/problem.hpp"
 #include "host/container.hpp"
@@ -48,10 +49,10 @@ bool has_warned_before(const Spec& spec, const std::string& stage, const Strings
 void filter_spec() {
   const std::string text = read_all(STDIN_FILENO, "the spec");
   Spec spec(parse_json(text, "the spec"));
-  const Container container = read_container_and_hooks(spec, ".");
   const SettingsFile settings = load_settings(vendors());
+  const Start start = start_from_spec(kPrecreateRoute, spec, ".", settings.settings);
   Bookkeeper books;
-  const Plan plan = plan_for(kPrecreateRoute, container, settings, books);
+  const Plan plan = plan_for(start, settings, books);
   if (!plan.empty()) {
     const std::string grant = plan.nodes.empty() ? "" : serialize_record(books.record());
     const std::string argument =
@@ -60,7 +61,7 @@ void filter_spec() {
   }
   write_all(STDOUT_FILENO, plan.empty() ? text : to_text(spec.document()), "the spec");
   report_warnings(kHookProgram, plan.problems);
-  report_warnings(kHookProgram, grow_engine_shm(container, plan));
+  report_warnings(kHookProgram, grow_engine_shm(start.container, plan));
 }
 
 void replay_steps(const std::string& given) {
@@ -90,24 +91,27 @@ void run_alone(const std::string& stage, const Strings& arguments) {
   if (bundle.was_edited || has_replay_hook(bundle.spec)) return;  // The wrapper or `precreate` has done it.
 
   const SettingsFile settings = load_settings(vendors());
-  Container described = read_container_and_hooks(bundle.spec, bundle.directory);
-  described.runs_under_gvisor = is_gvisor_sandbox(state);
+  Start start = start_from_spec(kHookRoute, bundle.spec, bundle.directory, settings.settings);
+  start.container.runs_under_gvisor = is_gvisor_sandbox(state);
   Bookkeeper books(new_record(state.id, state.pid), &bundle.spec);
-  const Plan plan = plan_for(kHookRoute, described, settings, books);
+  const Plan plan = plan_for(start, settings, books);
   if (!plan.gives_devices_or_files()) {
     if (has_warned_before(bundle.spec, stage, arguments, true)) return;
     for (const Problem& problem : plan.problems) LiveProcess(state.pid).warn(problem);
     return;
   }
 
-  LiveContainer container(state.pid, rootfs_path(bundle.spec, bundle.directory), described.shm);
+  LiveContainer container(state.pid, rootfs_path(bundle.spec, bundle.directory), start.container.shm);
   // Singularity and Apptainer enter the root filesystem before they run hooks, and each runs only one stage.
   if (has_warned_before(bundle.spec, stage, arguments, !container.has_entered_rootfs())) container.mute();
   for (const Problem& problem : plan.problems) container.warn(problem);
   container.copy_warnings_to(books.open_for_warnings());
-  const bool edits_cgroup = settings.settings.hook_edits_cgroups && !is_rootless();
-  apply_to_live_container(plan, {edits_cgroup, text_at(bundle.spec.document(), "linux/mountLabel")},
-                          container);
+  LiveOptions options{settings.settings.hook_edits_cgroups && !is_rootless(),
+                      text_at(bundle.spec.document(), "linux/mountLabel")};
+  for (const Node& node : start.container.listed_nodes) {
+    if (start.asker.chose_by_cdi) options.allowed_already.push_back(node.number);
+  }
+  apply_to_live_container(plan, options, container);
 }
 
 }  // namespace accel

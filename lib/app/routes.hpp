@@ -9,7 +9,7 @@
 namespace accel {
 
 // accel-container-runtime. It execs runc or crun, and so returns only on failure or after a `delete`.
-int runtime_command(const Strings& arguments);
+int runtime_command(const std::string& program, const Strings& arguments);
 
 // accel-container-hook, under any of its names.
 int hook_command(const std::string& program, const Strings& arguments);
@@ -28,7 +28,7 @@ void run_alone(const std::string& stage, const Strings& arguments);
 
 // The hook under the name of a vendor's command. There is no spec, so the container is known only from the
 // command line and from its own files.
-void serve_command(const CommandCall& call);
+void serve_command(const Vendor& vendor, const CommandCall& call);
 
 // The hook under the name that the vendor's own CDI files call. The runtime runs it at createContainer, in
 // the container's namespaces.

@@ -14,7 +14,7 @@ namespace {
 constexpr std::string_view kRuntimeProgramName = "accel-container-runtime";
 
 // Edits the bundle, and returns the low-level runtime that will start it.
-std::string prepare_start(const RuntimeCall& call) {
+std::string prepare_start(const std::string& program, const RuntimeCall& call) {
   const SettingsFile settings = load_settings(vendors());
   Bundle bundle = open_bundle(call.bundle, call.config_file);
   // If the id is in use, we call the low-level runtime that owns it, which reports the clash.
@@ -22,7 +22,7 @@ std::string prepare_start(const RuntimeCall& call) {
   if (!owner && runtime_with_state(call)) owner = runtime_without_record(call);
   std::string runtime = owner ? *owner : runtime_for_new_container(call, bundle.spec, settings);
   Bookkeeper books = owner ? Bookkeeper() : Bookkeeper(new_record(call, runtime), &bundle.spec);
-  report_warnings(kRuntimeProgramName, prepare_bundle(bundle, settings, runtime, books));
+  report_warnings(kRuntimeProgramName, prepare_bundle(bundle, settings, program, runtime, books));
   if (owner || books.is_saved()) return runtime;
   // No `delete` follows a foreground run to remove its record, so without devices it gets one only if the
   // low-level runtime is not the usual runc or crun.
@@ -35,10 +35,10 @@ std::string prepare_start(const RuntimeCall& call) {
 }
 
 // Returns only after a `delete`, with its exit status.
-int hand_over(const RuntimeCall& call, Strings arguments) {
+int hand_over(const std::string& program, const RuntimeCall& call, Strings arguments) {
   using Action = RuntimeCall::Action;
   const std::optional<std::string> known =
-      call.action == Action::start ? prepare_start(call) : recorded_runtime(call);
+      call.action == Action::start ? prepare_start(program, call) : recorded_runtime(call);
   const std::string runtime = known ? *known : runtime_without_record(call);
   if (call.action == Action::exec) replay_into_exec(call, runtime);
   if (call.action == Action::update) replay_into_update(call, runtime);
@@ -53,11 +53,11 @@ int hand_over(const RuntimeCall& call, Strings arguments) {
 
 }  // namespace
 
-int runtime_command(const Strings& arguments) {
+int runtime_command(const std::string& program, const Strings& arguments) {
   const RuntimeCall call = parse_runtime_call(arguments);
   int runtimes_status = 0;
-  const int own_status = run_reporting_failure(kRuntimeProgramName, call.log_file,
-                                               [&] { runtimes_status = hand_over(call, arguments); });
+  const int own_status = run_reporting_failure(
+      kRuntimeProgramName, call.log_file, [&] { runtimes_status = hand_over(program, call, arguments); });
   return own_status != 0 ? own_status : runtimes_status;
 }
 

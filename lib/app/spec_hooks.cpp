@@ -6,7 +6,6 @@
 
 #include "app/vendors.hpp"
 #include "base/problem.hpp"
-#include "host/container.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -45,25 +44,26 @@ bool is_current(const Node& listed, const Plan& plan) {
 
 }  // namespace
 
-Container read_container_and_hooks(const Spec& spec, const std::string& bundle) {
-  Container container = read_container(spec, bundle);
+ListedHooks read_listed_hooks(const Spec& spec) {
+  ListedHooks listed;
   for (const std::string& argument : arguments_of_accelerator_hooks(spec)) {
     for (const Vendor& vendor : vendors()) {
-      if (!contains(vendor.hook_names, argument)) continue;
-      container.vendors_with_hooks.emplace_back(vendor.name);
-      container.asked_with_gpus_flag |= vendor.is_named_by_gpus_flag;
+      if (contains(vendor.hook_names, argument)) listed.vendors.emplace_back(vendor.name);
     }
-    if (argument.starts_with(kCdiFlag)) container.cdi_vendors.push_back(argument.substr(kCdiFlag.size()));
+    if (argument.starts_with(kCdiFlag)) listed.cdi_vendors.push_back(argument.substr(kCdiFlag.size()));
   }
-  // A privileged container's nodes do not show what was chosen, but it can use them all and needs the driver.
-  if (!container.cdi_vendors.empty() && !container.pod) container.listed_nodes = character_devices(spec);
-  return container;
+  listed.has_vendors_cdi_hook = has(spec["hooks/createContainer"], [](const Json& hook) {
+    return has(vendors(),
+               [&](const Vendor& vendor) { return contains(vendor.cdi_hook_programs, program_of(hook)); });
+  });
+  return listed;
 }
 
-void require_current_cdi(const Container& container, const Plan& plan) {
+void require_current_cdi(const Start& start, const Plan& plan) {
+  const Container& container = start.container;
   if (container.pod) return;  // The policy may grant a pod fewer nodes than its spec lists.
   for (const Vendor& vendor : vendors()) {
-    if (!contains(container.cdi_vendors, vendor.name)) continue;
+    if (!contains(start.asker.cdi_vendors, vendor.name)) continue;
     for (const Node& node : container.listed_nodes) {
       if (!starts_with_any(node.path, vendor.node_prefixes) || is_current(node, plan)) continue;
       throw Error("the CDI file's {} ({}:{}) is no longer on this host", excerpt(node.path),

@@ -3,9 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/container.hpp"
-#include "model/plan.hpp"
-#include "model/settings.hpp"
+#include "model/facts.hpp"
 #include "oci/spec.hpp"
 
 // The hooks in a spec that are ours, or a vendor's whose job we do.
@@ -17,11 +15,16 @@ inline constexpr std::string_view kReplayFlag = "--replay";
 // From one of our CDI files, with the vendor's name after it.
 inline constexpr std::string_view kCdiFlag = "--cdi=";
 
-// The container's facts, with what its hooks say about how it asked for devices.
-Container read_container_and_hooks(const Spec& spec, const std::string& bundle);
+// What the hooks say about how the container asked for devices.
+struct ListedHooks {
+  Strings vendors;      // Whose own hook is listed.
+  Strings cdi_vendors;  // For which one of our CDI files has added ours.
+  bool has_vendors_cdi_hook = false;
+};
+ListedHooks read_listed_hooks(const Spec& spec);
 
 // Refuses a container that got, from one of our CDI files, a node that the host no longer has.
-void require_current_cdi(const Container& container, const Plan& plan);
+void require_current_cdi(const Start& start, const Plan& plan);
 
 bool has_replay_hook(const Spec& spec);
 bool lists_hook(const Spec& spec, const std::string& stage);

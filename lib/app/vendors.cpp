@@ -16,8 +16,14 @@ const Vendors& vendors() {
   return all;
 }
 
-const Vendor& vendor_named(std::string_view name) {
-  for (const Vendor& vendor : vendors()) {
+VendorInfos infos_of(const Vendors& list) {
+  VendorInfos infos;
+  for (const Vendor& vendor : list) infos.push_back(&vendor);
+  return infos;
+}
+
+const Vendor& vendor_among(const Vendors& list, std::string_view name) {
+  for (const Vendor& vendor : list) {
     if (vendor.name == name) return vendor;
   }
   throw Error("there is no vendor named {}", excerpt(name));

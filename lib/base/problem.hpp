@@ -12,7 +12,7 @@ namespace accel {
 enum class Severity {
   note,     // Nothing is wrong.
   warning,  // Some jobs fail, or run worse.
-  error,    // A container that asks for a device fails, or cannot use it.
+  error,    // It stops a container, and fails doctor.
 };
 
 // Something to tell the user. It is thrown in an Error, listed as a warning, or shown by doctor. No code

@@ -10,6 +10,8 @@ namespace {
 // The first that allows names that start with a digit, and the last that Podman 4.3 reads.
 constexpr const char* kCdiVersion = "0.5.0";
 
+// Each has the host's owner and mode, because the low-level runtime would also make it in a user's volume.
+// The hook opens those in the container's own /dev to every user.
 Json node_list(const std::vector<Node>& nodes) {
   Json list = Json::array();
   for (const Node& node : nodes) {
@@ -18,7 +20,9 @@ Json node_list(const std::vector<Node>& nodes) {
                                          {"type", "c"},
                                          {"major", node.number.major},
                                          {"minor", node.number.minor},
-                                         {"fileMode", kAnyUser},
+                                         {"fileMode", node.host_path.empty() ? 0600 : node.host_mode},
+                                         {"uid", node.host_uid},
+                                         {"gid", node.host_gid},
                                          {"permissions", "rwm"}});
     if (!node.host_path.empty() && node.host_path != node.path) entry["hostPath"] = node.host_path;
   }

@@ -31,6 +31,7 @@ void add_nodes(const Plan& plan, Spec& spec) {
 
   Json::array_t devices;
   for (const Node& node : plan.nodes) {
+    if (node.is_on_volume) continue;
     if (plan.nodes_are_bound && node.host_path != node.path) {
       // The low-level runtime binds a listed node from the same path on the host, which is wrong with a
       // `device_root`.

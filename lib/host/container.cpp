@@ -35,7 +35,6 @@ std::vector<IdRange> read_ranges(const Json& mappings) {
 }
 
 void read_process(const Json& process, Container& container) {
-  container.env.entries = value_at<Strings>(process, "env");
   container.uid = value_at<std::uint32_t>(process, "user/uid");
   container.gid = value_at<std::uint32_t>(process, "user/gid");
   container.bounding_capabilities = value_at<Strings>(process, "capabilities/bounding");
@@ -111,7 +110,9 @@ std::string rootfs_path(const Spec& spec, const std::string& bundle) {
   return from_bundle(bundle, text_at(spec.document(), "root/path"));
 }
 
-Container read_container(const Spec& spec, const std::string& bundle) try {
+Environment variables_of(const Spec& spec) { return {value_at<Strings>(spec.document(), "process/env")}; }
+
+Container read_container(const Spec& spec, const std::string& bundle) {
   require_shape(spec);
   Container container{.has_spec = true};
   read_process(spec["process"], container);
@@ -119,7 +120,10 @@ Container read_container(const Spec& spec, const std::string& bundle) try {
   read_limits(spec["linux/resources"], container);
   container.uid_ranges = read_ranges(spec["linux/uidMappings"]);
   container.gid_ranges = read_ranges(spec["linux/gidMappings"]);
-  container.has_user_namespace = !container.uid_ranges.empty();
+  // One that it joins has no mappings in the spec.
+  container.has_user_namespace =
+      !container.uid_ranges.empty() ||
+      has(spec["linux/namespaces"], [](const Json& entry) { return text_at(entry, "type") == "user"; });
   container.network = read_network(spec["linux/namespaces"]);
   container.cgroup_path = text_at(spec.document(), "linux/cgroupsPath");
   container.is_privileged = allows_every_device(spec);
@@ -129,16 +133,15 @@ Container read_container(const Spec& spec, const std::string& bundle) try {
   for (const Json& mount : spec["mounts"]) {
     const std::string source = text_at(mount, "source");
     container.volumes.push_back(
-        {is_bind(mount) ? from_bundle(bundle, source) : source, destination_of(mount)});
+        {is_bind(mount) ? from_bundle(bundle, source) : source, destination_of(mount), is_bind(mount)});
   }
   container.keeps_host_groups = !spec["annotations/run.oci.keep_original_groups"].is_null();
   container.pod = read_pod(spec);
   if (container.pod && !container.huge_page_limit) container.huge_page_limit = read_pod_huge_page_limit(spec);
   container.shm = read_shared_memory(spec, container);
-  container.rootfs_is_writable = ::access(rootfs_path(spec, bundle).c_str(), W_OK) == 0 || errno != EROFS;
+  container.rootfs = rootfs_path(spec, bundle);
+  container.rootfs_is_writable = ::access(container.rootfs.c_str(), W_OK) == 0 || errno != EROFS;
   return container;
-} catch (const WrongType& error) {
-  throw Error("{}/config.json is not an OCI spec: {}", bundle, error.what());
 }
 
 }  // namespace accel

@@ -35,11 +35,10 @@ inline constexpr std::chrono::seconds kHelperTimeLimit{30};
 
 // A call of the hook under the name of a vendor's command.
 struct CommandCall {
-  Environment env;  // The flags, as the variables that they were made from.
+  CommandFlags flags;
   std::string rootfs;
   pid_t pid = 0;  // 0 if the container is being built in the caller's own namespaces.
   bool edits_cgroup = true;
-  bool names_devices = false;
   bool is_question = false;  // It sets up no container, so accel-ctk answers it.
 };
 
@@ -52,9 +51,17 @@ struct CdiHookContext {
 
 using CdiHookVerb = std::function<ImageEdits(const CdiHookContext&)>;
 
+// A vendor's part of the facts, without the container's wishes.
+struct VendorHost {
+  const VendorInfo* info = nullptr;
+  const VendorSettings& settings;
+  const Inventory& inventory;
+  const Strings& plugins_mount_points;  // What its device plugin mounts in the container.
+};
+
 struct Vendor : VendorInfo {
   Inventory (*find_devices)(const VendorSettings& settings, Lookup& lookup) = nullptr;
-  Needs (*find_needs)(const VendorFacts& vendor, const Container& container, const Grant& grant,
+  Needs (*find_needs)(const VendorHost& vendor, const Container& container, const Grant& grant,
                       Lookup& lookup) = nullptr;
 
   // A command of the vendor's toolkit that engines call to set up a container, if it has one.

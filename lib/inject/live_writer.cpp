@@ -33,12 +33,14 @@ Fd find_own_node(const Node& node, const LiveContainer& container) {
 
 bool is_open_to_all(const Fd& node) { return (status(node).st_mode & kAnyUser) == kAnyUser; }
 
-// A node that any user may open came from us or our CDI file, together with its cgroup rule.
-std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveContainer& container) {
+// A node that any user may open came from an earlier run of the hook, together with its cgroup rule.
+std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveOptions& options,
+                                             const LiveContainer& container) {
   std::vector<DeviceNumber> numbers;
   for (const Node& node : plan.nodes) {
     const Fd own = find_own_node(node, container);
-    if (!own || !is_open_to_all(own)) numbers.push_back(node.number);
+    if (!contains(options.allowed_already, node.number) && (!own || !is_open_to_all(own)))
+      numbers.push_back(node.number);
   }
   return numbers;
 }
@@ -53,7 +55,7 @@ struct DetachedMount {
   std::string destination;
   Fd mount;  // Empty for a node that we make.
   dev_t number = 0;
-  bool replaces_node = false;  // One from `--device`, which has the host's mode.
+  bool replaces_node = false;  // One from CDI or `--device`, which has the host's mode.
 };
 
 std::vector<DetachedMount> detach_nodes(const Plan& plan, const LiveContainer& container) {
@@ -158,7 +160,8 @@ void apply_to_live_container(const Plan& plan, const LiveOptions& options, LiveC
   if (::geteuid() != 0) container.namespaces().enter_user_and_mount();
 
   if (options.edits_cgroup) {
-    for (const Problem& warning : allow_devices(container.pid(), nodes_without_rule(plan, container)))
+    for (const Problem& warning :
+         allow_devices(container.pid(), nodes_without_rule(plan, options, container)))
       container.warn(warning);
   }
   if (plan.process.memlock) raise_memlock(plan.process.memlock->value, container);

@@ -10,7 +10,8 @@ namespace accel {
 
 struct LiveOptions {
   bool edits_cgroup = false;
-  std::string selinux_label;  // The spec's linux.mountLabel.
+  std::string selinux_label;                  // The spec's linux.mountLabel.
+  std::vector<DeviceNumber> allowed_already;  // By the engine, which has read our CDI file.
 };
 
 // Gives a created container its plan, steps included, when no wrapper has edited its spec. Whatever is

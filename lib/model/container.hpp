@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.hpp"
 #include "model/inventory.hpp"
 
 namespace accel {
@@ -46,12 +45,12 @@ struct IdRange {
 struct Volume {
   std::string source;
   std::string destination;
+  bool is_bind = false;  // Otherwise it is a new filesystem, such as a tmpfs.
 };
 
-// What planning needs to know about a container.
+// What planning needs to know about a container, apart from its variables.
 struct Container {
   bool has_spec = false;  // Otherwise only a command line describes it, and its mounts are unknown.
-  Environment env;
   std::uint32_t uid = 0;
   std::uint32_t gid = 0;
   std::vector<IdRange> uid_ranges;  // Empty without a user namespace of its own.
@@ -69,26 +68,18 @@ struct Container {
   std::vector<Node> listed_nodes;  // Empty for a privileged container, whose spec lists the whole host.
   bool is_privileged = false;
   std::vector<Volume> volumes;
+  std::string rootfs;              // On the host.
   bool rootfs_is_writable = true;  // Before the low-level runtime applies `root.readonly`.
   bool has_user_namespace = false;
   bool keeps_host_groups = false;
   bool runs_under_gvisor = false;
   std::optional<Pod> pod;
-  bool asked_with_gpus_flag = false;  // `docker run --gpus`, which names one vendor whatever the host has.
-  Strings vendors_with_hooks;         // Whose own hook is in the spec.
-  Strings cdi_vendors;                // Whose devices the engine has added from our CDI files.
+  Strings vendors_with_hooks;  // Whose own hook is in the spec.
 
   // For Apptainer, Singularity and enroot.
-  Environment callers_variables;  // Slurm's are among them.
   bool has_own_dev = true;
   std::string_view how_to_get_own_dev = "add --contain";
-  Strings vendors_named_by_flag;  // As with --nv.
-  std::string startup_script;     // Where the engine would read one that sets variables. Empty if nowhere.
-
-  // Inside a user namespace the capability gives no power over the host, and anybody may ask for it there.
-  [[nodiscard]] bool is_hosts_administrator() const {
-    return !has_user_namespace && contains(bounding_capabilities, "CAP_SYS_ADMIN");
-  }
+  std::string startup_script;  // Where the engine would read one that sets variables. Empty if nowhere.
 };
 
 // What planning needs to know about the machine and about this process's place in it.

@@ -6,48 +6,84 @@
 #include "model/container.hpp"
 #include "model/plan.hpp"
 #include "model/request.hpp"
+#include "model/route.hpp"
 #include "model/scheduler.hpp"
 #include "model/vendor.hpp"
+#include "model/wishes.hpp"
 
 namespace accel {
+
+// Who is asking, and what has been chosen already. The route states this, and no variable changes it.
+struct Asker {
+  enum class Who {
+    image,          // The wishes may be the image's, or a pod author's.
+    local_user,     // They are the user's own, and the container gets no more than the user can open.
+    administrator,  // The container could take any device without our help.
+  };
+  Who who = Who::image;
+  bool chose_by_cdi = false;  // The engine has added devices from a CDI file.
+  Strings cdi_vendors;        // Those for which the file was ours.
+  // `docker run --gpus`, or a call of the same vendor's command. Both name that vendor whatever the host has.
+  bool chose_by_flag = false;
+  std::string runtime_vendor;     // The one under whose runtime name we were started.
+  Strings vendors_named_by_flag;  // As with Apptainer's --nv.
+  SlurmJob job;
+};
+
+// One container's start, as its route describes it.
+struct Start {
+  Route route;
+  Container container;
+  Wishes wishes;
+  Asker asker;
+};
 
 // One enabled vendor's part of the facts.
 struct VendorFacts {
   const VendorInfo* info = nullptr;
   VendorSettings settings;
-  Requests requests;
+  Admitted admitted;
   Allocation allocation;
   Inventory inventory;  // Read only if the container may get one of its devices.
 
-  [[nodiscard]] bool is_requested_or_allocated() const { return requests.deciding || !allocation.empty(); }
+  [[nodiscard]] bool is_requested_or_allocated() const { return admitted.request || !allocation.empty(); }
+  [[nodiscard]] bool asks_for_free() const {
+    return admitted.request && admitted.request->kind == Request::Kind::free;
+  }
 };
 
-// `docker run --gpus` names one vendor. On a host that has only another's devices, the request goes to that
-// one.
+// On a host that has only another vendor's devices, `docker run --gpus` selects those.
 struct GpusFlagRedirect {
   const VendorInfo* from = nullptr;
   const VendorInfo* to = nullptr;
 };
 
-// All that is read before the devices are chosen.
-struct Facts {
+// All that is read before the devices are chosen. It does not change afterwards.
+struct Facts : Start {
   SettingsFile file;
-  Container container;
   Host host;
   std::optional<GpusFlagRedirect> redirect;
   std::optional<KubeletFacts> kubelet;  // For a pod.
-  SlurmJob job;
   std::vector<VendorFacts> vendors;
   Rdma rdma;              // Read only if adapters are asked for.
   CpuSet available_cpus;  // Read only if the nearest CPUs are asked for.
 };
 
-// The decision for one vendor.
+// The decision for one vendor. It is all that the vendor's code learns of the container's wishes.
 struct Grant {
   enum class Ports { none, if_free, required };
   struct Given {
     Device device;
     Ports ports = Ports::if_free;
+  };
+  // A switch that is on, well formed and allowed.
+  struct Extra {
+    std::string_view name;
+    Strings values;
+    std::string source;
+    bool may_create_nodes = false;
+    // Some releases of a device plugin turn every switch on for every pod, whatever the node has.
+    bool is_set_by_device_plugin = false;
   };
   // For a route that runs as the caller.
   struct CallersDevices {
@@ -62,11 +98,25 @@ struct Grant {
   std::vector<Given> given;
   bool names_devices = false;  // The container asked for these, and not for all.
   bool holds_devices = false;  // False for a monitor.
-  Environment switches;
+  bool must_compute = false;   // A driver that cannot compute stops the container.
+  bool may_fail = false;       // Only the settings asked, so a failure must not stop the container.
+  std::vector<Extra> extras;
   Strings driver_capabilities;
-  bool is_for_administrator = false;
+  Requirements requirements;
   std::vector<Variable> variables;  // The request's, corrected to what was granted.
   CallersDevices caller;
+  Problems problems;
+};
+
+// Every "yes" and "no" to a container's wishes.
+struct Decision {
+  std::vector<Grant> grants;    // One for each of Facts::vendors.
+  std::vector<Device> devices;  // Those of all the grants.
+  std::vector<Node> adapter_nodes;
+  std::optional<Reasoned<std::uint64_t>> shm_bytes;
+  std::optional<Reasoned<bool>> shm_huge_pages;
+  std::optional<Reasoned<std::string>> cpus;
+  std::vector<Variable> variables;
   Problems problems;
 };
 

@@ -33,6 +33,7 @@ struct Node {
   std::uint32_t host_gid = 0;
   Access access = Access::allowed;  // Only read_access finds out the real answer.
   bool is_extra = false;            // The device works without this node.
+  bool is_on_volume = false;        // The user has mounted it, so it needs only its cgroup rule.
   std::string reason;
   std::string owner;               // The device that it belongs to, as in "Gaudi 3". Empty for a shared node.
   std::string_view how_to_create;  // If there is no `host_path`.
@@ -57,6 +58,7 @@ struct Device {
   std::string index;
   Strings ids;  // Every spelling of its id, the usual one first.
   std::string model;
+  bool model_is_chip = false;  // The driver tells only the chip, and not the product.
   std::string pci_address;
   std::string module_id;
   std::string partition;    // Empty for a whole card.

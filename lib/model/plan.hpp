@@ -15,6 +15,7 @@ struct Variable {
   std::string value;
   std::string reason;
   bool is_informative = false;  // No job depends on it.
+  bool is_default = false;      // A value of the container's own stays.
 };
 
 template <typename Value>

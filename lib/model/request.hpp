@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.hpp"
 #include "base/problem.hpp"
 #include "model/inventory.hpp"
+#include "model/vendor.hpp"
 
 namespace accel {
 
@@ -33,14 +33,28 @@ struct Request {
   std::size_t count = 0;       // The N of free:N.
   bool names_modules = false;  // Its numbers are module ids, not indices.
   bool may_be_count = false;   // "0,1" may mean any two, as `docker run --gpus 2` does.
-  bool is_default = false;     // Nobody typed it, so a host that cannot meet it is no error.
+  bool is_default = false;     // Nobody asked, so a host without such devices is no error.
+  bool is_typed = false;       // It is known to come from a person, and not from the image.
 };
 
-// Everything that a container's spec says to one vendor.
-struct Requests {
-  std::optional<Request> deciding;  // Empty if the container asks for nothing.
-  std::vector<Request> variables;   // Each of the vendor's request variables that is set.
-  Environment switches;             // Variables that ask for further nodes, such as NVIDIA_IMEX_CHANNELS.
+// A request for nodes or files besides the devices, such as NVIDIA_IMEX_CHANNELS=0.
+struct Switch {
+  const SwitchInfo* info = nullptr;
+  std::string value;
+  Strings words;  // Of the value, in lower case.
+  std::string source;
+  bool is_typed = false;
+  bool is_by_mounts = false;
+
+  [[nodiscard]] bool is_on() const {
+    return !words.empty() && !contains(Strings{"disabled", "void", "none"}, words.front());
+  }
+};
+
+// The part of a container's wishes for one vendor that counts.
+struct Admitted {
+  std::optional<Request> request;  // Empty if the container asks for nothing, or may not ask.
+  std::vector<Switch> switches;
   Problems problems;
 };
 
@@ -61,8 +75,8 @@ struct Allocation {
   std::vector<DeviceName> names;
   Strings node_paths;
   std::vector<DeviceNumber> node_numbers;
-  Environment variables;  // As the device plugin set them.
-  Strings mount_points;   // The same.
+  std::vector<Switch> switches;  // As the device plugin set them.
+  Strings mount_points;          // The same.
 
   [[nodiscard]] bool is_enforced() const { return enforcement == Enforcement::enforce; }
   [[nodiscard]] bool empty() const {

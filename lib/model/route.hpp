@@ -7,15 +7,11 @@ namespace accel {
 // A way of starting a container, and what it can deliver. docs/reference/routes.md has the same table for
 // users.
 struct Route {
-  enum class Knows {
-    spec,          // The container's OCI spec. Its variables may come from the image.
-    command_line,  // Only what the engine's user typed, which needs no guarding.
-    no_container,  // The plan describes all of the host's devices, for containers that come later.
-  };
   // What a container that names no device gets.
   enum class Default { from_settings, nothing, all };
 
-  Knows knows = Knows::spec;
+  // Otherwise the plan describes the host's devices, for containers that come later.
+  bool is_for_container = true;
   Default default_request = Default::from_settings;
   bool sets_variables = false;
   bool sets_privileges = false;  // Capabilities, groups and system calls.
@@ -54,14 +50,12 @@ inline constexpr Route kHookRoute{
     .changes_host = true,
     .remedy = "add that yourself, or use accel-container-runtime as the runtime"};
 // The hook under the name of a vendor's command, called for a process that an engine has created.
-inline constexpr Route kEngineCommandRoute{.knows = Route::Knows::command_line,
-                                           .default_request = Route::Default::nothing,
+inline constexpr Route kEngineCommandRoute{.default_request = Route::Default::nothing,
                                            .runs_steps = true,
                                            .changes_host = true,
                                            .remedy = "add that yourself"};
 // The same in the caller's own namespaces, as Apptainer and enroot call it. We may be setuid root there.
-inline constexpr Route kCallerCommandRoute{.knows = Route::Knows::command_line,
-                                           .default_request = Route::Default::nothing,
+inline constexpr Route kCallerCommandRoute{.default_request = Route::Default::nothing,
                                            .runs_steps = true,
                                            .runs_as_caller = true,
                                            .remedy = "add that yourself",
@@ -70,21 +64,18 @@ inline constexpr Route kCallerCommandRoute{.knows = Route::Knows::command_line,
 inline constexpr std::string_view kApptainerLinkDirectory = "accel";
 // The hook in enroot's hooks.d, where it has this name.
 inline constexpr std::string_view kEnrootHookName = "97-accel.sh";
-inline constexpr Route kEnrootRoute{.knows = Route::Knows::command_line,
-                                    .sets_variables = true,
+inline constexpr Route kEnrootRoute{.sets_variables = true,
                                     .runs_steps = true,
                                     .runs_as_caller = true,
                                     .remedy = "add that yourself",
                                     .why_no_records = "enroot runs as you, not as root"};
 // `accel-ctk exec`, which passes everything in Apptainer's variables.
-inline constexpr Route kApptainerRoute{.knows = Route::Knows::command_line,
-                                       .default_request = Route::Default::all,
+inline constexpr Route kApptainerRoute{.default_request = Route::Default::all,
                                        .sets_variables = true,
                                        .sets_cpus = true,
                                        .runs_as_caller = true,
                                        .why_no_records = "Apptainer runs as you, not as root"};
 // `accel-ctk cdi generate`, and doctor's check of the driver's files.
-inline constexpr Route kCdiFileRoute{.knows = Route::Knows::no_container,
-                                     .default_request = Route::Default::all};
+inline constexpr Route kCdiFileRoute{.is_for_container = false, .default_request = Route::Default::all};
 
 }  // namespace accel

@@ -27,8 +27,8 @@ struct KubeletRecord {
     PluginAnswer answer;
   };
   Strings resources;  // Every one that is registered, or allocated to any pod.
-  // Those that plugins set. Under a resource that we do not know, they show whose devices it stands for.
-  Environment plugins_variables;
+  // One for each resource. Under a resource that we do not know, it shows whose devices that stands for.
+  std::vector<PluginAnswer> sample_answers;
   std::vector<Entry> entries;
   std::vector<Entry> reserved;  // Of the pods in kubernetes.reservation_namespaces.
 };
@@ -43,7 +43,9 @@ struct KubeletFacts {
 
 // The Slurm job of the user who starts the container. Outside a job it is empty.
 struct SlurmJob {
-  Environment variables;
+  bool exists = false;
+  Strings granted;                                      // Positions in `gpu_files`.
+  std::map<std::string, Strings, std::less<>> indices;  // The job's values of VendorInfo::index_variables.
   bool has_gres_conf = false;
   std::string autodetect;          // This node's AutoDetect, in lower case.
   std::vector<Strings> gpu_files;  // For each of this node's GPUs in gres.conf, in Slurm's order.

@@ -41,6 +41,7 @@ struct VendorSettings {
   Strings tool_directories;
   std::uint64_t max_devices = 0;  // 0 is no limit.
   Strings exclude;
+  Strings extras;                           // The permissions for VendorInfo::switches.
   std::map<std::string, SettingValue> own;  // The keys that only this vendor has.
 
   [[nodiscard]] bool flag(const std::string& key) const { return std::get<bool>(own.at(key)); }

@@ -15,6 +15,30 @@ struct OwnSetting {
   TextRule rule;
 };
 
+// A variable that asks for nodes or files besides the devices.
+struct SwitchInfo {
+  enum class Form { enabled, all, list };
+  std::string_view variable;
+  std::string_view name;
+  Form form = Form::enabled;
+  std::string_view permission;            // The word that the setting `extras` must have.
+  std::string_view permission_to_create;  // The same for nodes that the host has not made.
+  std::string_view mount_directory;       // A mount of /dev/null on DIRECTORY/VALUE sets it too.
+  bool needs_administrator = false;
+  bool asks_for_adapters = false;  // It means the same as ACCEL_RDMA=all.
+};
+
+// The variables in which images state what they need from the driver.
+struct RequirementVariables {
+  std::string_view prefix;
+  std::string_view main;          // If an image lacks this one, ...
+  std::string_view version;       // ... the first two numbers of this one ...
+  std::string_view version_term;  // ... follow this text in its place.
+  std::string_view off;
+  std::string_view optional_files;  // It has the prefix, but states no requirement.
+  std::string_view optional_files_word;
+};
+
 // How vendors differ, as plain data. host/vendor.hpp adds the functions that read the host.
 struct VendorInfo {
   using Words = std::vector<std::string_view>;
@@ -33,11 +57,10 @@ struct VendorInfo {
   std::string_view pci_variable;
   std::string_view capabilities_variable;
   Words driver_capabilities;  // The parts of the user-space driver that the last variable can name.
-  Words switch_variables;     // They ask for further nodes.
+  std::vector<SwitchInfo> switches;
+  RequirementVariables requirements;
   std::string_view request_mount_directory;  // A mount of /dev/null on DIRECTORY/ID asks for a device.
-  std::string_view switch_mount_directory;   // The same for the values of `variable_set_by_mounts`.
-  std::string_view variable_set_by_mounts;
-  std::string_view swarm_id_prefix;    // Any Swarm resource whose ids start with this is the vendor's.
+  Words swarm_id_prefixes;  // In lower case. Any Swarm resource whose ids start like this is the vendor's.
   bool is_named_by_gpus_flag = false;  // `docker run --gpus` sets its variable and runs its first hook.
 
   // Its libraries must match the kernel module, so images have none and `none` is a request for them.
@@ -50,15 +73,18 @@ struct VendorInfo {
   std::string_view slurm_autodetect;  // The value of AutoDetect with which Slurm counts its devices as we do.
 
   // Its names elsewhere.
+  std::string_view runtime_name;  // As in `docker run --runtime=NAME`.
   std::string_view cdi_kind;
   std::string_view resource_prefix;  // Of its Kubernetes device plugin's resources.
   Words other_resource_prefixes;     // Of other projects' plugins for its devices.
   std::string_view dra_driver;
   Words id_prefixes;
   Words node_prefixes;
-  Words hook_names;       // The vendor's own OCI hooks, whose job we take over.
-  Words apptainer_flags;  // Apptainer's own support for it, without the dashes. The main flag is first.
+  Words hook_names;         // The vendor's own OCI hooks, whose job we take over.
+  Words cdi_hook_programs;  // What the vendor's own CDI files call.
+  Words apptainer_flags;    // Apptainer's own support for it, without the dashes. The main flag is first.
   std::string_view how_to_create_nodes;  // For a driver that makes none itself.
 };
+using VendorInfos = std::vector<const VendorInfo*>;
 
 }  // namespace accel

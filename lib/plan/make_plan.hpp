@@ -7,22 +7,27 @@
 
 namespace accel {
 
-// `grants` and `needs` have one element for each of `facts.vendors`. Throws if the container cannot be given
-// them.
-Plan make_plan(const Facts& facts, const std::vector<Grant>& grants, const std::vector<Needs>& needs,
-               const Route& route);
+// `needs` has one element for each of `facts.vendors`. Throws if the container cannot be given what was
+// decided, or if a driver reports an error.
+Plan make_plan(const Facts& facts, const Decision& decision, const std::vector<Needs>& needs);
 
 [[noreturn]] void refuse_gvisor();
 
 // Drops repeated nodes. Where the host's nodes will be bound, makes sure that the user can open them, or
 // is told why not.
-void plan_node_access(const Container& container, const Host& host, const Route& route, Plan& plan);
+void plan_node_access(const Facts& facts, Plan& plan);
 
 // Decides where the driver's files go and how the container's loader will find them.
-void plan_placement(const Container& container, const Host& host, const Route& route, Plan& plan);
+void plan_placement(const Facts& facts, Plan& plan);
 
 // Capabilities, system calls and the memlock limit, for a container that gets devices of `vendors`.
 void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts& facts, Plan& plan);
+
+// A limit on locked memory that is far above any distribution's default, so somebody has chosen it.
+inline constexpr std::uint64_t kAmpleMemlock = std::uint64_t{1} << 30U;
+
+// Call this once the plan has its limits.
+void warn_of_little_memlock(const Facts& facts, Plan& plan);
 
 // Works around each part of the plan that the route cannot deliver, or warns of it if a job may miss it.
 // Throws if the container would be left without its driver.

@@ -51,9 +51,11 @@ bool can_be_bound(const Node& node, const Host& host) {
 
 }  // namespace
 
-void plan_node_access(const Container& container, const Host& host, const Route& route, Plan& plan) {
+void plan_node_access(const Facts& facts, Plan& plan) {
+  const Container& container = facts.container;
+  const Host& host = facts.host;
   plan.is_rootless = host.is_rootless;
-  plan.nodes_are_bound = host.is_rootless || route.runs_as_caller || container.has_user_namespace;
+  plan.nodes_are_bound = host.is_rootless || facts.route.runs_as_caller || container.has_user_namespace;
   std::set<std::string> seen;
   std::vector<Node> kept;
   kept.reserve(plan.nodes.size());
@@ -61,7 +63,7 @@ void plan_node_access(const Container& container, const Host& host, const Route&
   for (Node& node : plan.nodes) {
     if (!seen.insert(node.path).second) continue;
     if (plan.nodes_are_bound && !can_be_bound(node, host)) continue;
-    if (plan.nodes_are_bound && !route.runs_as_caller && !make_openable(node, container, plan))
+    if (plan.nodes_are_bound && !facts.route.runs_as_caller && !make_openable(node, container, plan))
       closed.push_back(node.path);
     kept.push_back(std::move(node));
   }

@@ -44,11 +44,13 @@ void do_without_hook(Plan& plan) {
 
 }  // namespace
 
-void plan_placement(const Container& container, const Host& host, const Route& route, Plan& plan) {
+void plan_placement(const Facts& facts, Plan& plan) {
+  const Container& container = facts.container;
+  const Host& host = facts.host;
   Steps& steps = plan.steps;
-  if (!route.runs_steps) {  // The engine puts the files in its own directory.
+  if (!facts.route.runs_steps) {  // The engine puts the files in its own directory.
     for (const Driver& driver : steps.drivers) {
-      if (!contains(container.vendors_named_by_flag, driver.vendor)) warn_of_unseen_image(driver, plan);
+      if (!contains(facts.asker.vendors_named_by_flag, driver.vendor)) warn_of_unseen_image(driver, plan);
     }
     return;
   }
@@ -77,7 +79,7 @@ void plan_placement(const Container& container, const Host& host, const Route& r
     plan.mounts.clear();
   }
 
-  const std::string path = container.env.find("PATH").value_or(std::string(kDefaultPath));
+  const std::string path = facts.wishes.path.value_or(std::string(kDefaultPath));
   const Strings searched = split(path, ":");
   const bool finds_tools = steps.may_write_rootfs && contains(searched, "/usr/bin");
   if (brings(steps, DriverFile::Kind::tool) && !finds_tools) {
@@ -91,7 +93,7 @@ void plan_placement(const Container& container, const Host& host, const Route& r
     if (brings(steps, DriverFile::Kind::library32)) directories.push_back(steps.directory + "/lib32");
     if (brings(steps, DriverFile::Kind::dependency) && host.has_openat2)
       directories.push_back(steps.directory + "/deps");
-    put_first("LD_LIBRARY_PATH", directories, container.env.value("LD_LIBRARY_PATH"), obstacle, plan);
+    put_first("LD_LIBRARY_PATH", directories, facts.wishes.library_path, obstacle, plan);
     plan.problems.push_back(
         Problem::warning("{}, so driver libraries are found only through LD_LIBRARY_PATH, which ssh and sudo "
                          "drop, and the driver's configuration files are left out",

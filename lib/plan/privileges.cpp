@@ -50,4 +50,17 @@ void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts
   }
 }
 
+void warn_of_little_memlock(const Facts& facts, Plan& plan) {
+  const Container& container = facts.container;
+  const bool may_lock_all = contains(container.bounding_capabilities, "CAP_IPC_LOCK") && container.uid == 0 &&
+                            !container.has_user_namespace && !facts.host.is_rootless;
+  const std::uint64_t limit = plan.process.memlock ? plan.process.memlock->value
+                                                   : container.memlock_limit.value_or(facts.host.own_memlock);
+  if (!plan.has_adapters || may_lock_all || limit >= kAmpleMemlock) return;
+  plan.problems.push_back(
+      Problem::warning("the container can lock only {} of memory, so RDMA cannot register large buffers",
+                       format_bytes(limit))
+          .with_remedy("pass --ulimit memlock=-1, and raise the engine's own limit if that fails"));
+}
+
 }  // namespace accel

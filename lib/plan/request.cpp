@@ -5,127 +5,201 @@
 namespace accel {
 namespace {
 
-// Only whoever may mount host paths can mount /dev/null, which is why clusters trust this over a variable.
-std::optional<Request> from_mounts(const VendorInfo& vendor, const Container& container,
-                                   Environment& switches) {
+std::string source_of(std::string_view name, std::string_view value) {
+  return fmt::format("{}={}", name, excerpt(value));
+}
+
+// An env file leaves blanks and quotes in a value.
+Strings words_in(std::string_view value) { return split(value, ", \t\r\"'"); }
+
+std::string bare_value(const Environment& variables, std::string_view name) {
+  return join(split(variables.value(name), "\"'"), "");
+}
+
+Switch make_switch(const SwitchInfo& info, std::string_view origin, const std::string& value) {
+  return {&info, value, words_in(lower(value)), source_of(origin, value)};
+}
+
+Strings capability_words(std::string_view value) {
+  const Strings words = words_in(lower(value));
+  const std::set<std::string> each_once(words.begin(), words.end());
+  return {each_once.begin(), each_once.end()};
+}
+
+// A container or a device plugin can also ask by mounting /dev/null on DIRECTORY/ID.
+Strings ids_mounted_in(const VendorInfo& vendor, const Strings& mount_points) {
   const std::string directory = std::string(vendor.request_mount_directory) + "/";
+  const std::string cdi_directory = fmt::format("cdi/{}/", vendor.cdi_kind);
   Strings ids;
-  Strings switch_values;
-  for (const Volume& volume : container.volumes) {
-    if (volume.source != "/dev/null" || !volume.destination.starts_with(directory)) continue;
-    const std::string name = volume.destination.substr(directory.size());
-    const std::string cdi_name = "cdi/" + std::string(vendor.cdi_kind);
-    if (volume.destination.starts_with(std::string(vendor.switch_mount_directory) + "/")) {
-      switch_values.push_back(file_name(name));
-    } else if (name.starts_with(cdi_name) && name.size() > cdi_name.size()) {
-      ids.push_back(name.substr(cdi_name.size() + 1));
-    } else {
-      ids.push_back(name);
-    }
+  for (const std::string& path : mount_points) {
+    const auto is_switch = [&](const SwitchInfo& info) { return parent_path(path) == info.mount_directory; };
+    if (directory == "/" || !path.starts_with(directory) || has(vendor.switches, is_switch)) continue;
+    const std::string name = path.substr(directory.size());
+    ids.push_back(name.starts_with(cdi_directory) ? name.substr(cdi_directory.size()) : name);
   }
-  if (!switch_values.empty()) switches.add(vendor.variable_set_by_mounts, join(switch_values, ","));
-  if (ids.empty()) return std::nullopt;
-  return parse_request(vendor, directory + "*", join(ids, ","));
+  return ids;
 }
 
-std::optional<Request> from_swarm(const VendorInfo& vendor, const VendorSettings& settings,
-                                  const Environment& env) {
-  if (settings.swarm_resources.empty()) return std::nullopt;
-  Strings names = settings.swarm_resources;
-  for (const std::string& entry : env.entries) {
-    if (vendor.swarm_id_prefix.empty() || !entry.starts_with("DOCKER_RESOURCE_")) continue;
-    const std::string name = entry.substr(0, entry.find('='));
-    if (lower(entry.substr(name.size())).starts_with("=" + std::string(vendor.swarm_id_prefix))) {
-      if (!contains(names, name)) names.push_back(name);
-      break;  // A task has one resource per vendor.
+// Mounts come after the variables, and so outrank them.
+std::vector<Switch> read_switches(const VendorInfo& vendor, const WishSources& sources,
+                                  const Strings& mount_points) {
+  std::vector<Switch> switches;
+  for (const SwitchInfo& info : vendor.switches) {
+    if (const auto value = sources.variables.find(info.variable)) {
+      switches.push_back(make_switch(info, info.variable, *value));
+      switches.back().is_typed = sources.typed.find(info.variable).has_value();
     }
+    Strings values;
+    for (const std::string& path : mount_points) {
+      if (!info.mount_directory.empty() && parent_path(path) == info.mount_directory)
+        values.push_back(file_name(path));
+    }
+    if (!values.empty())
+      switches.emplace_back(make_switch(info, info.variable, join(values, ","))).is_by_mounts = true;
   }
-  std::erase_if(names, [&](const std::string& name) { return !env.find(name); });
-  if (names.empty()) return std::nullopt;
-  Strings values;
-  for (const std::string& name : names) values.push_back(env.value(name));
-  return parse_request(vendor, excerpt(names.front()), join(values, ","));
+  return switches;
 }
 
-// The value that `--gpus` gives this vendor's variable. Empty if the container's own value stands.
-std::optional<std::string> value_from_gpus_flag(const VendorInfo& vendor, const Facts& facts) {
-  if (!facts.redirect) return std::nullopt;
-  if (facts.redirect->from->name == vendor.name) return "void";
-  const std::string value = facts.container.env.value(facts.redirect->from->devices_variable);
-  const bool own_is_narrower = value == "all" && !facts.container.env.value(vendor.devices_variable).empty();
-  return facts.redirect->to->name == vendor.name && !own_is_narrower ? std::optional(value) : std::nullopt;
-}
-
-std::vector<Request> from_variables(const VendorInfo& vendor, const Facts& facts) {
+std::vector<Request> read_device_variables(const VendorInfo& vendor, const WishSources& sources) {
   std::vector<Request> requests;
   for (const std::string_view name :
        {vendor.devices_variable, vendor.modules_variable, vendor.pci_variable}) {
-    const auto redirected =
-        name == vendor.devices_variable ? value_from_gpus_flag(vendor, facts) : std::nullopt;
-    const std::string value = name.empty() ? "" : redirected.value_or(facts.container.env.value(name));
+    const std::string value = name.empty() ? "" : sources.variables.value(name);
     // A device plugin that asks by mounts leaves their directory in the variable.
-    if (split(value, ",\"'").empty() || value == vendor.request_mount_directory) continue;
-    requests.emplace_back(parse_request(vendor, std::string(name), value)).may_be_count =
-        redirected.has_value();
+    if (words_in(value).empty() || value == vendor.request_mount_directory) continue;
+    requests.push_back(parse_request(vendor, std::string(name), value));
+    requests.back().is_typed = sources.typed.find(name).has_value();
   }
   return requests;
 }
 
-// Many images set `all`, so the first variable that says anything else decides.
-std::optional<Request> deciding_variable(const std::vector<Request>& variables) {
-  for (const Request& request : variables) {
-    if (request.kind != Request::Kind::all) return request;
+// The administrator chooses a Swarm resource's name freely, so its ids also show whose it is.
+std::optional<Request> read_swarm(const VendorInfo& vendor, const WishSources& sources,
+                                  const Settings& settings) {
+  const Environment& variables = sources.variables;
+  Strings names = settings.vendors.at(vendor.name).swarm_resources;
+  for (const std::string& entry : variables.entries) {
+    if (!entry.starts_with("DOCKER_RESOURCE_")) continue;
+    const std::string name = entry.substr(0, entry.find('='));
+    const auto claims = [&](const auto& other) { return contains(other.second.swarm_resources, name); };
+    const std::string ids = lower(entry.substr(std::min(name.size() + 1, entry.size())));
+    if (has(settings.vendors, claims) || !starts_with_any(ids, vendor.swarm_id_prefixes)) continue;
+    names.push_back(name);
+    break;  // A task has one resource for each vendor.
   }
-  return variables.empty() ? std::nullopt : std::optional(variables.front());
+  std::erase_if(names, [&](const std::string& name) { return !variables.find(name); });
+  if (names.empty()) return std::nullopt;
+  Strings values;
+  for (const std::string& name : names) values.push_back(variables.value(name));
+  Request request = parse_request(vendor, excerpt(names.front()), join(values, ","));
+  request.is_typed = !has(names, [&](const std::string& name) { return !sources.typed.find(name); });
+  return request;
 }
 
-std::optional<Request> default_request(const VendorInfo& vendor, const VendorSettings& settings,
-                                       const Route& route) {
-  if (route.default_request == Route::Default::nothing) return std::nullopt;
-  const std::string text = route.default_request == Route::Default::all ? "all" : settings.default_request;
-  Request request = parse_request(vendor, fmt::format("{}.default_request", vendor.name), text);
-  if (route.default_request == Route::Default::all) request.source = "all devices";
-  request.is_default = true;
-  return request;
+Requirements read_requirements(const RequirementVariables& names, const Environment& variables) {
+  if (names.prefix.empty()) return {};
+  Requirements requirements{.wants_optional_files =
+                                variables.value(names.optional_files).find(names.optional_files_word) !=
+                                std::string::npos};
+  if (parse_boolean(bare_value(variables, names.off)).value_or(false)) return requirements;
+  for (const std::string& entry : variables.entries) {
+    if (!entry.starts_with(names.prefix) || entry.starts_with(names.optional_files)) continue;
+    if (const std::size_t equals = entry.find('='); equals != std::string::npos)
+      requirements.terms[entry.substr(0, equals)] = entry.substr(equals + 1);
+  }
+  const Strings version = split(variables.value(names.version), ".");
+  if (version.size() >= 2 && variables.value(names.main).empty()) {
+    requirements.terms[std::string(names.version)] =
+        fmt::format("{}{}.{}", names.version_term, version[0], version[1]);
+  }
+  return requirements;
+}
+
+VendorWishes read_vendor_wishes(const VendorInfo& vendor, const WishSources& sources,
+                                const Settings& settings) {
+  const Environment& variables = sources.variables;
+  Strings mount_points;
+  for (const Volume& volume : sources.volumes) {
+    if (volume.source == "/dev/null") mount_points.push_back(volume.destination);
+  }
+  VendorWishes wishes{.devices = read_device_variables(vendor, sources),
+                      .declines_default = variables.find(vendor.devices_variable).has_value(),
+                      .swarm = read_swarm(vendor, sources, settings),
+                      .switches = read_switches(vendor, sources, mount_points),
+                      .requirements = read_requirements(vendor.requirements, variables)};
+  if (const Strings ids = ids_mounted_in(vendor, mount_points); !ids.empty())
+    wishes.by_mounts =
+        parse_request(vendor, fmt::format("{}/*", vendor.request_mount_directory), join(ids, ","));
+  if (const auto value = variables.find(vendor.capabilities_variable))
+    wishes.driver_capabilities = capability_words(*value);
+  for (const std::string_view name : vendor.selection_variables) {
+    if (const auto value = variables.find(name))
+      wishes.selections.push_back({words_in(*value), source_of(name, *value)});
+  }
+  return wishes;
+}
+
+// Empty if the variable has no value. One that `parse` rejects is noted as a mistake.
+template <typename Parse>
+auto read_value(const Environment& variables, std::string_view name, Parse parse, std::string_view allowed,
+                Problems& mistakes) -> decltype(parse(std::string())) {
+  const std::string text = bare_value(variables, name);
+  if (text.empty()) return std::nullopt;
+  const auto value = parse(text);
+  if (!value)
+    mistakes.push_back({Severity::error, fmt::format("{} is not {}", source_of(name, text), allowed)});
+  return value;
+}
+
+std::optional<bool> parse_local_or_none(std::string_view text) {
+  const std::string word = lower(text);
+  return word == "local" || word == "none" ? std::optional(word == "local") : std::nullopt;
 }
 
 }  // namespace
 
-bool is_administrator(const Container& container, const Route& route) {
-  return route.knows != Route::Knows::spec || container.is_hosts_administrator();
+Wishes read_wishes(const WishSources& sources, const Settings& settings, const VendorInfos& vendors) {
+  const Environment& variables = sources.variables;
+  Wishes wishes{.path = variables.find("PATH"), .library_path = variables.value("LD_LIBRARY_PATH")};
+  for (const std::string& entry : variables.entries) wishes.names.insert(entry.substr(0, entry.find('=')));
+  for (const VendorInfo* vendor : vendors)
+    wishes.vendors[vendor->name] = read_vendor_wishes(*vendor, sources, settings);
+
+  const auto read = [&](std::string_view name, auto parse, std::string_view allowed) {
+    return read_value(variables, name, parse, allowed, wishes.mistakes);
+  };
+  const auto source = [&](std::string_view name) { return source_of(name, bare_value(variables, name)); };
+  if (const Strings words = words_in(variables.value("ACCEL_RDMA")); !words.empty())
+    wishes.adapters = {words, source("ACCEL_RDMA")};
+  if (const auto size = read("ACCEL_SHM_SIZE", parse_size, kSizeSpellings))
+    wishes.shm_size = {*size, source("ACCEL_SHM_SIZE")};
+  wishes.shm_huge_pages = read("ACCEL_SHM_HUGE_PAGES", parse_boolean, "yes or no");
+  wishes.local_cpus = read("ACCEL_NUMA", parse_local_or_none, "local or none");
+  wishes.is_monitor = read("ACCEL_MONITOR", parse_boolean, "yes or no");
+  return wishes;
 }
 
-Requests read_requests(const VendorInfo& vendor, const Facts& facts, const Route& route) {
-  const Container& container = facts.container;
-  const VendorSettings& settings = facts.file.settings.vendors.at(vendor.name);
-  const bool trusts_variables = settings.unprivileged_variables || is_administrator(container, route);
-  Requests requests{.variables = from_variables(vendor, facts)};
-  for (const std::string_view name : vendor.switch_variables) {
-    if (const auto value = container.env.find(name); value && trusts_variables)
-      requests.switches.add(name, *value);
+Wishes read_wishes(const CommandFlags& flags, const VendorInfo& vendor) {
+  // Without a device, the command brings the driver alone.
+  const std::string devices = flags.devices.empty() ? "none" : join(flags.devices, ",");
+  VendorWishes wishes{.devices{parse_request(vendor, "--device", devices)}, .declines_default = true};
+  if (!flags.driver_capabilities.empty())
+    wishes.driver_capabilities = capability_words(join(flags.driver_capabilities, ","));
+  for (const std::string& terms : flags.requirements) wishes.requirements.terms["--require=" + terms] = terms;
+  for (const SwitchInfo& info : vendor.switches) {
+    const auto values = flags.switches.find(info.name);
+    if (values == flags.switches.end() || values->second.empty()) continue;
+    wishes.switches.push_back(make_switch(info, fmt::format("--{}", info.name), join(values->second, ",")));
   }
+  return {.vendors{{vendor.name, wishes}}};
+}
 
-  auto request =
-      settings.volume_mount_requests ? from_mounts(vendor, container, requests.switches) : std::nullopt;
-  if (!request) {
-    request = from_swarm(vendor, settings, container.env);
-    if (!request) request = deciding_variable(requests.variables);
-    if (request && !trusts_variables && request->kind != Request::Kind::nothing) {
-      requests.problems.push_back(
-          Problem::warning("{} is ignored: the container lacks CAP_SYS_ADMIN, and the setting "
-                           "{}.unprivileged_variables is false",
-                           request->origin, vendor.name));
-      return requests;
-    }
-  }
-  if (!request && !container.env.find(vendor.devices_variable))
-    request = default_request(vendor, settings, route);
-
-  const Request::Kind kind = request ? request->kind : Request::Kind::nothing;
-  const bool asks_for_something =
-      kind != Request::Kind::nothing && (kind != Request::Kind::driver_only || vendor.driver_comes_from_host);
-  if (asks_for_something) requests.deciding = request;
-  return requests;
+PluginRequest read_plugin_request(const PluginAnswer& answer, const VendorInfo& vendor) {
+  Strings items = ids_mounted_in(vendor, answer.mount_points);
+  const std::string value = answer.variables.value(vendor.devices_variable);
+  if (value != vendor.request_mount_directory) items.push_back(value);
+  return {parse_request(vendor, "", join(items, ",")),
+          read_switches(vendor, {answer.variables}, answer.mount_points)};
 }
 
 }  // namespace accel

@@ -58,15 +58,15 @@ std::string RecordStore::holders_directory(std::string_view vendor, const std::s
   return fmt::format("{}/holders/{}", directory_, file_name(fmt::format("{}-{}", vendor, key)));
 }
 
-Fd RecordStore::lock(std::chrono::milliseconds patience) const {
+std::optional<RecordStore::Lock> RecordStore::lock(std::chrono::milliseconds patience) const {
   make_public_directory(directory_);
   Fd file(is_safe() ? ::open((directory_ + "/lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600) : -1);
   const auto deadline = std::chrono::steady_clock::now() + patience;
   while (file && ::flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
-    if (std::chrono::steady_clock::now() >= deadline) return {};
+    if (std::chrono::steady_clock::now() >= deadline) return std::nullopt;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  return file;
+  return file ? std::optional(Lock{std::move(file)}) : std::nullopt;
 }
 
 std::optional<ContainerRecord> RecordStore::read(const std::string& file) const {
@@ -102,9 +102,7 @@ std::vector<ContainerRecord> RecordStore::holders_of(std::string_view vendor, co
   return records;
 }
 
-void RecordStore::write(const ContainerRecord& record) const {
-  if (!is_safe())
-    throw Error("cannot use {}: it must be a directory that only its owner can write", directory_);
+void RecordStore::write(const Lock& /*lock*/, const ContainerRecord& record) const {
   replace_file_in(open_file(directory_, O_PATH | O_DIRECTORY), record.file, serialize_record(record));
   for (const ContainerRecord::HeldDevice& device : record.devices) {
     if (!device.is_held) continue;
@@ -118,8 +116,8 @@ void RecordStore::write(const ContainerRecord& record) const {
   }
 }
 
-void RecordStore::remove(const std::string& file) const {
-  if (!is_safe() || !exists(directory_ + "/" + file)) return;
+void RecordStore::remove(const Lock& /*lock*/, const std::string& file) const {
+  if (!exists(directory_ + "/" + file)) return;
   if (const auto record = read(file)) {
     for (const auto& device : record->devices)
       ::unlink((holders_directory(device.vendor, device.key) + "/" + marker_name(device, file)).c_str());
@@ -137,9 +135,9 @@ void RecordStore::sweep(std::size_t most) const {
     const std::string& file = all[(static_cast<std::size_t>(::getpid()) + i) % all.size()];
     if (!is_gone(file)) continue;
     // Look again with the lock, because the id may have been given to a new container meanwhile.
-    const Fd held = lock(std::chrono::milliseconds(0));
+    const auto held = lock(std::chrono::milliseconds(0));
     if (!held) return;
-    if (is_gone(file)) remove(file);
+    if (is_gone(file)) remove(*held, file);
   }
 }
 

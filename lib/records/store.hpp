@@ -24,8 +24,14 @@ class RecordStore {
   // Where the holders of devices are. Anybody may read it.
   static RecordStore roots();
 
+  RecordStore(std::string directory, uid_t owner) : directory_(std::move(directory)), owner_(owner) {}
+
+  // Proof that this process alone may change the records.
+  struct Lock {
+    Fd file;
+  };
   // Empty if another process still has it after `patience`.
-  [[nodiscard]] Fd lock(std::chrono::milliseconds patience) const;
+  [[nodiscard]] std::optional<Lock> lock(std::chrono::milliseconds patience) const;
 
   [[nodiscard]] std::optional<ContainerRecord> read(const std::string& file) const;
   [[nodiscard]] std::vector<ContainerRecord> read_live() const;
@@ -33,9 +39,9 @@ class RecordStore {
   [[nodiscard]] std::vector<ContainerRecord> holders_of(std::string_view vendor, const std::string& key,
                                                         std::size_t most) const;
 
-  // Call these with the lock. Only `write` throws.
-  void write(const ContainerRecord& record) const;
-  void remove(const std::string& file) const;
+  // Only `write` throws.
+  void write(const Lock& lock, const ContainerRecord& record) const;
+  void remove(const Lock& lock, const std::string& file) const;
 
   // Deletes the records of containers that are gone. It looks at `most` of them, from a place that differs
   // each time.
@@ -45,8 +51,6 @@ class RecordStore {
   [[nodiscard]] Fd open_to_append(const std::string& file) const;
 
  private:
-  RecordStore(std::string directory, uid_t owner) : directory_(std::move(directory)), owner_(owner) {}
-
   [[nodiscard]] bool is_safe() const;
   [[nodiscard]] Strings files() const;
   [[nodiscard]] std::string holders_directory(std::string_view vendor, const std::string& key) const;

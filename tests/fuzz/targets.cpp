@@ -2,23 +2,21 @@
 
 #include <sys/mman.h>
 
+#include "app/start.hpp"
 #include "app/vendors.hpp"
 #include "base/problem.hpp"
 #include "configuration_targets.hpp"
 #include "ctk/commands/apptainer_command.hpp"
-#include "host/container.hpp"
 #include "host/schedulers/kubelet.hpp"
 #include "host/schedulers/slurm.hpp"
 #include "host/settings/file.hpp"
 #include "loader/cache.hpp"
 #include "loader/elf.hpp"
 #include "oci/runtime_call.hpp"
-#include "plan/allocation.hpp"
-#include "plan/choose.hpp"
+#include "plan/choose/choose.hpp"
+#include "plan/choose/selection.hpp"
 #include "plan/make_plan.hpp"
-#include "plan/request.hpp"
 #include "plan/request_grammar.hpp"
-#include "plan/selection.hpp"
 #include "records/container_record.hpp"
 #include "records/saved_plan.hpp"
 #include "sys/file.hpp"
@@ -54,21 +52,16 @@ Inventory mixed_inventory() {
 void plan(std::string_view input) {
   for (const Route& route : {kSpecRoute, kHookRoute}) {
     try {
-      // With bare braces for the first member, GCC 12.2 destroys it twice when the second throws.
-      Facts facts{SettingsFile{default_settings(vendors())},
-                  read_container(Spec(parse_json(input, "the spec")), "/nowhere"),
-                  {.memory = 1U << 30U}};
+      SettingsFile file{default_settings(vendors())};
+      for (auto& vendor : file.settings.vendors) vendor.second.volume_mount_requests = true;
+      const Start start =
+          start_from_spec(route, Spec(parse_json(input, "the spec")), "/nowhere", file.settings);
+      Facts facts{start, file, {.memory = 1U << 30U}};
       if (facts.container.pod)
         facts.kubelet = KubeletFacts{};  // With no record, a pod gets only its spec's nodes.
-      for (const Vendor& vendor : vendors()) {
-        VendorSettings& settings = facts.file.settings.vendors.at(vendor.name);
-        settings.volume_mount_requests = !vendor.request_mount_directory.empty();
-        const Requests requests = read_requests(vendor, facts, route);
-        facts.vendors.push_back(
-            {&vendor, settings, requests, read_allocation(vendor, facts, requests), mixed_inventory()});
-      }
-      const Plan made =
-          make_plan(facts, choose(facts, route), std::vector<Needs>(facts.vendors.size()), route);
+      facts.vendors = admit(facts, infos_of());
+      for (VendorFacts& vendor : facts.vendors) vendor.inventory = mixed_inventory();
+      const Plan made = make_plan(facts, choose(facts), std::vector<Needs>(facts.vendors.size()));
       const bool has_allocation =
           has(facts.vendors, [](const VendorFacts& vendor) { return !vendor.allocation.empty(); });
       for (const Node& node : made.nodes) require(node.number.minor < (has_allocation ? 3 : 2));
@@ -156,10 +149,9 @@ void record(std::string_view input) {
 void scheduler(std::string_view input) try {
   const auto record = parse_kubelet_record(input, {.uid = "pod", .container_name = "job"});
   if (record && !record->entries.empty()) require(input.find("pod") != std::string_view::npos);
-  const Facts facts{
-      .container{.pod = Pod{}},
-      .kubelet = KubeletFacts{.record = KubeletRecord{.entries{{.answer = parse_plugin_answer(input)}}}}};
-  for (const Vendor& vendor : vendors()) read_allocation(vendor, facts, {});
+  Facts facts{{.container{.pod = Pod{}}}, {default_settings(vendors())}};
+  facts.kubelet = KubeletFacts{.record = KubeletRecord{.entries{{.answer = parse_plugin_answer(input)}}}};
+  admit(facts, infos_of());
   parse_gres_files(input, "node1");
   parse_gres_autodetect(input, "node1");
 } catch (const Error&) {
@@ -189,10 +181,11 @@ void vendor_command(std::string_view input) {
   });
   attempt([&] {
     const Vendor& vendor = vendor_named("nvidia");
-    VendorFacts facts{&vendor, default_settings(vendors()).vendors.at(vendor.name)};
-    facts.settings.device_root = "/nowhere";
+    VendorSettings settings = default_settings(vendors()).vendors.at(vendor.name);
+    settings.device_root = "/nowhere";
     Needs needs;
-    nvidia::add_extras(facts, {.switches{words}}, needs);
+    for (const SwitchInfo& each : vendor.switches)
+      nvidia::add_extras({&vendor, settings, {}, {}}, {.extras{{each.name, words}}}, needs);
   });
 }
 

@@ -44,7 +44,8 @@ struct ConfigureContainerd : ConfigureTest {
 
   static void expect_ours_with_runcs_options(const Values& table, const std::string& name) {
     const Values entry = below(table, {"runtimes", name});
-    EXPECT_EQ(string_at(entry, {"options", "BinaryName"}), kProgram);
+    EXPECT_EQ(string_at(entry, {"options", "BinaryName"}),
+              name == "accel" ? kProgram : "/usr/bin/accel-" + name + "-container-runtime");
     EXPECT_EQ(string_at(entry, {"runtime_type"}), "io.containerd.runc.v2");
     EXPECT_EQ(string_at(entry, {"pod_annotations"}), "a/*");
     EXPECT_EQ(entry.at({"options", "SystemdCgroup"}).literal, "true");

@@ -85,7 +85,7 @@ runtimes = ["crun"]
             .own = nvidia.own};
   nvidia.own["unmet_requirements"] = std::string("ignore");
   nvidia.own["forward_compatibility"] = false;
-  nvidia.own["extras"] = Strings{"mig-management", "gds", "mofed", "nvswitch", "gdrcopy"};
+  nvidia.extras = Strings{"mig-management", "gds", "mofed", "nvswitch", "gdrcopy"};
   configure();
   EXPECT_EQ(settings(), expected);
 

@@ -226,7 +226,9 @@ TEST_F(ConfigurePodman, WritesADropIn) {
   configure({.set_as_default = true, .replace = true}, odd);
   const Values ours = values("containers.conf.d/zz-accel.conf");
   EXPECT_EQ(string_at(ours, {"engine", "runtime"}), "accel");
-  EXPECT_EQ(ours.at({"engine", "runtimes", "amd"}).strings, Strings{odd});
+  EXPECT_EQ(ours.at({"engine", "runtimes", "accel"}).strings, Strings{odd});
+  EXPECT_EQ(ours.at({"engine", "runtimes", "amd"}).strings,
+            Strings{parent_path(odd) + "/accel-amd-container-runtime"});
 }
 
 TEST_F(ConfigurePodman, OurNamesGetTheAbilitiesOfItsOwnRuntime) {

@@ -4,8 +4,7 @@
 
 #include "app/vendors.hpp"
 #include "host/settings/file.hpp"
-#include "plan/allocation.hpp"
-#include "plan/choose.hpp"
+#include "plan/choose/choose.hpp"
 #include "plan/make_plan.hpp"
 #include "plan/request.hpp"
 
@@ -39,13 +38,15 @@ inline Inventory inventory(std::uint32_t count = 8) {
 
 struct Scene {
   std::string vendor = "gaudi";
-  Container container{.bounding_capabilities{"CAP_CHOWN"},
+  Container container{.has_spec = true,
+                      .bounding_capabilities{"CAP_CHOWN"},
                       .has_seccomp_filter = true,
                       .shm{.kind = SharedMemory::Kind::own_tmpfs, .bytes = 64 * kMiB}};
   Host host{.memory = 64 * kGiB, .memlock_ceiling = 8 * kMiB};
   Settings settings = default_settings(vendors());
   Problems settings_errors;
   Route route = kSpecRoute;
+  Asker asker;
   std::optional<GpusFlagRedirect> redirect;
   std::optional<KubeletFacts> kubelet;
   Inventory inventory = fake::inventory();
@@ -55,13 +56,17 @@ struct Scene {
   [[nodiscard]] VendorSettings& vendor_settings() { return settings.vendors.at(vendor); }
 
   [[nodiscard]] Plan plan(const Strings& variables = {}) const {
-    Facts facts{{.settings = settings, .errors = settings_errors}, container, host, redirect, kubelet};
-    append(facts.container.env.entries, variables);
-    const VendorInfo& info = vendor_named(vendor);
-    const Requests requests = read_requests(info, facts, route);
-    facts.vendors = {{&info, settings.vendors.at(vendor), requests,
-                      allocation.value_or(read_allocation(info, facts, requests)), inventory}};
-    return make_plan(facts, choose(facts, route), {needs}, route);
+    const Wishes wishes = read_wishes({{variables}, {}, container.volumes}, settings, infos_of());
+    Facts facts{{route, container, wishes, asker},
+                {.settings = settings, .errors = settings_errors},
+                host,
+                redirect,
+                kubelet};
+    facts.vendors = admit(facts, infos_of());
+    std::erase_if(facts.vendors, [&](const VendorFacts& other) { return other.info->name != vendor; });
+    facts.vendors[0].inventory = inventory;
+    if (allocation) facts.vendors[0].allocation = *allocation;
+    return make_plan(facts, choose(facts), {needs});
   }
 
   [[nodiscard]] Strings warnings(const Strings& variables) const {

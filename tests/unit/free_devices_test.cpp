@@ -1,4 +1,4 @@
-#include "plan/free_devices.hpp"
+#include "plan/choose/free_devices.hpp"
 
 #include <bit>
 

@@ -113,6 +113,7 @@ TEST(Privileges, EachHasAnOffSwitch) {
   scene.vendor_settings().capabilities.clear();
   Plan plan = plan_of(scene);
   plan.nodes.clear();
+  plan.process.variables.clear();
   EXPECT_TRUE(plan.empty());
 }
 
@@ -128,7 +129,7 @@ Scene scene_with_driver() {
 TEST(Placement, AnOrdinaryContainerNeedsNoVariable) {
   const Plan plan = plan_of(scene_with_driver());
   EXPECT_EQ(plan.steps.directory, "/.accel");
-  EXPECT_THAT(plan.process.variables, IsEmpty());
+  EXPECT_THAT(plan.process.variables, ElementsAre(testing::Field(&Variable::name, "HABANA_VISIBLE_MODULES")));
 }
 
 TEST(Placement, AReadOnlyFilesystemMovesTheDriverToDev) {
@@ -155,18 +156,22 @@ TEST(Routes, AHookNamesWhatItCannotGive) {
   Scene scene{.route = kHookRoute, .needs{.variables{{"NEEDED", "1"}, {"FOR_SHOW", "1", "", true}}}};
   EXPECT_THAT(
       texts_of(plan_of(scene).problems),
-      ElementsAre(testing::StartsWith("a hook cannot give the container NEEDED=1 or CAP_SYS_NICE; add")));
+      ElementsAre(testing::StartsWith(
+          "a hook cannot give the container HABANA_VISIBLE_MODULES=7 or NEEDED=1 or CAP_SYS_NICE; add")));
   scene.route = kSpecRoute;
   EXPECT_THAT(plan_of(scene).problems, IsEmpty());
 }
 
 TEST(Routes, AHookSetsVariablesThroughAStartupScriptWhereThereIsOne) {
   Scene scene{.route = kCallerCommandRoute, .needs{.variables{{"NEEDED", "$(a) `c` \"b\""}}}};
+  scene.container.has_spec = false;
   scene.container.startup_script = "/env/ours.sh";
   const Plan plan = plan_of(scene);
   EXPECT_THAT(plan.problems, IsEmpty());
-  EXPECT_THAT(plan.steps.files, ElementsAre(testing::Field(&GeneratedFile::content,
-                                                           "export NEEDED=\"\\$(a) \\`c\\` \\\"b\\\"\"\n")));
+  EXPECT_THAT(plan.steps.files,
+              ElementsAre(testing::Field(
+                  &GeneratedFile::content,
+                  "export HABANA_VISIBLE_MODULES=\"7\"\nexport NEEDED=\"\\$(a) \\`c\\` \\\"b\\\"\"\n")));
 }
 
 TEST(Routes, EachHasItsOwnDefaultRequest) {
@@ -180,12 +185,31 @@ TEST(Routes, EachHasItsOwnDefaultRequest) {
   }
 }
 
-TEST(Routes, ACommandLineIsTrustedAndASpecIsNot) {
-  Scene scene{.route = kCallerCommandRoute};
-  scene.vendor_settings().unprivileged_variables = false;
-  EXPECT_EQ(scene.cards({"HABANA_VISIBLE_DEVICES=1"}), "1");
-  scene.route = kHookRoute;
-  EXPECT_EQ(scene.cards({"HABANA_VISIBLE_DEVICES=1"}), "");
+TEST(Drivers, AnErrorStopsOnlyAContainerThatIsThereToCompute) {
+  const Scene scene{.vendor = "nvidia", .needs{.problems{{Severity::error, "no libcuda"}}}};
+  const std::string one = "NVIDIA_VISIBLE_DEVICES=0";
+  EXPECT_EQ(scene.refusal({one}), "no libcuda");
+  EXPECT_EQ(scene.refusal({one, "NVIDIA_DRIVER_CAPABILITIES=compute,utility"}), "no libcuda");
+  for (const char* other :
+       {"NVIDIA_DRIVER_CAPABILITIES=graphics", "ACCEL_MONITOR=yes", "NVIDIA_VISIBLE_DEVICES=none"}) {
+    EXPECT_THAT(scene.plan({one, other}).problems,
+                ElementsAre(testing::Field(&Problem::severity, Severity::warning)))
+        << other;
+  }
+}
+
+TEST(ModuleList, ASubsetIsKeptAndAnyOtherListIsRefused) {
+  const Scene scene;
+  const auto list = [&](const std::string& typed) {
+    return fake::variable(scene.plan({"HABANA_VISIBLE_DEVICES=0-2", "HABANA_VISIBLE_MODULES=" + typed}),
+                          "HABANA_VISIBLE_MODULES");
+  };
+  EXPECT_EQ(list(""), "5,6,7");
+  EXPECT_EQ(list("all"), "5,6,7");
+  EXPECT_EQ(list("7, 5 - 6"), "7,5,6");
+  EXPECT_EQ(list("6"), "6");
+  for (const char* typed : {"4", "5,4", "4-7", "5-99999999999", "five"})
+    EXPECT_THAT([&] { list(typed); }, testing::ThrowsMessage<Error>(HasSubstr("does not get"))) << typed;
 }
 
 }  // namespace

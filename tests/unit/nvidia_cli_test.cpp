@@ -11,8 +11,8 @@ CommandCall parse_cli(std::string_view line) { return nvidia::parse_container_cl
 TEST(NvidiaCli, ReadsCtrsCommandLine) {
   const auto call =
       parse_cli("--load-kmods configure --device=0,1 --device 3 --compute --utility --pid=42 /rootfs");
-  EXPECT_EQ(call.env.value("NVIDIA_VISIBLE_DEVICES"), "0,1,3");
-  EXPECT_EQ(call.env.value("NVIDIA_DRIVER_CAPABILITIES"), "compute,utility");
+  EXPECT_EQ(call.flags.devices, (Strings{"0,1", "3"}));
+  EXPECT_EQ(call.flags.driver_capabilities, (Strings{"utility", "compute"}));
   EXPECT_EQ(call.pid, 42);
   EXPECT_EQ(call.rootfs, "/rootfs");
   EXPECT_TRUE(call.edits_cgroup);
@@ -21,7 +21,7 @@ TEST(NvidiaCli, ReadsCtrsCommandLine) {
 TEST(NvidiaCli, KeepsNothingOfTheFlagsThatNameFiles) {
   const auto call =
       parse_cli("--user --root /a --debug=/b --ldcache=/c configure --no-cgroups --ldconfig=@/d /rootfs");
-  EXPECT_EQ(call.env.entries, Strings{"NVIDIA_VISIBLE_DEVICES=none"});
+  EXPECT_EQ(call.flags.devices, Strings{});
   EXPECT_EQ(call.rootfs, "/rootfs");
   EXPECT_FALSE(call.edits_cgroup);
 }
@@ -30,13 +30,13 @@ TEST(NvidiaCli, TakesAUsersValueForAValue) {
   const auto call =
       nvidia::parse_container_cli({"configure", "--device=0 --pid=1", "--require=--pid=1", "/rootfs"});
   EXPECT_EQ(call.pid, 0);
-  EXPECT_EQ(call.env.value("NVIDIA_VISIBLE_DEVICES"), "0 --pid=1");
+  EXPECT_EQ(call.flags.devices, Strings{"0 --pid=1"});
 }
 
 TEST(NvidiaCli, ReadsShortOptionsWhoseMeaningDependsOnTheirPlace) {
   const auto call = parse_cli("-k -d /log -u1000:1000 -r /a configure -d 1 -d2 -cu -p 42 -l @/d /rootfs");
-  EXPECT_EQ(call.env.entries,
-            (Strings{"NVIDIA_VISIBLE_DEVICES=1,2", "NVIDIA_DRIVER_CAPABILITIES=compute,utility"}));
+  EXPECT_EQ(call.flags.devices, (Strings{"1", "2"}));
+  EXPECT_EQ(call.flags.driver_capabilities, (Strings{"utility", "compute"}));
   EXPECT_EQ(call.pid, 42);
 }
 

@@ -70,7 +70,7 @@ TEST(Selection, TheLastEntryOfExactlyThatNameCounts) {
 TEST(Selection, ModulesAndAddressesNarrowABakedInAll) {
   EXPECT_EQ(Scene().cards({gaudi_request("all"), "HABANA_VISIBLE_MODULES=7,6"}), "0,1");
   EXPECT_EQ(Scene().cards({gaudi_request("all"), "HABANA_VISIBLE_PCI_BUS_IDS=0000:13:00.0"}), "3");
-  EXPECT_EQ(Scene().cards({gaudi_request("5"), "HABANA_VISIBLE_MODULES=7"}), "5");
+  EXPECT_EQ(Scene().cards({gaudi_request("0,5"), "HABANA_VISIBLE_MODULES=7"}), "0,5");
   EXPECT_EQ(Scene().cards({gaudi_request("void"), "HABANA_VISIBLE_MODULES=7"}), "");
 }
 
@@ -114,7 +114,7 @@ TEST(Policy, SettingsCanKeepVariablesForAdministrators) {
   EXPECT_EQ(scene.cards({gaudi_request("1")}), "");
   EXPECT_THAT(scene.warnings({gaudi_request("1")}), ElementsAre(HasSubstr("gaudi.unprivileged_variables")));
   EXPECT_TRUE(scene.plan().empty());
-  scene.container.bounding_capabilities = {"CAP_SYS_ADMIN"};
+  scene.asker.who = Asker::Who::administrator;
   EXPECT_EQ(scene.cards({gaudi_request("1")}), "1");
 }
 
@@ -146,7 +146,8 @@ TEST(Policy, BrokenSettingsRefuseARequestAndLeaveOtherContainersAlone) {
 }
 
 TEST(Policy, TheGpusFlagGoesToTheVendorThatTheHostHas) {
-  Scene scene{.redirect = GpusFlagRedirect{&vendor_named("nvidia"), &vendor_named("gaudi")}};
+  Scene scene{.asker{.chose_by_flag = true},
+              .redirect = GpusFlagRedirect{&vendor_named("nvidia"), &vendor_named("gaudi")}};
   scene.inventory.devices.erase(scene.inventory.devices.begin());
   EXPECT_EQ(scene.cards({"NVIDIA_VISIBLE_DEVICES=0,1"}), "1,2");  // It is how Docker spells a count of two.
   EXPECT_EQ(scene.cards({"NVIDIA_VISIBLE_DEVICES=all", gaudi_request("5")}), "5");

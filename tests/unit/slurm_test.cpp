@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "app/vendors.hpp"
-#include "plan/caller.hpp"
-#include "plan/slurm.hpp"
+#include "plan/choose/caller.hpp"
+#include "plan/choose/slurm.hpp"
 
 namespace accel {
 namespace {
@@ -44,7 +44,7 @@ TEST(GresConf, AutoDetectWithNvmlCountsInPciOrder) {
   const auto granted = [](const std::string& autodetect, const Files& listed) {
     Inventory inventory{.devices{{.index = "0", .nodes{{"/dev/n1", {195, 1}}}},
                                  {.index = "1", .nodes{{"/dev/n0", {195, 0}}}}}};
-    withhold_other_jobs_devices(vendor_named("nvidia"), {{{"SLURM_JOB_GPUS=0"}}, true, autodetect, listed},
+    withhold_other_jobs_devices(vendor_named("nvidia"), {true, {"0"}, {}, true, autodetect, listed},
                                 inventory);
     return inventory.devices[inventory.devices[0].withheld ? 1 : 0].nodes[0].path;
   };
@@ -55,9 +55,10 @@ TEST(GresConf, AutoDetectWithNvmlCountsInPciOrder) {
 
 TEST(SlurmIndices, AreCountedAmongTheJobsDevices) {
   const auto renumbered = [](const std::string& value) {
-    return indices_among_granted({{"SLURM_STEP_GPUS=2,9,10", "CUDA_VISIBLE_DEVICES=" + value}},
-                                 vendor_named("nvidia"))
-        .find("CUDA_VISIBLE_DEVICES");
+    const SlurmJob job = read_slurm_job(
+        {{"SLURM_JOB_ID=1", "SLURM_STEP_GPUS=2,9,10", "CUDA_VISIBLE_DEVICES=" + value}}, infos_of());
+    const std::vector<Variable> variables = indices_among_granted(job, vendor_named("nvidia"));
+    return variables.empty() ? std::nullopt : std::optional(variables.front().value);
   };
   EXPECT_EQ(renumbered("2,9,10"), "0,1,2");
   EXPECT_EQ(renumbered("10,2"), "2,0");

@@ -67,6 +67,8 @@ bool config_check(const std::string& path) {
       path.empty() ? load_settings(vendors()) : parse_settings(read_file(path), path, vendors());
   Problems problems = file.errors;
   append(problems, file.unknown_keys);
+  for (const auto& [key, problem] : unworkable_settings(file, /*is_for_this_host=*/path.empty()))
+    problems.push_back(problem.with_prefix(origin_of(file, key) + ": "));
   for (const Problem& problem : problems) write_line(STDERR_FILENO, printable(problem.text()));
   if (problems.empty()) print(path.empty() ? "The settings are valid.\n" : printable(path) + " is valid.\n");
   return problems.empty();

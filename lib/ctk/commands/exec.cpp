@@ -4,6 +4,7 @@
 
 #include "app/plan_for.hpp"
 #include "app/report.hpp"
+#include "app/start.hpp"
 #include "app/vendors.hpp"
 #include "ctk/commands/apptainer_command.hpp"
 #include "ctk/commands/commands.hpp"
@@ -38,12 +39,11 @@ void turn_engines_own_support_off() {
 void exec(const Strings& words) {
   const Environment env{own_environment()};
   const ApptainerCommand command = read_apptainer_command(words, env);
-  const Container container{.env = env,
-                            .network = Container::Network::hosts,
-                            .callers_variables = env,
-                            .has_own_dev = command.run.has_own_dev,
-                            .vendors_named_by_flag = command.vendors_named_by_flag};
-  const Plan plan = plan_for(kApptainerRoute, container, load_settings(vendors()));
+  const SettingsFile file = load_settings(vendors());
+  const Container container{.network = Container::Network::hosts, .has_own_dev = command.run.has_own_dev};
+  Start start = start_as_caller(kApptainerRoute, container, env, std::nullopt, file.settings);
+  start.asker.vendors_named_by_flag = command.vendors_named_by_flag;
+  const Plan plan = plan_for(start, file);
   report_warnings("accel-ctk", plan.problems);
   report_warnings("accel-ctk", lost_in_apptainer(plan, command.run));
 

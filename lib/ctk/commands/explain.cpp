@@ -1,7 +1,7 @@
 #include "admin/terminal.hpp"
 #include "app/bundle.hpp"
 #include "app/plan_for.hpp"
-#include "app/spec_hooks.hpp"
+#include "app/start.hpp"
 #include "app/vendors.hpp"
 #include "base/problem.hpp"
 #include "ctk/commands/commands.hpp"
@@ -12,38 +12,43 @@
 namespace accel::ctk {
 namespace {
 
-// The list of capabilities is short, because planning asks only whether there are any.
-Container default_docker_container() {
-  return {.has_spec = true,
-          .bounding_capabilities{"CAP_CHOWN"},
-          .has_seccomp_filter = true,
-          .shm{.kind = SharedMemory::Kind::own_tmpfs, .bytes = std::uint64_t{64} << 20U}};
+// As much of the spec of a plain `docker run` as planning reads.
+Spec default_docker_spec() {
+  return Spec(parse_json(R"({
+    
+    "process": {"capabilities": {"bounding": [
+      "CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FSETID", "CAP_FOWNER", "CAP_MKNOD", "CAP_NET_RAW", "CAP_SETGID",
+      "CAP_SETUID", "CAP_SETFCAP", "CAP_SETPCAP", "CAP_NET_BIND_SERVICE", "CAP_SYS_CHROOT", "CAP_KILL",
+      "CAP_AUDIT_WRITE"]}},
+    "mounts": [{"destination": "/dev/shm", "type": "tmpfs", "source": "shm", "options": ["size=67108864"]}],
+    "linux": {"namespaces": [{"type": "network"}], "seccomp": {"defaultAction": "SCMP_ACT_ERRNO"}}})",
+                         "Docker's default spec"));
 }
 
-Container read_subject(const ExplainOptions& options, Container container) {
-  if (!options.bundle.empty()) {
-    const Bundle bundle = open_bundle(options.bundle);
-    container = read_container_and_hooks(bundle.spec, bundle.directory);
-  }
-  for (const std::string& variable : options.variables) {
-    if (!contains(variable, '=')) {
-      throw Error("-e {} has no value", excerpt(variable)).with_remedy("write it as VAR=VALUE");
-    }
-    container.env.entries.push_back(variable);
-  }
-  return container;
+Start start_from_bundle(const ExplainOptions& options, const Settings& settings) {
+  Bundle bundle =
+      options.bundle.empty() ? Bundle{.spec = default_docker_spec()} : open_bundle(options.bundle);
+  for (const std::string& variable : options.variables) bundle.spec.add("process/env", variable);
+  Start start = start_from_spec(kExplainRoute, bundle.spec, bundle.directory, settings);
+  start.container.rootfs_is_writable |= options.bundle.empty();
+  return start;
 }
 
 }  // namespace
 
 void explain(const ExplainOptions& options, bool as_json) {
-  const Environment env{own_environment()};
-  const auto job = options.bundle.empty() ? env.find("SLURM_JOB_ID") : std::nullopt;
-  const Container usual =
-      job ? Container{.env = env, .network = Container::Network::hosts, .callers_variables = env}
-          : default_docker_container();
-  const Plan plan =
-      plan_for(job ? kApptainerRoute : kExplainRoute, read_subject(options, usual), load_settings(vendors()));
+  for (const std::string& variable : options.variables) {
+    if (!contains(variable, '='))
+      throw Error("-e {} has no value", excerpt(variable)).with_remedy("write it as VAR=VALUE");
+  }
+  const SettingsFile file = load_settings(vendors());
+  Environment caller{own_environment()};
+  const auto job = options.bundle.empty() ? caller.find("SLURM_JOB_ID") : std::nullopt;
+  append(caller.entries, options.variables);
+  const Plan plan = plan_for(job ? start_as_caller(kApptainerRoute, {.network = Container::Network::hosts},
+                                                   caller, std::nullopt, file.settings)
+                                 : start_from_bundle(options, file.settings),
+                             file);
   if (job && !as_json)
     print(fmt::format("In Slurm job {}, as `accel-ctk exec` starts a container with --contain:\n\n",
                       excerpt(*job)));

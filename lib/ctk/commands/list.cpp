@@ -19,10 +19,9 @@ PciAccelerator card_of(const Survey& survey, const Device& device) {
 
 std::string model_of(const PciAccelerator& card) { return card.model.empty() ? card.pci_id : card.model; }
 
-// AMD's driver tells only the instruction set, such as gfx942, and old kernels not even that.
 std::string model_of(const Device& device, const PciAccelerator& card) {
   if (device.model.empty()) return model_of(card);
-  if (!device.model.starts_with("gfx") || card.model.empty()) return device.model;
+  if (!device.model_is_chip || card.model.empty()) return device.model;
   return fmt::format("{} ({})", card.model, device.model);
 }
 

@@ -71,16 +71,10 @@ Problems libraries_of(const Survey& survey, const SettingsFile& file) {
   Problems problems;
   try {
     // check_settings reports the file's own errors.
-    const Plan plan = plan_for(kCdiFileRoute, {}, {.settings = file.settings}, {vendor});
-    if (plan.devices.empty()) return {};
-    for (const Problem& problem : plan.problems) {
-      const bool is_reported =
-          has(survey.inventory.problems, [&](const Problem& known) { return known.what == problem.what; }) ||
-          has(survey.inventory.devices, [&](const Device& device) {
-            return device.fault && problem.what.ends_with(device.fault->what);
-          });
-      if (!is_reported) problems.push_back(or_remedy(problem, "reinstall the driver"));
-    }
+    const HostPlan found = plan_for_host(vendor, {.settings = file.settings});
+    if (found.plan.devices.empty()) return {};
+    for (const Problem& problem : found.driver_problems)
+      problems.push_back(or_remedy(problem, "reinstall the driver"));
   } catch (const Error& error) {
     return {or_remedy(error.problem(), "reinstall the driver")};
   }

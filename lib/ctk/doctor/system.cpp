@@ -1,9 +1,10 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
+#include "admin/settings.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "ctk/vendor_list.hpp"
-#include "plan/rdma.hpp"
+#include "plan/make_plan.hpp"
 #include "sys/file.hpp"
 
 namespace accel::ctk {
@@ -14,6 +15,10 @@ Problems check_settings(const HostFacts& host) {
   for (const Problem& error : host.file.errors) {
     findings.push_back(
         {Severity::error, error.text(), "correct the file; until then no container gets a device"});
+  }
+  for (const auto& [key, problem] : unworkable_settings(host.file, /*is_for_this_host=*/true)) {
+    if (key != "runtimes")
+      findings.push_back(or_remedy(problem, "correct " + host.file.origins.at(key).place));
   }
   for (const Problem& unknown : host.file.unknown_keys) {
     findings.push_back(

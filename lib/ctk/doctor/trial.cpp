@@ -1,6 +1,7 @@
 #include "ctk/doctor/trial.hpp"
 
 #include "app/plan_for.hpp"
+#include "app/start.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "ctk/output/wording.hpp"
 #include "ctk/vendor_list.hpp"
@@ -69,8 +70,10 @@ Problem report_start(const VendorTools& tools, const std::string& answer) {
 Problems try_vendor(const Vendor& vendor, const HostFacts& host) try {
   const VendorTools& tools = tools_of(vendor);
   const Strings variables = trial_variables(vendor);
+  // The plan is for the very spec that the probe will run in.
+
   const Plan plan =
-      plan_for(kSpecRoute, {.env{variables}, .bounding_capabilities{"CAP_SYS_ADMIN"}}, host.file);
+      plan_for(start_from_spec(kSpecRoute, Spec(trial_spec(variables)), "", host.file.settings), host.file);
   if (plan.devices.empty()) throw Error("the settings give a plain container none of the devices");
   std::vector<Step> steps = steps_for(tools, plan);
   Strings lines;

@@ -63,28 +63,6 @@ void overlay_image(const std::string& bundle, const Fd& image) {
         "put an overlay on the image");
 }
 
-// It has the host's network, so that it takes no scale-out port from a job. CAP_SYS_ADMIN gets it past the
-// rules for sharing, and is only in the bounding set, so the probe never has it.
-Json trial_spec(const std::string& probe, const Strings& variables) {
-  Json spec = parse_json(R"({
-    "ociVersion": "1.0.2", "root": {"path": "rootfs"},
-    "process": {"cwd": "/", "user": {"uid": 0, "gid": 0}, "args": ["/dev/probe"], "noNewPrivileges": true,
-                "capabilities": {"bounding": ["CAP_SYS_ADMIN"]}},
-    "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
-               {"destination": "/dev", "type": "tmpfs", "source": "tmpfs", "options": ["nosuid", "mode=755"]},
-               {"destination": "/dev/shm", "type": "tmpfs", "source": "shm", "options": ["nosuid", "nodev", "size=65536k"]},
-               {"destination": "/sys", "type": "bind", "source": "/sys", "options": ["bind", "ro"]}],
-    "linux": {"namespaces": [{"type": "pid"}, {"type": "ipc"}, {"type": "mount"}],
-              "resources": {"devices": [{"allow": false, "access": "rwm"}]}}})",
-                         "the trial's spec");
-  spec["process"]["env"] = variables;
-  spec["mounts"].push_back({{"destination", "/dev/probe"},
-                            {"type", "bind"},
-                            {"source", probe},
-                            {"options", Strings{"bind", "ro"}}});
-  return spec;
-}
-
 Reply run_trial(const Strings& steps, const Strings& variables, const Plan& plan,
                 const std::string& image_path) {
   check(::unshare(CLONE_NEWNS), "make a mount namespace");
@@ -101,7 +79,7 @@ Reply run_trial(const Strings& steps, const Strings& variables, const Plan& plan
   } else {
     make_image(bundle + "/rootfs", probe, plan);
   }
-  replace_file(bundle + "/config.json", to_text(trial_spec(probe, variables)));
+  replace_file(bundle + "/config.json", to_text(trial_spec(variables)));
   replace_file(bundle + "/steps", join(steps, "\n") + "\n");
   check(::dup2(open_file(bundle + "/steps", O_RDONLY).get(), STDIN_FILENO), "pass on the steps");
   check(::dup2(open_file(bundle, O_RDWR | O_TMPFILE).get(), STDOUT_FILENO), "keep the answers");
@@ -115,6 +93,28 @@ Reply run_trial(const Strings& steps, const Strings& variables, const Plan& plan
 }
 
 }  // namespace
+
+// It has the host's network, so that it takes no scale-out port from a job. CAP_SYS_ADMIN gets it past the
+// rules for sharing, and is only in the bounding set, so the probe never has it.
+Json trial_spec(const Strings& variables) {
+  Json spec = parse_json(R"({
+    "ociVersion": "1.0.2", "root": {"path": "rootfs"},
+    "process": {"cwd": "/", "user": {"uid": 0, "gid": 0}, "args": ["/dev/probe"], "noNewPrivileges": true,
+                "capabilities": {"bounding": ["CAP_SYS_ADMIN"]}},
+    "mounts": [{"destination": "/proc", "type": "proc", "source": "proc"},
+               {"destination": "/dev", "type": "tmpfs", "source": "tmpfs", "options": ["nosuid", "mode=755"]},
+               {"destination": "/dev/shm", "type": "tmpfs", "source": "shm", "options": ["nosuid", "nodev", "size=65536k"]},
+               {"destination": "/sys", "type": "bind", "source": "/sys", "options": ["bind", "ro"]}],
+    "linux": {"namespaces": [{"type": "pid"}, {"type": "ipc"}, {"type": "mount"}],
+              "resources": {"devices": [{"allow": false, "access": "rwm"}]}}})",
+                         "the trial's spec");
+  spec["process"]["env"] = variables;
+  spec["mounts"].push_back({{"destination", "/dev/probe"},
+                            {"type", "bind"},
+                            {"source", std::string(kScratch) + "/probe"},
+                            {"options", Strings{"bind", "ro"}}});
+  return spec;
+}
 
 Strings run_probe(const Strings& steps, const Strings& variables, const Plan& plan,
                   const std::string& image) {

@@ -24,13 +24,12 @@ Strings library_directories(const VendorTools& tools, const VendorSettings& sett
 // The most that any container could get, whatever the settings allow. Empty after half a driver upgrade.
 Needs whole_driver(const Vendor& vendor, const VendorSettings& settings) try {
   Lookup lookup;
-  const VendorFacts facts{
-      .info = &vendor, .settings = settings, .inventory = vendor.find_devices(settings, lookup)};
-  if (facts.inventory.state != Inventory::State::ready) return {};
+  const Inventory inventory = vendor.find_devices(settings, lookup);
+  if (inventory.state != Inventory::State::ready) return {};
   Needs needs = vendor.find_needs(
-      facts, {}, {.driver_capabilities{vendor.driver_capabilities.begin(), vendor.driver_capabilities.end()}},
-      lookup);
-  for (const Device& device : facts.inventory.devices) append(needs.nodes, device.nodes);
+      {&vendor, settings, inventory, {}}, {},
+      {.driver_capabilities{vendor.driver_capabilities.begin(), vendor.driver_capabilities.end()}}, lookup);
+  for (const Device& device : inventory.devices) append(needs.nodes, device.nodes);
   return needs;
 } catch (const Error&) {
   return {};

@@ -99,7 +99,7 @@ class Collector {
 
 }  // namespace
 
-Driver* add_optional_driver(const VendorFacts& facts, const OptionalDriver& description, const Grant& grant,
+Driver* add_optional_driver(const VendorHost& facts, const OptionalDriver& description, const Grant& grant,
                             Needs& needs) {
   const VendorInfo& vendor = *facts.info;
   const Strings& capabilities = grant.driver_capabilities;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "host/vendor.hpp"
 #include "model/facts.hpp"
 
 namespace accel {
@@ -17,7 +18,7 @@ struct OptionalDriver {
 
 // Adds a driver with what the granted capabilities name and all that it is linked to, except libc's
 // libraries. Returns that driver, or nothing if there is nothing to bring.
-Driver* add_optional_driver(const VendorFacts& facts, const OptionalDriver& description, const Grant& grant,
+Driver* add_optional_driver(const VendorHost& facts, const OptionalDriver& description, const Grant& grant,
                             Needs& needs);
 
 }  // namespace accel

@@ -75,13 +75,12 @@ std::optional<KubeletRecord> parse_kubelet_record(std::string_view text, const P
     const std::string resource = text_at(entry, "ResourceName");
     if (sampled.insert(resource).second) {
       if (!contains(record.resources, resource)) record.resources.push_back(resource);
-      append(record.plugins_variables.entries,
-             parse_plugin_answer(text_at(entry, "AllocResp")).variables.entries);
+      record.sample_answers.push_back(parse_plugin_answer(text_at(entry, "AllocResp")));
     }
     const std::string uid = text_at(entry, "PodUID");
     if (uid == pod.uid && text_at(entry, "ContainerName") == pod.container_name) {
       record.entries.push_back(read_entry(entry));
-      append(record.plugins_variables.entries, record.entries.back().answer.variables.entries);
+      record.sample_answers.push_back(record.entries.back().answer);
     }
     if (contains(reserving_uids, uid)) record.reserved.push_back(read_entry(entry));
   }

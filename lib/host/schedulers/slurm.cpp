@@ -126,14 +126,20 @@ std::string parse_gres_autodetect(std::string_view text, const std::string& host
   return of_cluster;
 }
 
-SlurmJob read_slurm_job(const Environment& caller) {
+SlurmJob read_slurm_job(const Environment& caller, const VendorInfos& vendors) {
   if (!caller.find("SLURM_JOB_ID")) return {};
   const std::string gres_conf = read_gres_conf(caller);
   const std::string node = caller.value("SLURMD_NODENAME");
-  return {.variables = caller,
-          .has_gres_conf = !gres_conf.empty(),
-          .autodetect = parse_gres_autodetect(gres_conf, node),
-          .gpu_files = parse_gres_files(gres_conf, node)};
+  SlurmJob job{.exists = true,
+               .granted = split(caller.find("SLURM_STEP_GPUS").value_or(caller.value("SLURM_JOB_GPUS")), ","),
+               .has_gres_conf = !gres_conf.empty(),
+               .autodetect = parse_gres_autodetect(gres_conf, node),
+               .gpu_files = parse_gres_files(gres_conf, node)};
+  for (const VendorInfo* vendor : vendors) {
+    for (const std::string_view name : vendor->index_variables)
+      job.indices.emplace(name, split(caller.value(name), ","));
+  }
+  return job;
 }
 
 Environment job_environment() {

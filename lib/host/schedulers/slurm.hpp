@@ -5,10 +5,11 @@
 
 #include "base/environment.hpp"
 #include "model/scheduler.hpp"
+#include "model/vendor.hpp"
 
 namespace accel {
 
-SlurmJob read_slurm_job(const Environment& caller);
+SlurmJob read_slurm_job(const Environment& caller, const VendorInfos& vendors);
 
 // The files of each GPU that a gres.conf gives `host`, in the order that Slurm numbers them.
 std::vector<Strings> parse_gres_files(std::string_view text, const std::string& host);

@@ -144,22 +144,8 @@ void refuse_dangling_link(const std::string& path) {
   }
 }
 
-void read_text(std::string_view text, const std::string& path, const Vendors& vendors,
-               SettingsFile& file) try {
-  refuse_deep_toml(text, path);
-  const toml::parse_result document = toml::parse(text, path);
-  if (document) return Reader(path, vendors, file).read(document.table());
-  const toml::parse_error& error = document.error();
-  file.errors.push_back(
-      {Severity::error,
-       fmt::format("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description()),
-       "save it as UTF-8, with quotes around any value but true, false and a plain number"});
-} catch (const Error& error) {
-  file.errors.push_back(error.problem());
-}
-
 void read_path(const std::string& path, const Vendors& vendors, SettingsFile& file) try {
-  if (const auto text = read_if_present(path)) return read_text(*text, path, vendors, file);
+  if (const auto text = read_if_present(path)) return add_settings(*text, path, vendors, file);
   refuse_dangling_link(path);
 } catch (const Error& error) {
   file.errors.push_back(error.problem());
@@ -183,6 +169,20 @@ Strings drop_in_paths(const std::string& directory) {
 
 }  // namespace
 
+void add_settings(std::string_view text, const std::string& path, const Vendors& vendors,
+                  SettingsFile& file) try {
+  refuse_deep_toml(text, path);
+  const toml::parse_result document = toml::parse(text, path);
+  if (document) return Reader(path, vendors, file).read(document.table());
+  const toml::parse_error& error = document.error();
+  file.errors.push_back(
+      {Severity::error,
+       fmt::format("{}:{}: not valid TOML: {}", path, error.source().begin.line, error.description()),
+       "save it as UTF-8, with quotes around any value but true, false and a plain number"});
+} catch (const Error& error) {
+  file.errors.push_back(error.problem());
+}
+
 Settings default_settings(const Vendors& vendors) {
   Settings settings;
   for (const Vendor& vendor : vendors) {
@@ -194,7 +194,7 @@ Settings default_settings(const Vendors& vendors) {
 
 SettingsFile parse_settings(std::string_view text, const std::string& path, const Vendors& vendors) {
   SettingsFile file{default_settings(vendors)};
-  read_text(text, path, vendors, file);
+  add_settings(text, path, vendors, file);
   return file;
 }
 

@@ -12,6 +12,8 @@ Settings default_settings(const Vendors& vendors);
 
 // `path` is for messages.
 SettingsFile parse_settings(std::string_view text, const std::string& path, const Vendors& vendors);
+// Reads one more file over `file`.
+void add_settings(std::string_view text, const std::string& path, const Vendors& vendors, SettingsFile& file);
 // Reads `path`, and then the drop-ins beside it.
 SettingsFile load_settings(const Vendors& vendors, const std::string& path = std::string(kSettingsPath));
 

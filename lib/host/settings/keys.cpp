@@ -51,6 +51,13 @@ void add_vendor_keys(const Vendor& vendor, VendorSettings& settings, std::vector
   add("device_root", &settings.device_root, absolute_path());
   add("library_directories", &settings.library_directories, absolute_path());
   add("tool_directories", &settings.tool_directories, absolute_path());
+  Strings permissions;
+  for (const SwitchInfo& each : vendor.switches) {
+    for (const std::string_view word : {each.permission, each.permission_to_create}) {
+      if (!word.empty() && !contains(permissions, word)) permissions.emplace_back(word);
+    }
+  }
+  if (!permissions.empty()) add("extras", &settings.extras, one_of(permissions));
   for (const OwnSetting& own : vendor.own_settings) {
     std::visit([&](auto& value) { add(own.key, &value, own.rule); }, settings.own.at(own.key));
   }

@@ -1,33 +1,29 @@
-#include "plan/choose.hpp"
-
-#include "plan/caller.hpp"
-#include "plan/driver_capabilities.hpp"
-#include "plan/free_devices.hpp"
-#include "plan/request.hpp"
-#include "plan/selection.hpp"
-#include "plan/sharing.hpp"
+#include "plan/choose/caller.hpp"
+#include "plan/choose/free_devices.hpp"
+#include "plan/choose/rules.hpp"
+#include "plan/choose/slurm.hpp"
 
 namespace accel {
 namespace {
 
 class VendorsChoice {
  public:
-  VendorsChoice(const Facts& facts, const VendorFacts& own, const Route& route)
+  VendorsChoice(const Facts& facts, const VendorFacts& own)
       : facts_(facts),
         own_(own),
-        route_(route),
+
         vendor_(*own.info),
         allocation_(own.allocation),
         inventory_(own.inventory) {}
 
   Grant decide() {
     mark_excluded(vendor_, own_.settings, inventory_);
-    if (route_.runs_as_caller)
-      grant_.caller = withhold_from_caller(vendor_, facts_.job, inventory_, grant_.problems);
-    const std::optional<Request>& request = own_.requests.deciding;
+    if (facts_.route.runs_as_caller)
+      grant_.caller = withhold_from_caller(vendor_, facts_.asker.job, inventory_, grant_.problems);
+    const std::optional<Request>& request = own_.admitted.request;
     // Under kubelet, free:N can only mean the pod's own devices.
-    const bool is_overruled = allocation_.is_enforced() ||
-                              (asks_for_free(own_) && facts_.kubelet && scheduler_decides(facts_, own_));
+    const bool is_overruled = allocation_.is_enforced() || widens_slurm_job() ||
+                              (own_.asks_for_free() && facts_.kubelet && scheduler_decides(facts_, own_));
     const bool request_counts = request && !is_overruled;
     const bool is_checked = allocation_.enforcement != Allocation::Enforcement::off;
     grant_.reason = request_counts ? request->source : allocation_.origin;
@@ -36,12 +32,15 @@ class VendorsChoice {
     Selection granted = allocated;
     if (request_counts) granted.merge(select(*request));
     if (is_checked) warn_of_excess(allocated);
-    if (asks_for_free(own_) && is_overruled) warn_of_too_few(*request, allocated);
+    if (own_.asks_for_free() && is_overruled) warn_of_too_few(*request, allocated);
     grant_.names_devices = (request_counts && request->kind != Request::Kind::all) ||
                            (!allocated.empty() && allocated.size() < inventory_.devices.size());
-    if (!granted.empty()) apply_sharing_rules(facts_, own_, route_, inventory_, granted, grant_);
-    grant_.holds_devices = !granted.empty() && !is_monitor(facts_, own_);
-    if (is_overruled || asks_for_free(own_) || (request && request->may_be_count)) correct_variables(granted);
+    if (!granted.empty()) {
+      grant_.holds_devices = !is_monitor(facts_, own_, grant_.problems);
+      apply_sharing_rules(facts_, own_, inventory_, granted, grant_);
+    }
+    if (is_overruled || own_.asks_for_free() || (request && request->may_be_count))
+      correct_variables(granted);
 
     const bool asks_for_driver_alone = request_counts && request->kind == Request::Kind::driver_only;
     grant_.gives_driver =
@@ -50,25 +49,27 @@ class VendorsChoice {
 
     for (const std::size_t position : granted)
       grant_.given.push_back({inventory_.devices[position], ports_for(allocated.contains(position))});
-    if (is_checked) check_switches();
-    grant_.switches = allocation_.variables;
-    if (request_counts) append(grant_.switches.entries, own_.requests.switches.entries);
-    grant_.driver_capabilities = choose_driver_capabilities(own_, facts_.container, grant_.problems);
-    grant_.is_for_administrator = is_administrator(facts_.container, route_);
-    append(grant_.problems, inventory_.problems);
+    choose_module_list(facts_, own_, is_overruled, grant_);
     return std::move(grant_);
   }
 
  private:
+  // An image may ask for a vendor whose devices Slurm does not hand out, and so does not guard.
+  [[nodiscard]] bool widens_slurm_job() const {
+    const std::optional<Request>& request = own_.admitted.request;
+    return facts_.asker.who == Asker::Who::image && request && !request->is_typed &&
+           !facts_.asker.job.granted.empty() && !slurm_hands_out(vendor_, facts_.asker.job, inventory_);
+  }
+
   Selection select(const Request& request) {
     if (request.kind != Request::Kind::free)
       return select_requested(vendor_, request, inventory_, grant_.problems);
     if (request.count == 0)
       throw Error("{} is not a request that we know", request.source)
           .with_remedy("write free:N alone, with N from 1");
-    const std::string_view why = route_.why_no_records.empty() && facts_.host.is_rootless
+    const std::string_view why = facts_.route.why_no_records.empty() && facts_.host.is_rootless
                                      ? "a rootless engine cannot write where other users look"
-                                     : route_.why_no_records;
+                                     : facts_.route.why_no_records;
     if (!why.empty()) {
       throw Error("{} needs a record of who holds what, but {}", request.source, why)
           .with_remedy(
@@ -90,7 +91,7 @@ class VendorsChoice {
     for (const std::size_t position : selection) {
       const Device& device = inventory_.devices[position];
       const bool by_index =
-          vendor_.id_prefixes.empty() || device.ids.empty() || (asks_for_free(own_) && device.has_index);
+          vendor_.id_prefixes.empty() || device.ids.empty() || (own_.asks_for_free() && device.has_index);
       names.push_back(by_index ? device.index : device.ids.front());
     }
     return join(names, ",");
@@ -98,10 +99,10 @@ class VendorsChoice {
 
   // The request that decides, and the variables that it outranks but that are corrected with it.
   [[nodiscard]] std::vector<Request> requests_to_check() const {
-    const std::optional<Request>& deciding = own_.requests.deciding;
-    if (!deciding || deciding->is_default || asks_for_free(own_)) return {};
+    const std::optional<Request>& deciding = own_.admitted.request;
+    if (!deciding || deciding->is_default || own_.asks_for_free()) return {};
     std::vector<Request> requests{*deciding};
-    for (const Request& other : own_.requests.variables) {
+    for (const Request& other : facts_.wishes.of(vendor_).devices) {
       const bool names_devices = other.kind == Request::Kind::all || other.kind == Request::Kind::listed;
       if (allocation_.is_enforced() && other.origin != deciding->origin && names_devices)
         requests.push_back(other);
@@ -120,38 +121,23 @@ class VendorsChoice {
     }
   }
 
-  [[nodiscard]] const char* is_or_would_be() const { return allocation_.is_enforced() ? "is" : "would be"; }
-
   void warn_of_excess(const Selection& allocated) {
     for (const Request& request : requests_to_check()) {
       if (!asks_for_more(request, allocated)) continue;
       grant_.problems.push_back(allocation_.why_enforced.with_prefix(
-          fmt::format("{} {} narrowed to the container's allocation ({}): ", request.source, is_or_would_be(),
+          fmt::format("{} {} narrowed to the container's allocation ({}): ", request.source,
+                      allocation_.is_enforced() ? "is" : "would be",
                       allocated.empty() ? "no device" : names_of(allocated))));
-    }
-  }
-
-  // Only the device plugin may turn a switch on.
-  void check_switches() {
-    for (const std::string_view name : vendor_.switch_variables) {
-      const std::string asked = facts_.container.env.value(name);
-      const std::string allowed = allocation_.variables.value(name);
-      if (asked.empty() || asked == allowed || asked == "disabled") continue;
-      grant_.problems.push_back(allocation_.why_enforced.with_prefix(
-          fmt::format("{}={} {} ignored, because it is not part of the container's allocation: ", name,
-                      excerpt(asked), is_or_would_be())));
-      if (allocation_.is_enforced())
-        grant_.variables.push_back({std::string(name), allowed, allocation_.origin, true});
     }
   }
 
   void correct_variables(const Selection& granted) {
     const std::string reason = "matches what was granted";
-    if (granted.empty() && !own_.requests.deciding) return;
+    if (granted.empty() && !own_.admitted.request) return;
     grant_.variables.push_back(
         {std::string(vendor_.devices_variable), granted.empty() ? "void" : names_of(granted), reason, true});
     for (const std::string_view name : {vendor_.modules_variable, vendor_.pci_variable}) {
-      if (name.empty() || !facts_.container.env.find(name)) continue;
+      if (name.empty() || !facts_.wishes.names.contains(name)) continue;
       Strings values;
       for (const std::size_t position : granted) {
         const Device& device = inventory_.devices[position];
@@ -168,7 +154,7 @@ class VendorsChoice {
 
   const Facts& facts_;
   const VendorFacts& own_;
-  const Route& route_;
+
   const VendorInfo& vendor_;
   const Allocation& allocation_;
   Inventory inventory_;  // A copy, in which the devices that are not the caller's are marked.
@@ -177,14 +163,8 @@ class VendorsChoice {
 
 }  // namespace
 
-std::vector<Grant> choose(const Facts& facts, const Route& route) {
-  std::vector<Grant> grants;
-  for (const VendorFacts& vendor : facts.vendors) {
-    if (vendor.is_requested_or_allocated()) facts.file.require_valid();
-    grants.push_back(vendor.is_requested_or_allocated() ? VendorsChoice(facts, vendor, route).decide()
-                                                        : Grant{});
-  }
-  return grants;
+Grant choose_devices(const Facts& facts, const VendorFacts& vendor) {
+  return VendorsChoice(facts, vendor).decide();
 }
 
 }  // namespace accel

@@ -1,4 +1,4 @@
-#include "plan/selection.hpp"
+#include "plan/choose/selection.hpp"
 
 namespace accel {
 namespace {
@@ -55,8 +55,18 @@ class Resolver {
       Selection named = devices_with_id(inventory_, name.text);
       named.merge(devices_where(
           inventory_, [&](const Device& d) { return d.is_slice && d.has_index && d.index == name.text; }));
-      take(named, name.text);
+      take(named.empty() ? abbreviated(name.text) : named, name.text);
     }
+  }
+
+  // Swarm clusters advertise the first part of a UUID. It counts if only one device starts like that.
+  [[nodiscard]] Selection abbreviated(const std::string& id) const {
+    constexpr std::size_t kShortest = 12;  // "GPU-" and the first group of digits.
+    const Selection found = devices_where(inventory_, [&](const Device& device) {
+      return !vendor_.id_prefixes.empty() && id.size() >= kShortest && !device.ids.empty() &&
+             lower(device.ids.front()).starts_with(lower(id));
+    });
+    return found.size() == 1 ? found : Selection{};
   }
 
   [[nodiscard]] Selection numbered(std::uint64_t number) const {
@@ -112,8 +122,9 @@ Selection select_all(const VendorInfo& vendor, const Request& request, const Inv
   const Selection broken =
       devices_where(inventory, [](const Device& device) { return device.fault.has_value(); });
   for (const std::size_t position : broken) {
-    problems.push_back(fault_of(vendor, inventory.devices[position], request.source));
-    if (broken.size() == inventory.devices.size() && !request.is_default) throw Error(problems.back());
+    const Error fault(fault_of(vendor, inventory.devices[position], request.source));
+    if (broken.size() == inventory.devices.size() && !request.is_default) throw Error(fault);
+    problems.push_back(fault.as_warning());
   }
   return devices_where(inventory, [](const Device& device) { return !device.fault && !device.withheld; });
 }
@@ -124,7 +135,7 @@ Selection select_requested(const VendorInfo& vendor, const Request& request, con
                            Problems& problems) {
   if (inventory.fault) {
     if (!request.is_default) throw Error(inventory.fault->with_prefix(request.source + ": "));
-    problems.push_back(*inventory.fault);
+    problems.push_back(Error(*inventory.fault).as_warning());
     return {};
   }
   if (request.kind == Request::Kind::listed && inventory.is_indivisible) {

@@ -1,7 +1,4 @@
-#include "plan/sharing.hpp"
-
-#include "plan/request.hpp"
-#include "plan/variables.hpp"
+#include "plan/choose/rules.hpp"
 
 namespace accel {
 namespace {
@@ -21,44 +18,47 @@ void enforce_max_devices(const VendorFacts& vendor, const Inventory& inventory, 
 
 }  // namespace
 
-bool asks_for_free(const VendorFacts& vendor) {
-  return vendor.requests.deciding && vendor.requests.deciding->kind == Request::Kind::free;
-}
-
 bool scheduler_decides(const Facts& facts, const VendorFacts& vendor) {
   const Allocation& allocation = vendor.allocation;
-  return allocation.is_managed || (allocation.is_scheduled && !allocation.empty()) ||
-         !facts.job.variables.entries.empty();
+  return allocation.is_managed || (allocation.is_scheduled && !allocation.empty()) || facts.asker.job.exists;
 }
 
-bool is_monitor(const Facts& facts, const VendorFacts& vendor) {
+bool is_monitor(const Facts& facts, const VendorFacts& vendor, Problems& problems) {
   const Allocation& allocation = vendor.allocation;
-  return read_yes_or_no(facts.container.env, "ACCEL_MONITOR")
-      .value_or(allocation.is_managed && allocation.only_observes && allocation.empty());
+  if (!facts.wishes.is_monitor.value_or(allocation.is_managed && allocation.only_observes &&
+                                        allocation.empty()))
+    return false;
+  // Any image can call itself a monitor, and would then compute on a device that counts as free.
+  const bool is_restricted =
+      facts.file.settings.sharing_policy != "shared" || vendor.settings.max_devices != 0;
+  if (!is_restricted || facts.asker.who == Asker::Who::administrator || scheduler_decides(facts, vendor))
+    return true;
+  problems.push_back(Problem::warning("ACCEL_MONITOR is ignored: the settings limit who may have a device")
+                         .with_remedy("a monitor needs CAP_SYS_ADMIN on this host"));
+  return false;
 }
 
-bool depends_on_holders(const Facts& facts, const VendorFacts& vendor, const Grant& grant) {
-  return !grant.given.empty() && !scheduler_decides(facts, vendor) &&
-         (facts.file.settings.sharing_policy != "shared" ||
-          (vendor.info->serves_one_process && grant.names_devices));
+bool depends_on_holders(const Facts& facts, const VendorFacts& vendor) {
+  const bool asks_for_all = vendor.admitted.request && vendor.admitted.request->kind == Request::Kind::all;
+  return facts.route.is_for_container && !vendor.inventory.devices.empty() &&
+         !scheduler_decides(facts, vendor) &&
+         (vendor.asks_for_free() || facts.file.settings.sharing_policy != "shared" ||
+          (vendor.info->serves_one_process && !asks_for_all));
 }
 
-void apply_sharing_rules(const Facts& facts, const VendorFacts& vendor, const Route& route,
-                         const Inventory& inventory, Selection& selection, Grant& grant) {
-  const bool monitors = is_monitor(facts, vendor);
-  if (route.knows == Route::Knows::no_container || scheduler_decides(facts, vendor) ||
-      (monitors && is_administrator(facts.container, route)))
-    return;
+void apply_sharing_rules(const Facts& facts, const VendorFacts& vendor, const Inventory& inventory,
+                         Selection& selection, Grant& grant) {
+  if (!facts.route.is_for_container || scheduler_decides(facts, vendor) || !grant.holds_devices) return;
   const std::string& policy = facts.file.settings.sharing_policy;
   const bool is_default =
-      vendor.requests.deciding && vendor.requests.deciding->is_default && vendor.allocation.empty();
+      vendor.admitted.request && vendor.admitted.request->is_default && vendor.allocation.empty();
   Strings clashes;
   for (const std::size_t position : Selection(selection)) {
     const Device& device = inventory.devices[position];
     if (device.holders.empty() || device.is_held_by_us) continue;
     // Many images ask for all, and use one card or none.
-    const bool both_will_open = vendor.info->serves_one_process && grant.names_devices &&
-                                device.holders.front().named_it && !monitors;
+    const bool both_will_open =
+        vendor.info->serves_one_process && grant.names_devices && device.holders.front().named_it;
     if (policy == "shared" && !both_will_open) continue;
     clashes.push_back(fmt::format("{} device {} is held by {}", vendor.info->title, device.index,
                                   device.holders.front().text()));
@@ -70,9 +70,7 @@ void apply_sharing_rules(const Facts& facts, const VendorFacts& vendor, const Ro
                                        : fmt::format("the setting sharing.policy is \"{}\"", policy);
   const Problem problem =
       Problem::warning("{}: {}, and {}", grant.reason, join(clashes, ", "), why)
-          .with_remedy("{}", monitors ? "a monitor needs CAP_SYS_ADMIN to get past that"
-                                      : fmt::format("ask for free ones, as with {}=free:1",
-                                                    vendor.info->devices_variable));
+          .with_remedy("ask for free ones, as with {}=free:1", vendor.info->devices_variable);
   if (policy == "exclusive" && !is_default) throw Error(problem);
   grant.problems.push_back(problem);
 }

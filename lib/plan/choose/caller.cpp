@@ -1,10 +1,10 @@
-#include "plan/caller.hpp"
+#include "plan/choose/caller.hpp"
 
 #include <fmt/format.h>
 
 #include <map>
 
-#include "plan/slurm.hpp"
+#include "plan/choose/slurm.hpp"
 
 namespace accel {
 namespace {
@@ -92,11 +92,8 @@ void plan_callers_view(const Facts& facts, const std::vector<Grant>& grants, Pla
   }
   if (!facts.container.has_own_dev || !own.slurm_counts_whole_node) return;
   for (const VendorFacts& vendor : facts.vendors) {
-    for (const std::string& entry : indices_among_granted(facts.job.variables, *vendor.info).entries) {
-      const std::size_t equals = entry.find('=');
-      plan.set_variable(
-          {entry.substr(0, equals), entry.substr(equals + 1), "it sees only the job's devices"});
-    }
+    for (const Variable& variable : indices_among_granted(facts.asker.job, *vendor.info))
+      plan.set_variable(variable);
   }
 }
 

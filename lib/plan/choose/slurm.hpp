@@ -1,10 +1,13 @@
 #pragma once
 
 #include "model/inventory.hpp"
+#include "model/plan.hpp"
 #include "model/scheduler.hpp"
 #include "model/vendor.hpp"
 
 namespace accel {
+
+bool slurm_hands_out(const VendorInfo& vendor, const SlurmJob& job, const Inventory& inventory);
 
 // For a Slurm job that no cgroup constrains: withholds the devices that the job's variables do not name.
 // Returns whether it withheld any. Outside a job it does nothing.
@@ -12,6 +15,6 @@ bool withhold_other_jobs_devices(const VendorInfo& vendor, const SlurmJob& job, 
 
 // In such a job, variables such as CUDA_VISIBLE_DEVICES count the whole node. Returns their values for a
 // container that sees only the job's devices.
-Environment indices_among_granted(const Environment& caller, const VendorInfo& vendor);
+std::vector<Variable> indices_among_granted(const SlurmJob& job, const VendorInfo& vendor);
 
 }  // namespace accel

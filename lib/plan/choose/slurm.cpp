@@ -1,4 +1,4 @@
-#include "plan/slurm.hpp"
+#include "plan/choose/slurm.hpp"
 
 namespace accel {
 namespace {
@@ -28,37 +28,36 @@ std::vector<Strings> files_by_index(const Inventory& inventory, const std::vecto
   return files;
 }
 
-// Positions in gres.conf's list of files.
-Strings granted_positions(const Environment& caller) {
-  return split(caller.find("SLURM_STEP_GPUS").value_or(caller.value("SLURM_JOB_GPUS")), ",");
+// The files of each GPU that Slurm hands out, in its order.
+std::vector<Strings> slurms_gpus(const VendorInfo& vendor, const SlurmJob& job, const Inventory& inventory) {
+  if (!job.autodetect.empty() && job.autodetect == vendor.slurm_autodetect)
+    return files_by_index(inventory, job.gpu_files);
+  return job.gpu_files.empty() ? files_by_number(inventory) : job.gpu_files;
+}
+
+bool is_among(const Device& device, const Strings& files) {
+  // A slice's other nodes are its GPU's, which its siblings have too.
+  if (device.is_slice && !device.nodes.empty()) return contains(files, device.nodes.front().path);
+  return has(device.nodes, [&](const Node& node) { return contains(files, node.path); });
 }
 
 }  // namespace
 
-bool withhold_other_jobs_devices(const VendorInfo& vendor, const SlurmJob& job, Inventory& inventory) {
-  const Strings positions = granted_positions(job.variables);
-  if (!job.has_gres_conf && positions.empty())
-    return false;  // No job, or a cluster that hands out whole nodes.
+bool slurm_hands_out(const VendorInfo& vendor, const SlurmJob& job, const Inventory& inventory) {
+  return has(slurms_gpus(vendor, job, inventory), [&](const Strings& files) {
+    return has(inventory.devices, [&](const Device& device) { return is_among(device, files); });
+  });
+}
 
-  std::vector<Strings> gpus = job.gpu_files;
-  if (!job.autodetect.empty() && job.autodetect == vendor.slurm_autodetect) {
-    gpus = files_by_index(inventory, job.gpu_files);
-  } else if (gpus.empty()) {
-    if (positions.size() >= inventory.devices.size()) return false;
-    gpus = files_by_number(inventory);
-  }
-  const auto is_among = [](const Device& device, const Strings& files) {
-    // A slice's other nodes are its GPU's, which its siblings have too.
-    if (device.is_slice && !device.nodes.empty()) return contains(files, device.nodes.front().path);
-    return has(device.nodes, [&](const Node& node) { return contains(files, node.path); });
-  };
-  Strings managed;
+bool withhold_other_jobs_devices(const VendorInfo& vendor, const SlurmJob& job, Inventory& inventory) {
+  // Outside a job, and on a cluster that hands out whole nodes, Slurm says nothing about devices.
+  if ((!job.has_gres_conf && job.granted.empty()) || !slurm_hands_out(vendor, job, inventory)) return false;
+  const std::vector<Strings> gpus = slurms_gpus(vendor, job, inventory);
+  if (job.gpu_files.empty() && job.granted.size() >= inventory.devices.size()) return false;
   Strings granted;
   for (std::size_t position = 0; position < gpus.size(); ++position) {
-    append(managed, gpus[position]);
-    if (contains(positions, std::to_string(position))) append(granted, gpus[position]);
+    if (contains(job.granted, std::to_string(position))) append(granted, gpus[position]);
   }
-  if (!has(inventory.devices, [&](const Device& device) { return is_among(device, managed); })) return false;
 
   bool withheld_any = false;
   for (Device& device : inventory.devices) {
@@ -70,11 +69,12 @@ bool withhold_other_jobs_devices(const VendorInfo& vendor, const SlurmJob& job, 
   return withheld_any;
 }
 
-Environment indices_among_granted(const Environment& caller, const VendorInfo& vendor) {
-  const Strings granted = granted_positions(caller);
-  Environment renumbered;
+std::vector<Variable> indices_among_granted(const SlurmJob& job, const VendorInfo& vendor) {
+  const Strings& granted = job.granted;
+  std::vector<Variable> renumbered;
   for (const std::string_view name : vendor.index_variables) {
-    Strings indices = split(caller.value(name), ",");
+    const auto found = job.indices.find(name);
+    Strings indices = found == job.indices.end() ? Strings{} : found->second;
     // The user has put something else there, such as UUIDs.
     if (indices.empty() || has(indices, [&](const auto& index) { return !contains(granted, index); })) {
       continue;
@@ -83,7 +83,7 @@ Environment indices_among_granted(const Environment& caller, const VendorInfo& v
       const auto is_before = [&](const auto& other) { return parse_number(other) < parse_number(index); };
       index = std::to_string(std::count_if(granted.begin(), granted.end(), is_before));
     }
-    renumbered.add(name, join(indices, ","));
+    renumbered.push_back({std::string(name), join(indices, ","), "it sees only the job's devices"});
   }
   return renumbered;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "plan/selection.hpp"
+#include "plan/choose/selection.hpp"
 
 namespace accel {
 

@@ -1,17 +1,15 @@
-#include "plan/driver_capabilities.hpp"
+#include "plan/choose/rules.hpp"
 
 namespace accel {
 
-Strings choose_driver_capabilities(const VendorFacts& facts, const Container& container, Problems& problems) {
-  const VendorInfo& vendor = *facts.info;
-  const Strings& allowed = facts.settings.allowed_driver_capabilities;
-  const auto typed = container.env.find(vendor.capabilities_variable);
-  Strings words = split(lower(typed.value_or("")), ", \"'");
-  std::sort(words.begin(), words.end());
-  words.erase(std::unique(words.begin(), words.end()), words.end());
+Strings choose_driver_capabilities(const Facts& facts, const VendorFacts& own, Problems& problems) {
+  const VendorInfo& vendor = *own.info;
+  const Strings& allowed = own.settings.allowed_driver_capabilities;
+  const std::optional<Strings>& typed = facts.wishes.of(vendor).driver_capabilities;
+  const Strings words = typed.value_or(Strings{});
   // Apptainer's own flag would have brought the host's libraries, so we bring them in its place.
   const bool is_asked_by_flag =
-      !typed && !vendor.driver_comes_from_host && contains(container.vendors_named_by_flag, vendor.name);
+      !typed && !vendor.driver_comes_from_host && contains(facts.asker.vendors_named_by_flag, vendor.name);
   if (is_asked_by_flag) {
     problems.push_back(
         Problem::warning("--{} puts the host's {} libraries before any that the image has",
@@ -22,7 +20,7 @@ Strings choose_driver_capabilities(const VendorFacts& facts, const Container& co
 
   // NVIDIA's runtime brings everything whatever the variable says, and jobs have come to rely on that.
   Strings wanted =
-      words.empty() || vendor.driver_comes_from_host ? facts.settings.driver_capabilities : Strings{};
+      words.empty() || vendor.driver_comes_from_host ? own.settings.driver_capabilities : Strings{};
   Strings unknown;
   for (const std::string& word : words) {
     if (contains(vendor.driver_capabilities, word)) {

@@ -1,6 +1,6 @@
-#include "plan/kubernetes.hpp"
+#include "plan/choose/kubernetes.hpp"
 
-#include "plan/request_grammar.hpp"
+#include "plan/request.hpp"
 
 namespace accel {
 namespace {
@@ -19,22 +19,6 @@ void add_known_ids(const VendorInfo& vendor, const Strings& ids, std::vector<Dev
   }
 }
 
-Strings names_mounted_in(std::string_view directory, const PluginAnswer& answer) {
-  Strings names;
-  for (const std::string& path : answer.mount_points) {
-    if (!directory.empty() && parent_path(path) == directory) names.push_back(file_name(path));
-  }
-  return names;
-}
-
-// What the answer asks a runtime for, by variable or by mounts.
-Request request_in(const VendorInfo& vendor, const PluginAnswer& answer) {
-  Strings items = names_mounted_in(vendor.request_mount_directory, answer);
-  const std::string value = answer.variables.value(vendor.devices_variable);
-  if (value != vendor.request_mount_directory) items.push_back(value);
-  return parse_request(vendor, "", join(items, ","));
-}
-
 Strings cdi_devices_in(const VendorInfo& vendor, const PluginAnswer& answer) {
   Strings devices;
   for (const std::string& name : answer.cdi_names) {
@@ -47,16 +31,14 @@ Strings cdi_devices_in(const VendorInfo& vendor, const PluginAnswer& answer) {
 // Says whether the answer names devices of the vendor's.
 bool add_answer(const VendorInfo& vendor, const Entry& entry, Allocation& allocation) {
   const PluginAnswer& answer = entry.answer;
-  const Request request = request_in(vendor, answer);
+  const auto [request, switches] = read_plugin_request(answer, vendor);
   const Strings cdi_devices = cdi_devices_in(vendor, answer);
   const bool names_devices =
       request.kind == Request::Kind::all || !request.names.empty() || !cdi_devices.empty();
   if (!names_devices && !is_vendors_resource(vendor, entry.resource)) return false;
 
-  append(allocation.variables.entries, answer.variables.entries);
+  append(allocation.switches, switches);
   append(allocation.mount_points, answer.mount_points);
-  if (const Strings values = names_mounted_in(vendor.switch_mount_directory, answer); !values.empty())
-    allocation.variables.add(vendor.variable_set_by_mounts, join(values, ","));
   // A vendor's network cards can share its accelerators' resource prefix.
   Strings paths = answer.node_paths;
   std::erase_if(paths, [&](const std::string& path) { return !starts_with_any(path, vendor.node_prefixes); });
@@ -87,7 +69,7 @@ void add_reserved(const VendorInfo& vendor, const std::vector<Entry>& reserved, 
                   Allocation& allocation) {
   for (const Entry& entry : reserved) {
     if (!is_vendors_resource(vendor, entry.resource)) continue;
-    std::vector<DeviceName> held = request_in(vendor, entry.answer).names;
+    std::vector<DeviceName> held = read_plugin_request(entry.answer, vendor).request.names;
     add_known_ids(vendor, entry.ids, held);
     for (const DeviceName& name : request.names) {
       if (has(held, [&](const DeviceName& other) { return lower(other.text) == lower(name.text); }))
@@ -118,7 +100,7 @@ std::optional<Problem> why_enforced(const VendorInfo& vendor, const KubeletFacts
 // Each of these pods could take any device without our help, or the administrator has said that it may.
 bool is_trusted(const Facts& facts) {
   const Container& container = facts.container;
-  if (container.is_hosts_administrator() ||
+  if (facts.asker.who == Asker::Who::administrator ||
       contains(facts.file.settings.trusted_namespaces, container.pod->name_space))
     return true;
   // Only the directory or the socket itself: some plugins keep files beside their socket and mount them into
@@ -137,11 +119,13 @@ bool kubelet_schedules(const VendorInfo& vendor, const KubeletFacts& kubelet) {
   const auto is_driver = [&](const std::string& socket) { return socket.starts_with(vendor.dra_driver); };
   if (has(kubelet.plugin_sockets, is_driver)) return true;
   if (!kubelet.record) return false;
-  const std::string answered = kubelet.record->plugins_variables.value(vendor.devices_variable);
-  return has(kubelet.record->resources, is_plugin) || (!answered.empty() && answered != "void");
+  const auto asks = [&](const PluginAnswer& answer) {
+    return read_plugin_request(answer, vendor).request.kind != Request::Kind::nothing;
+  };
+  return has(kubelet.record->resources, is_plugin) || has(kubelet.record->sample_answers, asks);
 }
 
-void add_kubelets_allocation(const VendorInfo& vendor, const Facts& facts, const Requests& requests,
+void add_kubelets_allocation(const VendorInfo& vendor, const Facts& facts, const Admitted& admitted,
                              Allocation& allocation) {
   using Enforcement = Allocation::Enforcement;
   const KubeletFacts& kubelet = *facts.kubelet;
@@ -157,8 +141,8 @@ void add_kubelets_allocation(const VendorInfo& vendor, const Facts& facts, const
   }
   if (!kubelet.record) return;
   add_entries(vendor, kubelet.record->entries, allocation);
-  if (allocation.empty() && requests.deciding)
-    add_reserved(vendor, kubelet.record->reserved, *requests.deciding, allocation);
+  if (allocation.empty() && admitted.request)
+    add_reserved(vendor, kubelet.record->reserved, *admitted.request, allocation);
 }
 
 }  // namespace accel

@@ -1,0 +1,61 @@
+#include "app/start.hpp"
+
+#include "app/spec_hooks.hpp"
+#include "app/vendors.hpp"
+#include "host/container.hpp"
+#include "host/schedulers/slurm.hpp"
+#include "plan/request.hpp"
+
+namespace accel {
+namespace {
+
+// In a user namespace the capability gives no power over the host. Pods get it for lesser things, such as a
+// FUSE mount, so a pod must also be privileged.
+bool is_administrator(const Container& container) {
+  return contains(container.bounding_capabilities, "CAP_SYS_ADMIN") && !container.has_user_namespace &&
+         (!container.pod || container.is_privileged);
+}
+
+}  // namespace
+
+Start start_from_spec(const Route& route, const Spec& spec, const std::string& bundle,
+                      const Settings& settings, const std::string& program) try {
+  Start start{route, read_container(spec, bundle)};
+  Container& container = start.container;
+  Asker& asker = start.asker;
+  start.wishes =
+      read_wishes({.variables = variables_of(spec), .volumes = container.volumes}, settings, infos_of());
+
+  const ListedHooks hooks = read_listed_hooks(spec);
+  container.vendors_with_hooks = hooks.vendors;
+  asker.who = is_administrator(container) ? Asker::Who::administrator : Asker::Who::image;
+  asker.cdi_vendors = hooks.cdi_vendors;
+  asker.chose_by_cdi = !hooks.cdi_vendors.empty() || hooks.has_vendors_cdi_hook;
+  // Podman and CRI-O add a vendor's hook to every container that a file in hooks.d matches.
+  const bool is_podmans = at(spec["annotations"], "io.container.manager") == "libpod";
+  for (const Vendor& vendor : vendors()) {
+    if (vendor.is_named_by_gpus_flag && contains(hooks.vendors, vendor.name))
+      asker.chose_by_flag = !container.pod && !is_podmans;
+    if (file_name(program).find(fmt::format("{}-container-runtime", vendor.runtime_name)) !=
+        std::string::npos)
+      asker.runtime_vendor = vendor.name;
+  }
+  // A privileged container's nodes do not show what was chosen, but it can use them all and needs the driver.
+  if (!asker.cdi_vendors.empty() && !container.pod) container.listed_nodes = character_devices(spec);
+  return start;
+} catch (const WrongType& error) {
+  throw Error("{}/config.json is not an OCI spec: {}", bundle, error.what());
+}
+
+Start start_as_caller(const Route& route, const Container& container, const Environment& caller,
+                      const std::optional<Environment>& image, const Settings& settings) {
+  WishSources sources{.variables = image.value_or(Environment{}), .typed = caller};
+  append(sources.variables.entries, caller.entries);
+  return {
+      route,
+      container,
+      read_wishes(sources, settings, infos_of()),
+      {.who = image ? Asker::Who::image : Asker::Who::local_user, .job = read_slurm_job(caller, infos_of())}};
+}
+
+}  // namespace accel

@@ -1,0 +1,59 @@
+#include "plan/choose/rules.hpp"
+
+namespace accel {
+namespace {
+
+// A default in the settings reaches containers that want no device, so it must never stop one.
+bool only_settings_ask(const Facts& facts, const VendorFacts& vendor) {
+  return facts.route.default_request == Route::Default::from_settings && vendor.admitted.request &&
+         vendor.admitted.request->is_default && vendor.allocation.empty();
+}
+
+Grant grant_for(const Facts& facts, const VendorFacts& vendor) try {
+  if (!vendor.is_requested_or_allocated()) return {};
+  facts.file.require_valid();
+  Grant grant = choose_devices(facts, vendor);
+  grant.may_fail = only_settings_ask(facts, vendor);
+  if (!grant.gives_driver) return grant;
+
+  const VendorWishes& wishes = facts.wishes.of(*vendor.info);
+  choose_extras(facts, vendor, grant);
+  grant.driver_capabilities = choose_driver_capabilities(facts, vendor, grant.problems);
+  grant.requirements = wishes.requirements;
+  const Strings named = wishes.driver_capabilities.value_or(Strings{});
+  const auto needs_compute = [](const std::string& word) {
+    return contains(Strings{"compute", "all"}, word);
+  };
+  grant.must_compute =
+      grant.holds_devices && !grant.may_fail && facts.route.is_for_container &&
+      (named.empty() || has(named, needs_compute)) &&
+      (!vendor.info->driver_comes_from_host || contains(grant.driver_capabilities, "compute"));
+  return grant;
+} catch (const Error& refusal) {
+  if (!only_settings_ask(facts, vendor)) throw;
+  return {.problems{refusal.as_warning()}};
+}
+
+}  // namespace
+
+Decision choose(const Facts& facts) {
+  Decision decision;
+  if (const auto& redirect = facts.redirect) {
+    decision.variables.push_back({std::string(redirect->from->devices_variable), "void",
+                                  fmt::format("--gpus means {} here", redirect->to->title), true});
+  }
+  for (const VendorFacts& vendor : facts.vendors) {
+    append(decision.problems, vendor.admitted.problems);
+    for (const Grant::Given& given : decision.grants.emplace_back(grant_for(facts, vendor)).given)
+      decision.devices.push_back(given.device);
+  }
+  if (decision.devices.empty() || !facts.route.is_for_container) return decision;
+
+  if (!facts.wishes.mistakes.empty()) throw Error(facts.wishes.mistakes.front());
+  choose_adapters(facts, decision);
+  choose_shared_memory(facts, decision);
+  choose_cpus(facts, decision);
+  return decision;
+}
+
+}  // namespace accel
