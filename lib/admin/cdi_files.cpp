@@ -116,6 +116,9 @@ std::string generate_cdi_file(const VendorInfo& info, const std::string& output,
     throw Error("this host has no {} device", vendor.title)
         .with_remedy("`accel-ctk doctor` checks the driver");
   if (output.empty()) {
+    // A redirection into an engines' directory, as NVIDIA's guides show it, makes a second file of this kind.
+    const std::string redirected = link_target("/proc/self/fd/1").value_or("");
+    if (is_engines_directory(parent_path(redirected))) make_way_for(redirected, vendor);
     print(as_json ? *json : yaml_from_json(*json));
     return {};
   }

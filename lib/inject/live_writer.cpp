@@ -45,9 +45,12 @@ std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveOptions
   return numbers;
 }
 
-void grow_own_shm(const Plan& plan, const LiveContainer& container) {
+void grow_own_shm(const Plan& plan, const LiveContainer& container) try {
+ if (!plan.shm_bytes && !plan.shm_huge_pages) return;
   const Fd shm = container.rootfs().find("/dev/shm", Reach::no_symlinks);
   for (const Problem& warning : grow_shm(shm, container.own_tmpfs(), plan)) container.warn(warning);
+} catch (const SystemError& error) {
+  container.warn(error.as_warning().with_suffix(", so jobs that fill it will die of SIGBUS"));
 }
 
 // A mount is cloned in the host's mount namespace, and attached in the container's.

@@ -317,13 +317,13 @@ as_user() { doctor setpriv --reuid 1000 --regid 1000 "$@"; }
   assert_ok docker-gpus
 }
 
-@test "podman: a link to our hook file where Buildah reads it, until configure repairs that" {
+@test "podman: our precreate hook in a folder that Buildah reads, until it is moved" {
   on_host gaudi2-8
   program podman
-  in_sandbox sh -c 'mkdir -p $0 && ln -s /usr/share/accel-container-toolkit/hooks.d/accel-container-hook.json $0' \
-    /usr/share/containers/oci/hooks.d
+  write_in_sandbox /usr/share/containers/oci/hooks.d/ours.json <<<'{"hook": {"path": "/usr/bin/accel-container-hook"}, "stages": ["precreate"]}'
   doctor
   assert_finding podman warning "podman build" "accel-ctk configure podman --hook"
+  in_sandbox rm /usr/share/containers/oci/hooks.d/ours.json
   in_sandbox accel-ctk configure podman --hook
   doctor
   assert_prints_nothing findings_of podman

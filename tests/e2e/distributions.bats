@@ -106,7 +106,7 @@ assert_round_trip() {
   assert_contains "$(in_sandbox accel-ctk doctor)" "does not cover the runtime nvidia-container-runtime" "configure containerd --replace"
   configure --replace
   run toml_get /etc/containerd/config.toml '["plugins"]["io.containerd.cri.v1.runtime"]["containerd"]["runtimes"]["nvidia-container-runtime"]["options"]'
-  assert_output "{'BinaryName': '/usr/local/bin/accel-container-runtime', 'SystemdCgroup': True}"
+  assert_output "{'BinaryName': '/usr/local/bin/accel-nvidia-container-runtime', 'SystemdCgroup': True}"
   run in_sandbox accel-ctk doctor
   assert_contains "$output" "outside the policy: " untrusted
   refute_contains "$output" "does not cover"

@@ -24,8 +24,11 @@ assert_modules() {
     -e HABANA_VISIBLE_PCI_BUS_IDS=0000:B3:00.0
 }
 
-@test "devices outrank modules, and modules outrank addresses" {
-  assert_cards accel/accel2 -e HABANA_VISIBLE_DEVICES=2 -e HABANA_VISIBLE_MODULES=0
+@test "a module list may narrow the devices but not contradict them, and modules outrank addresses" {
+  run_container -e HABANA_VISIBLE_DEVICES=0,1 -e HABANA_VISIBLE_MODULES=4 -- sh -c 'echo $HABANA_VISIBLE_MODULES'
+  assert_output 4
+  make_bundle -e HABANA_VISIBLE_DEVICES=2 -e HABANA_VISIBLE_MODULES=0 -- true
+  assert_refused "HABANA_VISIBLE_MODULES=0 names a module that the container does not get"
   assert_cards accel/accel6 -e HABANA_VISIBLE_MODULES=0 -e HABANA_VISIBLE_PCI_BUS_IDS=0000:b3:00.0
 }
 

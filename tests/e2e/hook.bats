@@ -124,7 +124,8 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
     run_on runc --jq "$(hook_at prestart "/usr/bin/$name" -debug -config /nonexistent)" \
       --jq "$(hook_at poststart "/usr/bin/$name")" --jq "$(hook_at poststop "/usr/bin/$name")" \
       "${EVERY_VENDOR[@]}" -- probe open /dev/accel/accel1 /dev/nvidia0
-    assert_output /dev/{accel/accel1,nvidia0}" ENXIO"
+    # NVIDIA's hook stands for `docker run --gpus`, which no other vendor's variable widens.
+    assert_output "/dev/accel/accel1 $([[ $name == nvidia* ]] && echo ENOENT || echo ENXIO)" "/dev/nvidia0 ENXIO"
   done
 }
 

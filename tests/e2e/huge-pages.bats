@@ -25,7 +25,7 @@ assert_pages() {
   assert_pages plain --jq "$(shm_mount '{options: ["size=8g"]}')"
   assert_pages huge --jq "$(shm_mount '{options: ["size=8g"]}')" -e ACCEL_SHM_HUGE_PAGES=yes
   make_bundle -e AMD_VISIBLE_DEVICES=0 -e ACCEL_SHM_HUGE_PAGES=maybe -- true
-  assert_refused ACCEL_SHM_HUGE_PAGES=maybe "use yes or no"
+  assert_refused ACCEL_SHM_HUGE_PAGES=maybe "is not yes or no"
 }
 
 @test "the setting turns them off whatever a container asks" {

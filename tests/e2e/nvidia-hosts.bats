@@ -46,7 +46,7 @@ assert_driver_works() {
   assert_prints_nothing in_sandbox find /dev -name 'nvidia*'
 
   change_host '{"file": "/proc/devices", "lines": ["Character devices:", "195 nvidia-frontend"]}'
-  run_container -e NVIDIA_VISIBLE_DEVICES=1 -- "${numbers[@]}"
+  run_container -e NVIDIA_VISIBLE_DEVICES=1 -e NVIDIA_DRIVER_CAPABILITIES=utility -- "${numbers[@]}"
   assert_output "nvidia1 c3:1" "nvidiactl c3:ff"
   assert_contains "$stderr" "modprobe nvidia-uvm"
 }
@@ -118,8 +118,8 @@ END
   in_sandbox sh -c 'accel-ctk doctor; accel-ctk list; accel-ctk cdi generate' >/dev/null
   run_container -e AMD_VISIBLE_DEVICES=0 -- true
   write_settings <<<'nvidia.load_uvm = false'
-  assert_nodes uvm "" -e NVIDIA_VISIBLE_DEVICES=0
-  assert_contains "$stderr" "CUDA will not work"
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -- true
+  assert_refused "CUDA will not work"
   in_sandbox test ! -e /run/modprobe.log
 
   remove_settings

@@ -82,9 +82,11 @@ assert_libraries_load() {
   assert_libraries_load
 }
 
-@test "a missing libcuda is told at the start and by doctor, and a broken file is named" {
+@test "a missing libcuda stops a job that computes, and is a fault for doctor, and a broken file is named" {
   in_sandbox sh -c ": >$T/libnvcuvid.so.$V; rm $T/libcuda.so.$V $T/libnvidia-egl-gbm.so.1.1.2"
-  gpu -- sh -c 'nvidia-smi; ls /usr/share/egl/*/*gbm*; true'
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -- true
+  assert_refused "no libcuda.so.$V"
+  gpu -e NVIDIA_DRIVER_CAPABILITIES=utility -- sh -c 'nvidia-smi; ls /usr/share/egl/*/*gbm*; true'
   assert_output "nvidia-smi $V"
   assert_contains "$stderr" "no libcuda.so.$V" "$T/libnvcuvid.so.$V is left out" "$T/libnvidia-egl-gbm.so.1 is left out"
   assert_contains "$(in_sandbox accel-ctk doctor | grep '^fault *libraries')" libcuda

@@ -28,8 +28,9 @@ request_mount() { bind_mount /dev/null "/var/run/nvidia-container-devices/$1"; }
   assert_gpus "nvidia0 nvidia6" -e NVIDIA_VISIBLE_DEVICES=00000000:3A:00.0,0000:9a:00.0
   assert_gpus "nvidia0 nvidia6" -e NVIDIA_VISIBLE_DEVICES="nvidia.com/gpu=2,runtime.nvidia.com/gpu=$GPU4,2"
   assert_prints_nothing nvml_loads
-  make_bundle -e NVIDIA_VISIBLE_DEVICES=GPU-9531985d -- true
-  assert_refused "no NVIDIA device GPU-9531985d"
+  assert_gpus nvidia0 -e NVIDIA_VISIBLE_DEVICES="${GPU2:0:12}"
+  make_bundle -e NVIDIA_VISIBLE_DEVICES="${GPU2:0:11}" -- true
+  assert_refused "no NVIDIA device ${GPU2:0:11}"
 }
 
 @test "the first of none and all stands for the list, and void anywhere for nothing" {
@@ -105,7 +106,10 @@ request_mount() { bind_mount /dev/null "/var/run/nvidia-container-devices/$1"; }
   assert_gpus "" -e NVIDIA_VISIBLE_DEVICES=all -e DOCKER_RESOURCE_GPU=
 }
 
-@test "IMEX channels are given by number, and all gives none" {
+@test "IMEX channels are given by number, made only if a setting allows it, and all gives none" {
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=2 -e NVIDIA_IMEX_CHANNELS=7 -- true
+  assert_refused "the host has no /dev/nvidia-caps-imex-channels/channel7" imex-creation
+  write_settings <<<'nvidia.extras = ["imex", "imex-creation"]'
   run_container -e NVIDIA_VISIBLE_DEVICES=2 -e NVIDIA_IMEX_CHANNELS=1,channel7 \
     -- sh -c 'cd /dev/nvidia-caps-imex-channels && probe open * && probe mknod 507:0 507:7'
   assert_output {channel1,channel7}" ENXIO" "507:0 EPERM" "507:7 ENXIO"

@@ -137,9 +137,12 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
   assert_output ""
 }
 
-@test "CAP_SYS_ADMIN earns trust, but not inside a user namespace" {
+@test "a privileged pod is trusted, but not CAP_SYS_ADMIN alone or inside a user namespace" {
   allocate_card_3
   local administrator='.process.capabilities.bounding += ["CAP_SYS_ADMIN"]'
+  run_pod --jq "$administrator" -e HABANA_VISIBLE_DEVICES=1 -- "${CARDS[@]}"
+  assert_output accel3
+  administrator+=' | .linux.resources.devices = [{allow: true, access: "rwm"}]'
   run_pod --jq "$administrator" -e HABANA_VISIBLE_DEVICES=1 -- "${CARDS[@]}"
   assert_output "accel1 accel3"
   run_pod --jq "$administrator"' | .linux.namespaces += [{type: "user"}]

@@ -43,10 +43,10 @@ teardown() { stop_sandbox; }
   write_settings <<<$'sharing.policy = "exclusive"\namd.max_devices = 1'
   start_container -e AMD_VISIBLE_DEVICES=free:1
   make_bundle -e AMD_VISIBLE_DEVICES=0 -e ACCEL_MONITOR=yes -- true
-  assert_refused CAP_SYS_ADMIN
+  assert_refused "is held by"
   assert_gets all AMD_VISIBLE_DEVICES=all -e ACCEL_MONITOR=yes "${ADMINISTRATOR[@]}"
   make_bundle -e AMD_VISIBLE_DEVICES=1 -e ACCEL_MONITOR=perhaps -- true
-  assert_refused "use yes or no"
+  assert_refused "is not yes or no"
 }
 
 @test "max_devices refuses an image's own all, but not a CDI file, a pod or a Slurm job" {

@@ -79,5 +79,5 @@ assert_adapters() {
   assert_contains "$(in_sandbox accel-ctk explain -e NVIDIA_VISIBLE_DEVICES=4 -e ACCEL_RDMA=nearest -e ACCEL_SHM_HUGE_PAGES=yes)" \
     "mlx5_10: ACCEL_RDMA=nearest" "/dev/shm in huge pages"
   make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -e ACCEL_NUMA=near -- true
-  assert_refused ACCEL_NUMA=near "use local or none"
+  assert_refused ACCEL_NUMA=near "is not local or none"
 }

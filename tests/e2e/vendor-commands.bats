@@ -53,7 +53,7 @@ CASES
   write_in_sandbox /etc/docker/daemon.json <<<'{"runtimes": {"nvidia": {"path": "nvidia-container-runtime"}}}'
   call nvidia-ctk runtime configure --runtime=docker --set-as-default --cdi.enabled --dry-run
   assert_equal "$(jq -c '[."default-runtime", .features.cdi, .runtimes.nvidia.path]' <<<"$output")" \
-    '["nvidia",true,"/usr/local/bin/accel-container-runtime"]'
+    '["nvidia",true,"/usr/local/bin/accel-nvidia-container-runtime"]'
   refute_prints accel in_sandbox cat /etc/docker/daemon.json
   for engine in docker containerd crio; do
     call nvidia-ctk runtime configure --runtime "$engine" --nvidia-set-as-default
@@ -74,7 +74,7 @@ CASES
   call setpriv --reuid 4242 --regid 4242 --clear-groups env HOME="$home" \
     nvidia-ctk runtime configure --runtime=docker --config="$home/.config/docker/daemon.json"
   assert_success
-  assert_contains "$(jq -r .runtimes.nvidia.path "$home/.config/docker/daemon.json")" accel-container-runtime
+  assert_contains "$(jq -r .runtimes.nvidia.path "$home/.config/docker/daemon.json")" accel-nvidia-container-runtime
 }
 
 @test "a restriction takes effect although our own file says otherwise, and can be lifted again" {

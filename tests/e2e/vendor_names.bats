@@ -32,7 +32,7 @@ hook() { echo ".hooks.$1 += [{path: \"/usr/bin/$2\", args: (\"${*:2} $1\" | spli
       --jq "$(hook prestart "$name" -debug -config /etc/absent.toml)" \
       -- sh -c 'probe open /dev/accel/accel1 /dev/nvidia1; nvidia-smi'
     run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
-    assert_output /dev/{accel/accel1,nvidia1}" ENXIO" "nvidia-smi 580.95.05"
+    assert_output "/dev/accel/accel1 $([[ $name == nvidia* ]] && echo ENOENT || echo ENXIO)" "/dev/nvidia1 ENXIO" "nvidia-smi 580.95.05"
   done
 }
 
