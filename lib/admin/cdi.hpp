@@ -44,6 +44,9 @@ void save_named_file(const std::string& path, const std::string& text);
 std::string generate_cdi_file(const VendorInfo& info, const std::string& output, bool as_json,
                               Problems& warnings);
 
+// Rewrites the files of ours that exist, after a change of the settings.
+void refresh_cdi_files(Problems& warnings);
+
 // Those that engines read, in name order.
 Strings cdi_files_in(std::string_view directory);
 

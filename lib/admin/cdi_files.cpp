@@ -118,7 +118,9 @@ std::string generate_cdi_file(const VendorInfo& info, const std::string& output,
   if (output.empty()) {
     // A redirection into an engines' directory, as NVIDIA's guides show it, makes a second file of this kind.
     const std::string redirected = link_target("/proc/self/fd/1").value_or("");
-    if (is_engines_directory(parent_path(redirected))) make_way_for(redirected, vendor);
+    if (is_engines_directory(parent_path(redirected)) &&
+        contains(cdi_files_in(parent_path(redirected)), redirected))
+      make_way_for(redirected, vendor);
     print(as_json ? *json : yaml_from_json(*json));
     return {};
   }
@@ -130,6 +132,25 @@ std::string generate_cdi_file(const VendorInfo& info, const std::string& output,
   make_way_for(path, vendor);
   save_named_file(path, in_format_of(path, *json));
   return path;
+}
+
+void refresh_cdi_files(Problems& warnings) {
+  const SettingsFile file = load_settings(vendors());
+  for (const Vendor& vendor : file.errors.empty() ? vendors() : Vendors{}) {
+    for (const std::string_view directory : kCdiDirectories) try {
+        Strings paths = rival_cdi_files(vendor, directory);
+        std::erase_if(paths, std::not_fn(is_our_named_file));
+        const std::string usual = fmt::format("{}/{}", directory, cdi_file_name(vendor));
+        if (paths.empty() && !exists(usual)) continue;
+        const auto json = current_cdi_text(vendor, file, warnings);
+        for (const std::string& path : json ? paths : Strings{})
+          save_named_file(path, in_format_of(path, *json));
+        if (json && exists(usual)) save_if_changed(usual, *json);
+        if (!json) remove_if_present(usual);
+      } catch (const Error& error) {
+        warnings.push_back(error.as_warning().with_suffix(", so the CDI file is stale"));
+      }
+  }
 }
 
 }  // namespace accel::ctk

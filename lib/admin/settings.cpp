@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include "admin/cdi.hpp"
+#include "app/report.hpp"
 #include "app/vendors.hpp"
 #include "configure/edit/change.hpp"
 #include "configure/edit/toml_text.hpp"
@@ -125,6 +127,9 @@ void store_settings(const std::map<std::string, std::string>& literals) try {
   refuse_newly_unworkable(file, text);
   ::umask(022);  // Rootless engines read the settings too.
   configure::commit(configure::own_file(own_drop_in(), text == kOwnHeading ? "" : text));
+  Problems warnings;
+  refresh_cdi_files(warnings);
+  report_warnings("accel-ctk", warnings);
 } catch (const SystemError& error) {
   if (error.code != EACCES) throw;
   throw error.with_remedy("run this as root");

@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "app/checkpoint.hpp"
 #include "host/schedulers/pod.hpp"
 #include "oci/json.hpp"
 #include "plan/choose/choose.hpp"
@@ -50,6 +51,8 @@ void Bookkeeper::read_holders(VendorFacts& vendor) const {
   const RecordStore store = RecordStore::roots();
   for (Device& device : vendor.inventory.devices) {
     const std::string key = device.key();
+    device.was_ours =
+        checkpointed_ && has(checkpointed_->devices, [&](const auto& held) { return held.key == key; });
     // One other holder is enough to decide, and ours may come before it.
     for (const ContainerRecord& holder : store.holders_of(vendor.info->name, key, is_repeat_ ? 2 : 1)) {
       const auto is_named = [&](const auto& held) { return held.key == key && held.is_named; };
@@ -98,7 +101,8 @@ void Bookkeeper::note_devices(const Facts& facts, const Decision& decision) {
 }
 
 void Bookkeeper::note_plan(const Facts& facts, const Decision& decision, const Plan& plan) {
-  if (plan.nodes.empty() && !has(decision.grants, std::mem_fn(&Grant::gives_driver))) return;
+  if (plan.nodes.empty() && !checkpointed_ && !has(decision.grants, std::mem_fn(&Grant::gives_driver)))
+    return;
   note_devices(facts, decision);
   record_.nodes = plan.nodes;
   for (const Variable& variable : plan.process.variables) {
@@ -110,6 +114,7 @@ void Bookkeeper::note_plan(const Facts& facts, const Decision& decision, const P
   for (const std::string& warning : texts_of(plan.problems)) {
     if (!contains(record_.warnings, warning)) record_.warnings.push_back(warning);
   }
+  if (checkpointed_) require_same_devices(*checkpointed_, record_);
   if (record_.file.empty()) return;
   record_.name = current_name(record_);
   save();

@@ -25,6 +25,9 @@ class Bookkeeper {
   void note_warnings(const Problems& warnings) const;
   void note_refusal(const Error& refusal);
 
+  // The container must get what it had at its checkpoint.
+  void restore(const ContainerRecord& checkpointed) { checkpointed_ = checkpointed; }
+  [[nodiscard]] bool is_restore() const { return checkpointed_.has_value(); }
   // Takes over what `precreate` granted, now that the container exists.
   void adopt(const ContainerRecord& granted);
 
@@ -43,6 +46,7 @@ class Bookkeeper {
   void log_grant() const;
 
   ContainerRecord record_;
+  std::optional<ContainerRecord> checkpointed_;
   std::optional<RecordStore::Lock> lock_;
   bool is_saved_ = false;
   bool is_repeat_ = false;  // An earlier run of the hook has served this container.

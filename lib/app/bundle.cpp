@@ -51,7 +51,7 @@ Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std:
   container.runs_under_gvisor = is_gvisor(runtime);
   if (file_name(runtime).starts_with("runc"))
     container.keeps_host_groups = false;  // It ignores the annotation.
-  const Plan plan = plan_for(start, settings, books);
+  Plan plan = plan_for(start, settings, books);
   if (plan.empty()) {
     if (bundle.was_edited) replace_file(bundle.spec_path, to_text(bundle.spec.document()));
     if (!bundle.saved_journal.is_null()) ::unlink(saved_plan_path(bundle.directory).c_str());
@@ -60,6 +60,7 @@ Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std:
   const std::string unedited = bundle.was_edited ? to_text(bundle.spec.document()) : "";
   const Environment original = variables_of(bundle.spec);
   edit_spec(plan, settings.settings, plan.steps.empty() ? "" : std::string(kReplayFlag), bundle.spec);
+  if (books.is_restore()) plan.steps = {.ports = plan.steps.ports};  // CRIU brings the files back.
   // We may be killed at any point, so the journal on disk must always match the edits in the spec on disk.
   if (bundle.was_edited && bundle.saved_journal != bundle.spec.journal()) {
     replace_file(bundle.spec_path, unedited);

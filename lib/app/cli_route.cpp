@@ -19,6 +19,7 @@ Start describe(const Vendor& vendor, const CommandCall& call, const LiveContaine
   const bool is_callers = call.pid == 0;
   return {is_callers ? kCallerCommandRoute : kEngineCommandRoute,
           {.network = live.namespaces().network() ? Container::Network::own : Container::Network::hosts,
+           .foreign_paths = live.foreign_paths(),
            .has_user_namespace = live.namespaces().has_own_users(),
            .has_own_dev = live.own_dev().has_value(),
            .startup_script = live.rootfs().find(scripts) ? scripts + "/93-accel.sh" : ""},

@@ -27,6 +27,7 @@ void serve_enroot() {
   }
   LiveContainer container(0, caller.value("ENROOT_ROOTFS"));
   const Container described{.network = Container::Network::hosts,
+                            .foreign_paths = container.foreign_paths(),
                             .has_own_dev = container.own_dev().has_value(),
                             .how_to_get_own_dev = "set ENROOT_RESTRICT_DEV=y"};
   const Environment image{split(read_file(variables_file), "\n")};

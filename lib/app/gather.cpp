@@ -4,7 +4,8 @@
 #include <sys/sysinfo.h>
 
 #include "app/vendors.hpp"
-#include "host/hardware/cpus.hpp"
+#include "host/container.hpp"
+#include "host/hardware/cgroups.hpp"
 #include "host/hardware/devices.hpp"
 #include "host/hardware/pci.hpp"
 #include "host/schedulers/kubelet.hpp"
@@ -38,6 +39,13 @@ Host read_host(const Settings& settings) {
   return host;
 }
 
+// A container that asks for nothing does not wait for this.
+void gather_surroundings(Container& container) {
+  container.foreign_paths = read_foreign_paths(container);
+  if (const auto above = lowest_memory_limit(container.cgroup_path))
+    container.memory_limit = std::min(*above, container.memory_limit.value_or(*above));
+}
+
 bool is_asked_for(const VendorFacts& vendor) {
   return !vendor.allocation.empty() || (vendor.admitted.request && !vendor.admitted.request->is_default);
 }
@@ -61,6 +69,7 @@ Facts Gatherer::gather_facts(const Start& start, const SettingsFile& file, Bookk
   if (!has(facts.vendors, std::mem_fn(&VendorFacts::is_requested_or_allocated))) return facts;
   for (VendorFacts& vendor : facts.vendors) gather_inventory(facts, vendor);
   facts.host = read_host(file.settings);
+  if (start.container.has_spec) gather_surroundings(facts.container);
   if (start.route.is_for_container) gather_topology(facts);
   books.read_holders(facts);  // Last, because it may take a lock.
   return facts;
@@ -109,6 +118,10 @@ void Gatherer::gather_inventory(const Facts& facts, VendorFacts& own) {
   lookup.wants_all_names = !facts.route.is_for_container;
   lookup.wanted_names = own.allocation.names;
   if (own.admitted.request) append(lookup.wanted_names, own.admitted.request->names);
+  for (const CdiDevice& device : facts.asker.cdi_devices) {
+    if (contains(own.allocation.node_numbers, device.number))
+      lookup.wanted_names.push_back({.text = device.id});
+  }
   append(lookup.wanted_names, parse_request(vendor, "", join(own.settings.exclude, ",")).names);
   lookup.wants_busy_processes = own.asks_for_free() && !scheduler_decides(facts, own);
   own.inventory = vendor.find_devices(own.settings, lookup);

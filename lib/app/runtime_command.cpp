@@ -1,4 +1,5 @@
 #include "app/bundle.hpp"
+#include "app/checkpoint.hpp"
 #include "app/low_level_runtime.hpp"
 #include "app/report.hpp"
 #include "app/routes.hpp"
@@ -22,6 +23,7 @@ std::string prepare_start(const std::string& program, const RuntimeCall& call) {
   if (!owner && runtime_with_state(call)) owner = runtime_without_record(call);
   std::string runtime = owner ? *owner : runtime_for_new_container(call, bundle.spec, settings);
   Bookkeeper books = owner ? Bookkeeper() : Bookkeeper(new_record(call, runtime), &bundle.spec);
+  if (const auto checkpointed = owner ? std::nullopt : prepare_restore(call)) books.restore(*checkpointed);
   report_warnings(kRuntimeProgramName, prepare_bundle(bundle, settings, program, runtime, books));
   if (owner || books.is_saved()) return runtime;
   // No `delete` follows a foreground run to remove its record, so without devices it gets one only if the
@@ -40,6 +42,7 @@ int hand_over(const std::string& program, const RuntimeCall& call, Strings argum
   const std::optional<std::string> known =
       call.action == Action::start ? prepare_start(program, call) : recorded_runtime(call);
   const std::string runtime = known ? *known : runtime_without_record(call);
+  if (call.action == Action::checkpoint) prepare_checkpoint(call);
   if (call.action == Action::exec) replay_into_exec(call, runtime);
   if (call.action == Action::update) replay_into_update(call, runtime);
   arguments.insert(arguments.begin(), runtime);

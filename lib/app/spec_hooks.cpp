@@ -6,6 +6,8 @@
 
 #include "app/vendors.hpp"
 #include "base/problem.hpp"
+#include "deliver/apptainer_writer.hpp"
+#include "deliver/cdi_writer.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -33,6 +35,17 @@ Strings arguments_of_accelerator_hooks(const Spec& spec) {
   return arguments;
 }
 
+std::vector<CdiDevice> cdi_devices_of(const Json& hook) {
+  std::vector<CdiDevice> devices;
+  for (const std::string& entry :
+       split(Environment{value_at<Strings>(hook, "env")}.value(kCdiDevicesVariable), " ")) {
+    const Strings parts = split(entry, ",");
+    const auto number = [&](std::size_t i) { return parse_number<std::uint32_t>(parts[i]).value_or(0); };
+    if (parts.size() == 4) devices.push_back({{number(0), number(1)}, parts[2], parts[3]});
+  }
+  return devices;
+}
+
 // A node that is not in the plan may be the user's own `--device`.
 bool is_current(const Node& listed, const Plan& plan) {
   for (const Node& node : plan.nodes) {
@@ -51,6 +64,9 @@ ListedHooks read_listed_hooks(const Spec& spec) {
       if (contains(vendor.hook_names, argument)) listed.vendors.emplace_back(vendor.name);
     }
     if (argument.starts_with(kCdiFlag)) listed.cdi_vendors.push_back(argument.substr(kCdiFlag.size()));
+  }
+  for (const Json& hook : spec["hooks/createRuntime"]) {
+    if (is_accelerator_hook(hook)) append(listed.cdi_devices, cdi_devices_of(hook));
   }
   listed.has_vendors_cdi_hook = has(spec["hooks/createContainer"], [](const Json& hook) {
     return has(vendors(),
@@ -98,6 +114,11 @@ void remove_accelerator_hooks(const Settings& settings, Spec& spec) {
                     contains(vendor.hook_names, program_of(hook));
            });
   };
+  // Our CDI files also have mounts for Apptainer, which runs no hook. They are of no use where the hook runs.
+  if (!read_listed_hooks(spec).cdi_vendors.empty())
+    spec.remove_if("mounts", [](const Json& mount) {
+      return is_at_or_below(destination_of(mount), kApptainerLibraries);
+    });
   for (const char* stage : kStages) spec.remove_if(stage, is_our_job);
 }
 

@@ -19,6 +19,7 @@ inline constexpr std::string_view kCdiFlag = "--cdi=";
 struct ListedHooks {
   Strings vendors;      // Whose own hook is listed.
   Strings cdi_vendors;  // For which one of our CDI files has added ours.
+  std::vector<CdiDevice> cdi_devices;
   bool has_vendors_cdi_hook = false;
 };
 ListedHooks read_listed_hooks(const Spec& spec);

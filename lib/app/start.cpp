@@ -32,7 +32,7 @@ Start start_from_spec(const Route& route, const Spec& spec, const std::string& b
   asker.cdi_vendors = hooks.cdi_vendors;
   asker.chose_by_cdi = !hooks.cdi_vendors.empty() || hooks.has_vendors_cdi_hook;
   // Podman and CRI-O add a vendor's hook to every container that a file in hooks.d matches.
-  const bool is_podmans = at(spec["annotations"], "io.container.manager") == "libpod";
+  const bool is_podmans = container.engine == Container::Engine::podman;
   for (const Vendor& vendor : vendors()) {
     if (vendor.is_named_by_gpus_flag && contains(hooks.vendors, vendor.name))
       asker.chose_by_flag = !container.pod && !is_podmans;
@@ -40,8 +40,14 @@ Start start_from_spec(const Route& route, const Spec& spec, const std::string& b
         std::string::npos)
       asker.runtime_vendor = vendor.name;
   }
-  // A privileged container's nodes do not show what was chosen, but it can use them all and needs the driver.
-  if (!asker.cdi_vendors.empty() && !container.pod) container.listed_nodes = character_devices(spec);
+  if (container.is_privileged) container.listed_nodes = devices_with_own_rule(spec);
+  // Some engines write no such rule. The container can then use every device, and needs the driver.
+  if (container.is_privileged && container.listed_nodes.empty() && !asker.cdi_vendors.empty() &&
+      !container.pod)
+    container.listed_nodes = character_devices(spec);
+  asker.cdi_devices = hooks.cdi_devices;
+  asker.is_build_step =
+      bundle.find("/buildkit/") != std::string::npos && parent_path(bundle).ends_with("/executor");
   return start;
 } catch (const WrongType& error) {
   throw Error("{}/config.json is not an OCI spec: {}", bundle, error.what());

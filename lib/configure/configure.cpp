@@ -181,6 +181,7 @@ Outcome run(const Options& options, const SettingsSources& vendors_settings) {
   if (options.hook && (options.engine != "podman" || options.set_as_default)) {
     throw Error("--hook is only for podman, and cannot be combined with --set-as-default");
   }
+  if (options.builds && options.engine != "docker") throw Error("--builds is only for docker");
   if (!options.distribution.empty()) find_distribution(options);  // It refuses one of another engine.
   for (const char* name : kRuntimeNames) {
     const std::string program =

@@ -120,6 +120,7 @@ void add_configure(CLI::App& app, configure::Options& options) {
                    "Take over from a vendor's toolkit, and import its settings");
   command.add_flag("--restart", options.restart, "Reload or restart the engine if a file changed");
   command.add_flag("--hook", options.hook, "Turn on Podman's precreate hook instead of the runtime");
+  command.add_flag("--builds", options.builds, "Let a RUN step of `docker build` ask for devices");
   command.add_flag("--dry-run", options.dry_run, "Show the changes without making them");
   command.add_flag("--remove", options.remove, "Undo our changes");
   command.add_flag("--json", options.as_json, "Print the result as JSON, and the changes on standard error");

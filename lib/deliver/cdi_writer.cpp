@@ -60,6 +60,17 @@ Json mounts_for_engines_without_hooks(const std::vector<Driver>& drivers) {
   return mounts;
 }
 
+std::string devices_variable(const std::vector<Device>& devices) {
+  Strings entries;
+  for (const Device& device : devices) {
+    if (!device.has_index) continue;
+    const DeviceNumber number = device.nodes.front().number;
+    entries.push_back(fmt::format("{},{},{},{}", number.major, number.minor, device.index,
+                                  device.ids.empty() ? device.key() : device.ids.front()));
+  }
+  return fmt::format("{}={}", kCdiDevicesVariable, join(entries, " "));
+}
+
 Json named_devices(const std::vector<Device>& devices) {
   Json list;
   const auto add = [&](const std::string& name, const std::vector<Node>& nodes) {
@@ -88,7 +99,9 @@ std::string cdi_text(const VendorInfo& vendor, const Plan& plan, const std::stri
   std::erase_if(shared_nodes, [](const Node& node) { return !node.owner.empty(); });
   if (!shared_nodes.empty()) shared["deviceNodes"] = node_list(shared_nodes);
   if (!plan.steps.drivers.empty()) shared["mounts"] = mounts_for_engines_without_hooks(plan.steps.drivers);
-  shared["hooks"].emplace_back(hook_entry(hook_path, hook_argument))["hookName"] = "createRuntime";
+  Json& hook = shared["hooks"].emplace_back(hook_entry(hook_path, hook_argument));
+  hook["hookName"] = "createRuntime";
+  hook["env"].push_back(devices_variable(plan.devices));
   return to_text(spec, 2);
 }
 

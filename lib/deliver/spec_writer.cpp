@@ -72,11 +72,13 @@ void edit_own_shm(const Plan& plan, Spec& spec) {
       is_bind(spec["mounts"][*position]))
     return;
   Json mount = spec["mounts"][*position];
-  for (Json& option : mount["options"]) {
-    if (plan.shm_bytes && option.get<std::string>().starts_with("size="))
-      option = "size=" + std::to_string(plan.shm_bytes->value);
+  auto options = value_at<Strings>(mount, "options");
+  if (plan.shm_bytes) {
+    std::erase_if(options, [](const std::string& option) { return option.starts_with("size="); });
+    options.push_back("size=" + std::to_string(plan.shm_bytes->value));
   }
-  if (plan.shm_huge_pages) mount["options"].push_back("huge=within_size");
+  if (plan.shm_huge_pages) options.emplace_back("huge=within_size");
+  mount["options"] = options;
   spec.replace("mounts", *position, std::move(mount));
 }
 

@@ -55,15 +55,23 @@ Container::Network read_network(const Json& namespaces) {
 void read_seccomp(const Json& seccomp, Container& container) {
   // A filter that allows by default needs no rule, and libseccomp rejects a rule that repeats the default.
   const std::string otherwise = text_at(seccomp, "defaultAction");
-  container.has_seccomp_filter =
-      !otherwise.empty() && otherwise != "SCMP_ACT_ALLOW" && otherwise != "SCMP_ACT_LOG";
+  if (otherwise.empty() || otherwise == "SCMP_ACT_ALLOW" || otherwise == "SCMP_ACT_LOG") return;
   for (const Json& rule : at(seccomp, "syscalls")) {
+    const bool allows = at(rule, "action") == "SCMP_ACT_ALLOW" && at(rule, "args").empty();
     for (const Json& name : at(rule, "names")) {
       if (!name.is_string()) throw WrongType("linux/seccomp/syscalls", "names must be strings");
       const auto& call = name.get_ref<const std::string&>();
-      if (contains(kNumaSyscalls, call)) container.filtered_numa_syscalls.push_back(call);
+      if (!SyscallFilter::is_of_interest(call)) continue;
+      container.syscalls.named.push_back(call);
+      if (allows) container.syscalls.allowed.push_back(call);
     }
   }
+}
+
+Container::Engine read_engine(const Json& annotations) {
+  const Json& manager = at(annotations, "io.container.manager");
+  if (manager == "libpod") return Container::Engine::podman;
+  return manager == "cri-o" ? Container::Engine::crio : Container::Engine::other;
 }
 
 void read_limits(const Json& resources, Container& container) {
@@ -106,6 +114,17 @@ std::vector<Node> character_devices(const Spec& spec) {
   return nodes;
 }
 
+std::vector<Node> devices_with_own_rule(const Spec& spec) {
+  std::vector<Node> nodes = character_devices(spec);
+  std::erase_if(nodes, [&](const Node& node) {
+    return !has(spec["linux/resources/devices"], [&](const Json& rule) {
+      return at(rule, "allow") == true && at(rule, "major") == node.number.major &&
+             at(rule, "minor") == node.number.minor;
+    });
+  });
+  return nodes;
+}
+
 std::string rootfs_path(const Spec& spec, const std::string& bundle) {
   return from_bundle(bundle, text_at(spec.document(), "root/path"));
 }
@@ -114,7 +133,7 @@ Environment variables_of(const Spec& spec) { return {value_at<Strings>(spec.docu
 
 Container read_container(const Spec& spec, const std::string& bundle) {
   require_shape(spec);
-  Container container{.has_spec = true};
+  Container container{.has_spec = true, .engine = read_engine(spec["annotations"])};
   read_process(spec["process"], container);
   read_seccomp(spec["linux/seccomp"], container);
   read_limits(spec["linux/resources"], container);

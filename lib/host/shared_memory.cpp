@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "base/size.hpp"
 #include "host/container.hpp"
 #include "oci/spec.hpp"
@@ -17,11 +19,15 @@ std::string owner_id(const std::string& source) {
   return grandparent == "sandboxes" ? parent : "";
 }
 
-bool is_made_for(const Container& container, const std::string& source) {
+bool is_made_for(const Spec& spec, const Container& container, const std::string& source) {
   constexpr std::size_t kIdLength = 64;
   const std::string id = owner_id(source);
   if (id.size() != kIdLength || !source.starts_with('/')) return false;
   if (container.pod && !container.pod->sandbox_id.empty()) return id == container.pod->sandbox_id;
+  // A Podman pod's is its infra container's. Without a network of its own, nothing else has that id.
+  if (container.engine == Container::Engine::podman && source.ends_with("/userdata/shm") &&
+      !at(spec["annotations"], "io.kubernetes.cri-o.SandboxID").is_null())
+    return true;
   // Engines keep a container's other files, such as its hostname, under the same id.
   return has(container.volumes, [&](const Volume& volume) {
     return volume.source != source && volume.source.find("/" + id + "/") != std::string::npos;
@@ -47,15 +53,18 @@ SharedMemory read_shared_memory(const Spec& spec, const Container& container) {
   const Json& mount = spec["mounts"][*position];
   const auto options = value_at<Strings>(mount, "options");
   if (text_at(mount, "type") == "tmpfs" && !is_bind(mount)) {
-    SharedMemory shm{SharedMemory::Kind::own_tmpfs};
+    const auto memory = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+    SharedMemory shm{.kind = SharedMemory::Kind::own_tmpfs, .bytes = memory / 2};  // The kernel's default.
     for (const std::string& option : options) {
       shm.has_huge_option |= option.starts_with("huge=");
-      if (option.starts_with("size=")) shm.bytes = parse_size(option.substr(5)).value_or(Size{}).bytes_of(0);
+      if (option.starts_with("size="))
+        shm.bytes = parse_size(option.substr(5)).value_or(Size{}).bytes_of(memory);
     }
+    if (shm.bytes == 0) shm.bytes = UINT64_MAX;  // It has no limit.
     return shm;
   }
   const std::string source = text_at(mount, "source");
-  const auto bytes = is_made_for(container, source) ? bytes_of_tmpfs_at(source) : std::nullopt;
+  const auto bytes = is_made_for(spec, container, source) ? bytes_of_tmpfs_at(source) : std::nullopt;
   return bytes ? SharedMemory{SharedMemory::Kind::engine_bind, source, *bytes} : SharedMemory{};
 }
 

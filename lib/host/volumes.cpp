@@ -28,7 +28,6 @@ class MountTable {
     });
   }
 
- private:
   [[nodiscard]] std::string after_links(const std::string& path) const {
     constexpr int kMostLinks = 255;  // As in runc, which refuses the container after that.
     const Strings first = split(path, "/");
@@ -54,10 +53,22 @@ class MountTable {
     return resolved;
   }
 
+ private:
   std::vector<Volume> mounts_;  // The first is the root filesystem.
 };
 
 }  // namespace
+
+Strings read_foreign_paths(const Container& container) {
+  const MountTable table(container);
+  Strings foreign;
+  for (const std::string path : kPlacesForDriver) {
+    const std::string real = table.after_links(path);
+    if (!table.mount_of(real).destination.empty() || (path == "/usr" && real != path))
+      foreign.push_back(path);
+  }
+  return foreign;
+}
 
 void leave_nodes_to_volumes(const Container& container, std::vector<Node>& nodes) {
   if (nodes.empty() || !has(container.volumes, std::mem_fn(&Volume::is_bind))) return;

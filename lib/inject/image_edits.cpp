@@ -69,14 +69,22 @@ CacheWork read_cache_work(const ImageEdits& edits, Strings mounted, LiveContaine
 }
 
 // The copy needs a name only until it is mounted.
-void cover_kernel_file(const GeneratedFile& file, const LiveContainer& container) {
+void cover_with_copy(const GeneratedFile& file, const Fd& covered, const LiveContainer& container) {
   const std::string name = ".accel-" + file_name(file.path);
   const auto& dev = container.own_dev();
-  const Fd covered = container.rootfs().find(file.path, Tree::Reach::no_symlinks);
   if (!dev || !covered) return;
   dev->write("/" + name, file.content);
   attach_mount(clone_mount(dev->find("/" + name)), covered, file.path);
   ::unlinkat(dev->directory().get(), name.c_str(), 0);
+}
+
+// There is no private directory on this route, so a file is written if the image has none, and else covered.
+void add_file(const GeneratedFile& file, const LiveContainer& container, ImageChanges& changes) {
+  const Tree& root = container.rootfs();
+  const Fd present =
+      root.find(file.path, hides_kernel_file(file) ? Tree::Reach::no_symlinks : Tree::Reach::own_mount);
+  if (present || hides_kernel_file(file)) return cover_with_copy(file, present, container);
+  changes.files[file.path] = file.content;
 }
 
 void set_folder_mode(const std::string& path, std::uint32_t mode, const LiveContainer& container) {
@@ -96,40 +104,38 @@ bool is_images_own_file(const std::string& path, const Tree& rootfs) {
          S_ISREG(found.st_mode) && found.st_size > 0;
 }
 
-void make_links(const std::vector<Symlink>& links, const LiveContainer& container) {
-  for (const Symlink& link : links) {
-    if (link.path.starts_with("/dev/")) {
-      link_devices({link}, container);
-    } else if (!is_images_own_file(link.path, container.rootfs())) {
-      link_if_possible({link}, container.rootfs(), container);
-    } else if (container.rootfs().find(link.path, Tree::Reach::own_mount)) {
-      container.warn(Problem::warning("the image's own {} stays, in place of a link to the host's {}",
-                                      excerpt(link.path), excerpt(link.target))
-                         .with_remedy("remove it from the image"));
-    }
+void add_link(const Symlink& link, const LiveContainer& container, ImageChanges& changes) {
+  if (link.path.starts_with("/dev/")) {
+    changes.device_links.push_back(link);
+  } else if (!is_images_own_file(link.path, container.rootfs())) {
+    const std::string source =
+        link.target.starts_with('/') ? link.target : parent_path(link.path) + "/" + link.target;
+    changes.links.push_back({link.path, link.target, source});
+  } else if (container.rootfs().find(link.path, Tree::Reach::own_mount)) {
+    container.warn(Problem::warning("the image's own {} stays, in place of a link to the host's {}",
+                                    excerpt(link.path), excerpt(link.target))
+                       .with_remedy("remove it from the image"));
   }
 }
 
 }  // namespace
 
 void apply_image_edits(const ImageEdits& edits, const Strings& mount_points, LiveContainer& container) {
-  const CacheWork cache = read_cache_work(edits, mount_points, container);
-  for (const GeneratedFile& file : edits.files) {
-    if (hides_kernel_file(file)) cover_kernel_file(file, container);
-  }
-  keep_only_dac_override();
-  for (const std::string& path : edits.device_folders) set_folder_mode(path, edits.folder_mode, container);
-  make_links(edits.links, container);
-  make_links(cache.links, container);
+  CacheWork cache = read_cache_work(edits, mount_points, container);
+  ImageChanges changes{.replaces_links = true};
+  for (const GeneratedFile& file : edits.files) add_file(file, container, changes);
+  if (const auto for_musl = cache.loader_files.extract(musl_path_file()))
+    add_file({for_musl.key(), for_musl.mapped()}, container, changes);
+  changes.files.merge(cache.loader_files);
+  for (const Symlink& link : edits.links) add_link(link, container, changes);
+  for (const Symlink& link : cache.links) add_link(link, container, changes);
   try {
-    for (const GeneratedFile& file : edits.files) {
-      if (!hides_kernel_file(file)) container.rootfs().write(file.path, file.content);
-    }
-    write_loader_files(cache.loader_files, container);
+    change_image(changes, container);
   } catch (const SystemError& error) {
     if (error.code != EROFS && error.code != EXDEV) throw;
     container.warn(error.as_warning());
   }
+  for (const std::string& path : edits.device_folders) set_folder_mode(path, edits.folder_mode, container);
 }
 
 }  // namespace accel

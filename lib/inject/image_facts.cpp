@@ -11,8 +11,8 @@ namespace {
 constexpr std::size_t kMostLookups = 128;
 
 // An empty file is a mount point that some runtime left behind in a committed image.
-bool is_occupied(const Tree& rootfs, const std::string& path) {
-  const Fd file = rootfs.find(path);
+bool is_occupied(const Tree& rootfs, const std::string& path, Tree::Reach reach = Tree::Reach::anywhere) {
+  const Fd file = rootfs.find(path, reach);
   return file && !(S_ISREG(status(file).st_mode) && status(file).st_size == 0);
 }
 
@@ -60,21 +60,78 @@ void read_c_library(const Tree& rootfs, ImageFacts& facts) {
   }
 }
 
-// One listing is much faster than a lookup of each name in a new overlay.
-void read_library_directory(const std::string& path, const std::set<std::string, std::less<>>& ours,
+using Names = std::set<std::string, std::less<>>;
+
+std::string_view stem_of(std::string_view name) { return name.substr(0, name.find(".so")); }
+
+// One listing is much faster than a lookup of each name in a new overlay. `stems` are those of the libraries
+// that this start or an earlier one links.
+void read_library_directory(const std::string& path, const Names& ours, const Names& stems,
                             const Tree& rootfs, ImageFacts& facts) {
   const Fd directory = rootfs.find(path);
   for (const std::string& name :
-       rootfs.list(path, [&](std::string_view listed) { return ours.contains(listed); })) {
-    // A link of the image's own, such as libcuda.so -> libcuda.so.1, will lead to our file.
+       rootfs.list(path, [&](std::string_view listed) { return stems.contains(stem_of(listed)); })) {
     const std::string target = link_target(name, directory.get()).value_or("");
+    if (is_our_target(target) && !ours.contains(name)) facts.stale_links.push_back(path + "/" + name);
+    if (is_our_target(target) || !ours.contains(name)) continue;
+    // A link of the image's own, such as libcuda.so -> libcuda.so.1, will lead to our file.
     const bool will_work = ours.contains(target) && target.size() > name.size();
     if (will_work || is_occupied(rootfs, path + "/" + name)) facts.occupied.insert(path + "/" + name);
   }
 }
 
-void read_usual_directories(const Steps& steps, const Tree& rootfs, ImageFacts& facts) {
-  std::set<std::string, std::less<>> names;
+// Firmware and X modules have the version in their paths. The stale libraries show which version that was.
+void add_stale_data_links(const Driver& driver, ImageFacts& facts) {
+  std::set<std::string> versions;
+  for (const std::string& path : facts.stale_links) {
+    const std::size_t suffix = path.rfind(".so.");
+    if (suffix != std::string::npos && versions.size() < kMostLookups)
+      versions.insert(path.substr(suffix + 4));
+  }
+  for (const DriverFile& file : driver.files) {
+    for (const std::string& path : file.image_paths) {
+      const std::size_t at = driver.version.empty() ? std::string::npos : path.find(driver.version);
+      for (const std::string& old : at == std::string::npos ? std::set<std::string>{} : versions)
+        facts.stale_links.push_back(std::string(path).replace(at, driver.version.size(), old));
+    }
+  }
+}
+
+// A library on a volume is the user's choice, and so is a driver that is newer than the host's.
+void read_rivals(const Steps& steps, const Driver& driver, const LinkerCache& cache, const Tree& rootfs,
+                 ImageFacts& facts) {
+  Names names;
+  for (const DriverFile& file : driver.files) {
+    if (file.kind == DriverFile::Kind::library) names.insert(file.names.begin(), file.names.end());
+  }
+  std::size_t lookups = 0;
+  const auto add = [&](const std::string& path, std::set<std::string>& rivals) {
+    if (!is_private_path(path) && ++lookups <= kMostLookups &&
+        is_occupied(rootfs, path, Tree::Reach::own_mount))
+      rivals.insert(path);
+  };
+  for (const CacheEntry& entry : cache.entries) {
+    if (entry.flags != kPlatform.cache_flags || !names.contains(entry.name)) continue;
+    if (!contains(system_library_directories(), parent_path(entry.path)))
+      add(std::string(entry.path), facts.cached_rivals);
+  }
+  const auto newer = facts.newer_driver.find(driver.vendor);
+  const bool has_newer =
+      newer != facts.newer_driver.end() && compare_versions(newer->second.version, driver.version) > 0;
+  for (const std::string& directory : steps.library_path) {
+    if (!directory.starts_with('/') || ++lookups > kMostLookups) continue;
+    if (has_newer && driver.forward_compatibility &&
+        is_at_or_below(directory, driver.forward_compatibility->directory))
+      continue;
+    for (const std::string& name :
+         rootfs.list(directory, [&](std::string_view n) { return names.contains(n); }))
+      add(directory + "/" + name, facts.searched_rivals);
+  }
+}
+
+void read_usual_directories(const Steps& steps, const LinkerCache& cache, const Tree& rootfs,
+                            ImageFacts& facts) {
+  Names names;
   bool has_32_bit = false;
   for (const Driver& driver : steps.drivers) {
     for (const DriverFile& file : driver.files) {
@@ -84,12 +141,17 @@ void read_usual_directories(const Steps& steps, const Tree& rootfs, ImageFacts& 
   }
   for (const auto& newer : facts.newer_driver)
     names.insert(newer.second.names.begin(), newer.second.names.end());
+  Names stems;
+  for (const std::string& name : names) stems.emplace(stem_of(name));
+  for (const CacheEntry& entry : cache.entries) {
+    if (is_private_path(entry.path)) stems.emplace(stem_of(entry.name));
+  }
   read_c_library(rootfs, facts);
-  read_library_directory(facts.library_directory, names, rootfs, facts);
+  read_library_directory(facts.library_directory, names, stems, rootfs, facts);
   for (const std::string& directory : has_32_bit ? possible_32_bit_directories() : Strings{}) {
     if (!facts.library_directory_32.empty() || !rootfs.find(directory)) continue;
     facts.library_directory_32 = directory;
-    read_library_directory(directory, names, rootfs, facts);
+    read_library_directory(directory, names, stems, rootfs, facts);
   }
   facts.has_nix_store = static_cast<bool>(rootfs.find("/nix/store"));
   if (facts.has_nix_store && rootfs.find(kNixDriverDirectory)) facts.occupied.insert(kNixDriverDirectory);
@@ -150,6 +212,7 @@ ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const 
                                                   : std::nullopt) {
       facts.newer_driver[driver.vendor] = std::move(*newer);
     }
+    if (driver.library_prefixes.empty()) read_rivals(steps, driver, cache, rootfs, facts);
     for (const DriverFile& file : driver.files) {
       for (const std::string& path : candidate_paths(file)) {
         if (is_occupied(rootfs, path)) {
@@ -163,7 +226,8 @@ ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const 
   for (const GeneratedFile& file : steps.files) {
     if (!file.library.empty() && is_occupied(rootfs, file.path)) facts.occupied.insert(file.path);
   }
-  read_usual_directories(steps, rootfs, facts);
+  read_usual_directories(steps, cache, rootfs, facts);
+  for (const Driver& driver : steps.drivers) add_stale_data_links(driver, facts);
   return facts;
 }
 

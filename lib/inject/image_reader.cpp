@@ -31,6 +31,9 @@ Reply encode_report(const ImageReport& report) {
   for (const auto& [vendor, path] : report.facts.own_library) append(reply, {"rival", vendor, path});
   for (const std::string& name : report.facts.libraries) append(reply, {"library", name, ""});
   for (const std::string& path : report.facts.occupied) append(reply, {"occupied", path, ""});
+  for (const std::string& path : report.facts.cached_rivals) append(reply, {"cached rival", path, ""});
+  for (const std::string& path : report.facts.searched_rivals) append(reply, {"searched rival", path, ""});
+  for (const std::string& path : report.facts.stale_links) append(reply, {"stale", path, ""});
   for (const auto& [vendor, driver] : report.facts.newer_driver) {
     append(reply, {"driver", vendor, driver.version});
     for (const std::string& name : driver.names) append(reply, {"driver library", vendor, name});
@@ -58,6 +61,12 @@ ImageReport decode_report(const Reply& reply) {
       facts.libraries.insert(key);
     } else if (kind == "occupied") {
       facts.occupied.insert(key);
+    } else if (kind == "cached rival" && is_library_name(file_name(key))) {
+      facts.cached_rivals.insert(key);
+    } else if (kind == "searched rival" && is_library_name(file_name(key))) {
+      facts.searched_rivals.insert(key);
+    } else if (kind == "stale") {
+      facts.stale_links.push_back(key);
     } else if (kind == "driver") {
       facts.newer_driver[key].version = value;
     } else if (kind == "driver library" && is_library_name(value)) {

@@ -1,10 +1,12 @@
 #include "inject/image_writer.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "base/text.hpp"
 #include "inject/loader_files.hpp"
 #include "sys/error.hpp"
+#include "sys/file.hpp"
 #include "sys/mount.hpp"
 #include "sys/replace.hpp"
 
@@ -32,6 +34,60 @@ void TreeWriter::attach(const std::string& path, const Fd& mount) {
   attach_mount_in(mount, parent, name);
 }
 
+bool is_our_target(std::string_view target) {
+  while (target.starts_with("../../")) target.remove_prefix(3);
+  return is_private_path(target.substr(target.starts_with("../") ? 2 : 0));
+}
+
+namespace {
+
+using Reach = Tree::Reach;
+
+// Neither lookup lets a link of the image lead to /proc, whose files are not masked yet.
+void cover(const ImageLink& link, const Fd& directory, const LiveContainer& container) try {
+  const Tree& root = container.rootfs();
+  Fd source = root.find(link.source, Reach::no_symlinks);
+  if (!source) source = root.find(link.source, Reach::own_mount);
+  if (!source) throw SystemError("cover the image's " + excerpt(link.path), ENOENT);
+  const Fd present = root.find(link.path);
+  if (present && is_same_file(status(present), status(source))) return;
+  attach_mount_in(clone_mount(source), directory.get(), file_name(link.path));
+} catch (const SystemError& error) {
+  container.warn(error.as_warning());
+}
+
+// Returns the links that are still to be made.
+std::vector<Symlink> cover_taken_paths(const ImageChanges& changes, const LiveContainer& container) {
+  const Tree& root = container.rootfs();
+  std::map<std::string, Fd> directories;
+  std::vector<Symlink> unmade;
+  for (const ImageLink& link : changes.links) {
+    const std::string parent = parent_path(link.path);
+    if (!directories.contains(parent)) directories[parent] = root.find(parent + "/.", Reach::own_mount);
+    const Fd& directory = directories[parent];
+    const std::string name = file_name(link.path);
+    struct stat found {};
+    const bool is_taken =
+        directory && ::fstatat(directory.get(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW) == 0;
+    const auto target = is_taken ? link_target(name, directory.get()) : std::nullopt;
+    if (target == link.target) continue;
+    if (!is_taken || (target && (changes.replaces_links || is_our_target(*target)))) {
+      unmade.push_back({link.path, link.target});
+    } else if (target || root.find(link.path, Reach::own_mount)) {  // A file that the user mounted stays.
+      cover(link, directory, container);
+    }
+  }
+  return unmade;
+}
+
+void remove_stale_link(const std::string& path, const Tree& root) {
+  const Fd directory = root.find(parent_path(path) + "/.", Reach::own_mount);
+  const std::string name = file_name(path);
+  if (directory && is_our_target(link_target(name, directory.get()).value_or("")))
+    ::unlinkat(directory.get(), name.c_str(), 0);
+}
+
+// Engines put a tmpfs on /run for systemd and for read-only containers. The daemons' sockets belong there.
 void link_in_own_tmpfs(const Symlink& link, const LiveContainer& container) try {
   if (!link.path.starts_with("/run/") && !link.path.starts_with("/var/run/")) return;
   if (const auto place = container.find_in_own_tmpfs(link.path))
@@ -40,6 +96,7 @@ void link_in_own_tmpfs(const Symlink& link, const LiveContainer& container) try 
   container.warn(error.as_warning());
 }
 
+// A link that cannot be made is only a warning, because most containers need none of them.
 void link_if_possible(const std::vector<Symlink>& links, const Tree& root, const LiveContainer& container) {
   TreeWriter writer(root);
   for (const Symlink& link : links) {
@@ -53,24 +110,37 @@ void link_if_possible(const std::vector<Symlink>& links, const Tree& root, const
   }
 }
 
+// Nothing is made in a /dev that the container shares.
 void link_devices(std::vector<Symlink> links, const LiveContainer& container) {
-  const auto& dev = container.own_dev();
   for (Symlink& link : links) link.path = below_dev(link.path);
-  if (dev) link_if_possible(links, *dev, container);
+  if (const auto& dev = container.own_dev()) link_if_possible(links, *dev, container);
 }
 
-void write_loader_files(const std::map<std::string, std::string>& contents, const LiveContainer& container) {
-  for (const std::string& path : loader_file_paths()) {
-    if (!contents.contains(path)) continue;
+void write_files(const std::map<std::string, std::string>& files, const LiveContainer& container) {
+  for (const auto& [path, content] : files) {
     try {
-      container.rootfs().write(path, contents.at(path));
+      container.rootfs().write(path, content);
     } catch (const SystemError& error) {
-      if (!is_for_ldconfig(path)) throw;
-      container.warn(
-          error.as_warning().with_suffix(", so running ldconfig in the container will hide the driver"));
-      return;  // ldconfig's files come last, and one is useless without the other.
+      if (path == kLinkerCachePath) throw;  // Without it no program finds the driver.
+      container.warn(error.as_warning());
     }
   }
+}
+
+}  // namespace
+
+void change_image(const ImageChanges& changes, const LiveContainer& container) {
+  const auto unmade =
+      changes.may_write_rootfs ? cover_taken_paths(changes, container) : std::vector<Symlink>{};
+  keep_only_dac_override();
+  link_devices(changes.device_links, container);
+  if (!changes.may_write_rootfs) {
+    for (const ImageLink& link : changes.links) link_in_own_tmpfs({link.path, link.target}, container);
+    return;
+  }
+  for (const std::string& path : changes.stale_links) remove_stale_link(path, container.rootfs());
+  link_if_possible(unmade, container.rootfs(), container);
+  write_files(changes.files, container);
 }
 
 }  // namespace accel

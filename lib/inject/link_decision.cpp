@@ -41,18 +41,28 @@ class Decision {
 
   Links decide() {
     for (const Driver& driver : steps_.drivers) link_driver(driver);
-    // These files describe this container, so they replace what an earlier one left in a committed image.
+    // These files describe this container, so they cover the image's own.
     for (const GeneratedFile& file : steps_.files) {
       const bool is_useless = !file.library.empty() && (!linked_.contains("lib/" + file.library) ||
                                                         image_.occupied.contains(file.path));
-      if (!hides_kernel_file(file) && !is_useless)
-        links_.in_image.push_back({file.path, inside(generated_path(file))});
+      if (!hides_kernel_file(file) && !is_useless) links_.in_image.push_back(link_to_generated(file, steps_));
     }
-    if (image_.has_nix_store && !links_.libraries.empty()) link_if_free(kNixDriverDirectory, "lib");
+    if (image_.has_nix_store && !links_.libraries.empty())
+      link_if_free(kNixDriverDirectory, "lib", inside("lib"));
+    if (!covered_.empty()) {
+      links_.warnings.push_back(
+          Problem::warning("the host's driver covers the image's own {}", excerpt(join(covered_, ", ")))
+              .with_remedy("to silence this, take that out of the image or off LD_LIBRARY_PATH"));
+    }
     return std::move(links_);
   }
 
  private:
+  struct Place {
+    std::string path;    // In the private directory.
+    std::string source;  // The real file.
+  };
+
   [[nodiscard]] std::string inside(const std::string& path) const { return steps_.directory + "/" + path; }
 
   void link_driver(const Driver& driver) {
@@ -63,14 +73,7 @@ class Decision {
                            driver.vendor, excerpt(rival->second)));
       return;
     }
-    const auto newer = image_.newer_driver.find(driver.vendor);
-    const auto& compatibility = driver.forward_compatibility;
-    if (compatibility && newer != image_.newer_driver.end() &&
-        is_newer_and_fits(newer->second, compatibility->host_version)) {
-      for (const std::string& name : newer->second.names) {
-        link_library("lib/", name, compatibility->directory + "/" + name);
-      }
-    }
+    link_newer_driver(driver);
     const auto too_new = find_too_new(driver, image_);
     Strings lost;
     std::string newest;
@@ -90,47 +93,81 @@ class Decision {
                                   .with_remedy("if the job needs them, use a newer image"));
   }
 
-  void link_if_free(const std::string& image_path, const std::string& private_path) {
-    if (!image_.occupied.contains(image_path)) links_.in_image.push_back({image_path, inside(private_path)});
+  void link_newer_driver(const Driver& driver) {
+    const auto& where = driver.forward_compatibility;
+    if (!where) return;
+    const auto newer = image_.newer_driver.find(driver.vendor);
+    const bool wins =
+        newer != image_.newer_driver.end() && is_newer_and_fits(newer->second, where->host_version);
+    if (!where->refusal.empty() &&
+        (!wins || compare_versions(newer->second.version, where->least_version) < 0))
+      throw Error("{}", where->refusal);
+    for (const std::string& name : wins ? newer->second.names : Strings{})
+      link_library("lib/", name, where->directory + "/" + name);
+  }
+
+  void link_if_free(const std::string& image_path, const std::string& private_path,
+                    const std::string& source) {
+    if (!image_.occupied.contains(image_path))
+      links_.in_image.push_back({image_path, inside(private_path), source});
   }
 
   void link_file(const DriverFile& file, const std::string& point) {
-    const std::string mounted = inside(point);
-    std::string path = point;  // Data is used where it is mounted.
+    Place place{point, inside(point)};  // Data is used where it is mounted.
     if (file.kind == Kind::tool) {
-      path = "bin/" + file.names.front();
-      links_.in_private_directory.push_back({path, mounted});
+      place.path = "bin/" + file.names.front();
+      links_.in_private_directory.push_back({place.path, place.source});
     } else if (file.kind != Kind::data) {
       std::string directory = file.kind == Kind::library32 ? "lib32/" : "lib/";
       if (file.kind == Kind::dependency) directory = "deps/";
-      path = directory + file.names.front();
       // Where a newer driver has taken the SONAME, the other names must not lead to the older file.
-      const bool is_outranked = linked_.contains(path);
+      const bool is_outranked = linked_.contains(directory + file.names.front());
+      place = link_library(directory, file.names.front(), place.source);
       for (const std::string& name : file.names) {
-        if (!is_outranked || name != file_name(mounted)) {
-          link_library(directory, name, is_outranked ? inside(path) : mounted);
-        }
+        if (!is_outranked || name != file_name(point)) link_library(directory, name, place.source);
       }
     }
     for (const std::string& candidate : candidate_paths(file)) {
-      if (image_.occupied.contains(candidate)) continue;
-      links_.in_image.push_back({candidate, inside(path)});
+      if (image_.occupied.contains(candidate) && !file.is_of_one_version) continue;
+      if (image_.occupied.contains(candidate)) covered_.push_back(candidate);
+      links_.in_image.push_back({candidate, inside(place.path), place.source});
       if (file.kind == Kind::tool) break;
     }
   }
 
-  void link_library(const std::string& directory, const std::string& name, const std::string& target) {
-    if (!linked_.insert(directory + name).second) return;
-    links_.in_private_directory.push_back({directory + name, target});
-    links_.libraries.push_back({inside(directory + name), directory == "lib32/", directory == "deps/"});
-    // Linkers, and programs that list directories, never read the linker cache.
-    const std::string& usual = directory == "lib/" ? image_.library_directory : image_.library_directory_32;
-    if (directory != "deps/" && !usual.empty()) link_if_free(usual + "/" + name, directory + name);
+  // Says whether there were any.
+  bool cover_rivals(const std::set<std::string>& rivals, const std::string& name, const std::string& source) {
+    const std::size_t before = links_.in_image.size();
+    for (const std::string& path : rivals) {
+      if (file_name(path) == name && path != source) links_.in_image.push_back({path, source, source});
+    }
+    return links_.in_image.size() > before;
+  }
+
+  // The first library to ask for a name gets it.
+  Place link_library(const std::string& directory, const std::string& name, const std::string& source) {
+    if (linked_.contains(directory + name)) return linked_.at(directory + name);
+    const bool may_cover = directory == "lib/" && steps_.may_write_rootfs;
+    if (may_cover && cover_rivals(image_.searched_rivals, name, source))
+      covered_.push_back(links_.in_image.back().path);
+    // The loader tries only the first entry of a name. Ours would dangle in a committed image, and hide the
+    // image's own library. So that library is covered, and ours stays where ldconfig does not look.
+    const bool is_unlisted = may_cover && cover_rivals(image_.cached_rivals, name, source);
+    const std::string path = (is_unlisted ? "unlisted/" : directory) + name;
+    links_.in_private_directory.push_back({path, source});
+    if (!is_unlisted) {
+      links_.libraries.push_back({inside(path), directory == "lib32/", directory == "deps/"});
+      // Linkers, and programs that list directories, never read the linker cache.
+      const std::string& usual = directory == "lib/" ? image_.library_directory : image_.library_directory_32;
+      if (directory != "deps/" && !usual.empty()) link_if_free(usual + "/" + name, path, source);
+    }
+    return linked_[directory + name] = {path, source};
   }
 
   const Steps& steps_;
   const ImageFacts& image_;
-  std::set<std::string> linked_;
+  std::map<std::string, Place> linked_;  // By the usual path in the private directory.
+  Strings covered_;
   Links links_;
 };
 
@@ -152,6 +189,14 @@ Strings candidate_paths(const DriverFile& file) {
     return {"/usr/bin/" + file.names.front(), "/usr/local/bin/" + file.names.front()};
   }
   return file.image_paths;
+}
+
+// The vendors' runtimes write these paths in a committed image, and follow no absolute link to do so. They
+// can follow this one, because the private directory's mount point is committed too.
+ImageLink link_to_generated(const GeneratedFile& file, const Steps& steps) {
+  const std::string source = steps.directory + "/" + generated_path(file);
+  const Strings up(split(file.path, "/").size() - 1, "..");
+  return {file.path, join(up, "/") + source, source};
 }
 
 Links decide_links(const Steps& steps, const ImageFacts& image) { return Decision(steps, image).decide(); }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/problem.hpp"
+#include "inject/image_writer.hpp"
 #include "model/steps.hpp"
 
 // Decides which of the mounted files an image gets to see, and where. It does no I/O.
@@ -26,6 +27,11 @@ struct ImageFacts {
   std::string library_directory_32;  // Empty if it has none.
   bool has_nix_store = false;
   std::set<std::string> occupied;  // The paths where we would make a link, but the image has a file.
+  // The image's libraries with the names of ours: those that its linker cache lists outside the system's
+  // directories, and those on LD_LIBRARY_PATH.
+  std::set<std::string> cached_rivals;
+  std::set<std::string> searched_rivals;
+  Strings stale_links;  // Ours, from a start with another driver.
 };
 
 // A link that the linker cache must list under its file name.
@@ -37,7 +43,7 @@ struct LinkedLibrary {
 
 struct Links {
   std::vector<Symlink> in_private_directory;  // Relative to it.
-  std::vector<Symlink> in_image;
+  std::vector<ImageLink> in_image;
   std::vector<LinkedLibrary> libraries;
   Problems warnings;
 };
@@ -57,7 +63,8 @@ inline constexpr const char* kNixDriverDirectory = "/run/opengl-driver/lib";
 Strings candidate_paths(const DriverFile& file);
 
 // Relative to the private directory.
-inline std::string generated_path(const GeneratedFile& file) { return "generated/" + file_name(file.path); }
+inline std::string generated_path(const GeneratedFile& file) { return file_name(file.path); }
+ImageLink link_to_generated(const GeneratedFile& file, const Steps& steps);
 inline bool hides_kernel_file(const GeneratedFile& file) { return file.path.starts_with("/proc/"); }
 
 }  // namespace accel

@@ -50,6 +50,12 @@ std::optional<LiveContainer::Place> LiveContainer::find_in_own_tmpfs(const std::
   return Place{Tree(std::move(directory)), path.substr(top.size())};
 }
 
+Strings LiveContainer::foreign_paths() const {
+  const bool has_plain_usr =
+      rootfs_.find("/usr", Tree::Reach::own_mount) && rootfs_.find("/usr", Tree::Reach::no_symlinks);
+  return has_plain_usr ? Strings{} : Strings{"/usr"};
+}
+
 bool LiveContainer::has_entered_rootfs() const {
   const auto current = status(fmt::format("/proc/{}/root", pid()));
   return current && is_same_file(*current, status(rootfs_.directory()));

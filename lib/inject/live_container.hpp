@@ -48,6 +48,9 @@ class LiveContainer : public LiveProcess {
   // Empty unless /dev is a tmpfs of the container's own, in which we may create things.
   [[nodiscard]] const std::optional<Tree>& own_dev() const { return own_dev_; }
 
+  // For a container without a spec. See Container::foreign_paths.
+  [[nodiscard]] Strings foreign_paths() const;
+
   struct Place {
     Tree tree;
     std::string path;  // Inside `tree`.

@@ -46,7 +46,7 @@ std::vector<DeviceNumber> nodes_without_rule(const Plan& plan, const LiveOptions
 }
 
 void grow_own_shm(const Plan& plan, const LiveContainer& container) try {
- if (!plan.shm_bytes && !plan.shm_huge_pages) return;
+  if (!plan.shm_bytes && !plan.shm_huge_pages) return;
   const Fd shm = container.rootfs().find("/dev/shm", Reach::no_symlinks);
   for (const Problem& warning : grow_shm(shm, container.own_tmpfs(), plan)) container.warn(warning);
 } catch (const SystemError& error) {
@@ -109,7 +109,7 @@ void mount_private_directory(const std::string& path, const std::string& label,
   const DetachedMount tmpfs{path, new_tmpfs(label)};
   if (path == kPrivateDirectoryInDev) {
     attach(tmpfs, require_own_dev(container, path), below_dev(path));
-  } else if (link_target(file_name(path), container.rootfs().directory().get())) {
+  } else if (link_target(file_name(path), container.rootfs().find(parent_path(path) + "/.").get())) {
     refuse_link_at(path);
   } else {
     attach(tmpfs, container.rootfs(), path);

@@ -11,17 +11,15 @@ using Contents = std::map<std::string, std::string>;
 constexpr const char* kLdconfigFile = "/etc/ld.so.conf";
 constexpr const char* kOurLdconfigFile = "/etc/ld.so.conf.d/000-accel.conf";
 constexpr const char* kOurLastLdconfigFile = "/etc/ld.so.conf.d/zzz-accel.conf";
-constexpr const char* kUsualInclude = "include /etc/ld.so.conf.d/*.conf";
 
 std::string musl_name() { return "ld-musl-" + std::string(kPlatform.machine); }
-std::string musl_path_file() { return "/etc/" + musl_name() + ".path"; }
 
-// An earlier start may have left its entries in the layer, or in a committed image.
-bool is_ours(std::string_view path) {
-  return is_at_or_below(path, kPrivateDirectory) || is_at_or_below(path, kPrivateDirectoryInDev);
+void edit(const std::string& path, const std::string& content, const Tree& rootfs, Contents& edited) {
+  if (rootfs.read(path) != content) edited[path] = content;
 }
 
-std::string merged_cache(const std::vector<LinkedLibrary>& ours, const LinkerCache& images) {
+// An earlier start may have left its entries in the layer, or in a committed image.
+void edit_cache(const std::vector<LinkedLibrary>& ours, const LinkerCache& images, Contents& edited) {
   LinkerCache merged{.hwcaps = images.hwcaps};
   merged.entries.reserve(ours.size() + images.entries.size());
   const auto add_ours = [&](bool dependencies) {
@@ -36,24 +34,18 @@ std::string merged_cache(const std::vector<LinkedLibrary>& ours, const LinkerCac
   std::set<std::string_view> added;
   for (const LinkedLibrary& library : ours) added.insert(library.path);
   for (const CacheEntry& entry : images.entries) {
-    if (!is_ours(entry.path) && !added.contains(entry.path)) merged.entries.push_back(entry);
+    if (!is_private_path(entry.path) && !added.contains(entry.path)) merged.entries.push_back(entry);
   }
   add_ours(true);
-  return serialize_cache(std::move(merged));
+  std::string bytes = serialize_cache(std::move(merged));
+  if (!images.file || bytes != *images.file) edited[kLinkerCachePath] = std::move(bytes);
 }
 
-// ldconfig ranks directories in the order in which it meets them.
-void edit_ldconfig_files(const std::string& directories, const Tree& rootfs, Contents& edited) {
-  if (rootfs.read(kOurLdconfigFile) != directories) edited[kOurLdconfigFile] = directories;
-  const std::string ours = std::string("include ") + kOurLdconfigFile;
-  const std::string text = rootfs.read(kLdconfigFile).value_or("");
-  Strings lines = split(text, "\n");
-  std::erase_if(lines, [](const std::string& line) { return line.starts_with('#'); });
-  if (lines.empty()) {
-    edited[kLdconfigFile] = std::string(kUsualInclude) + "\n" + text;
-  } else if (!contains(Strings{ours, kUsualInclude, "include ld.so.conf.d/*.conf"}, lines.front())) {
-    edited[kLdconfigFile] = ours + "\n" + text;
-  }
+// ldconfig ranks directories in the order in which it meets them. If the image's ld.so.conf includes no
+// directory, ldconfig still finds our links among the system's libraries.
+void edit_ldconfig_file(const char* path, const std::string& directories, const Tree& rootfs,
+                        Contents& edited) {
+  if (rootfs.find(kLdconfigFile)) edit(path, directories, rootfs, edited);
 }
 
 // A dependency must give way to a library that the user installs later. ldconfig ranks the system's
@@ -61,14 +53,7 @@ void edit_ldconfig_files(const std::string& directories, const Tree& rootfs, Con
 void rank_dependencies_last(const std::string& directory, const Tree& rootfs, Contents& edited) {
   Strings directories = system_library_directories();
   std::erase_if(directories, [&](const std::string& system) { return !rootfs.find(system); });
-  const std::string content = join(directories, "\n") + "\n" + directory + "\n";
-  if (rootfs.read(kOurLastLdconfigFile) != content) edited[kOurLastLdconfigFile] = content;
-  const std::string text =
-      edited.contains(kLdconfigFile) ? edited[kLdconfigFile] : rootfs.read(kLdconfigFile).value_or("");
-  if (text.find("ld.so.conf.d/*.conf") == std::string::npos &&
-      text.find(kOurLastLdconfigFile) == std::string::npos) {
-    edited[kLdconfigFile] = fmt::format("{}\ninclude {}\n", text, kOurLastLdconfigFile);
-  }
+  edit_ldconfig_file(kOurLastLdconfigFile, join(directories, "\n") + "\n" + directory + "\n", rootfs, edited);
 }
 
 // musl has no cache, and this file replaces its default directories.
@@ -77,25 +62,25 @@ void edit_musl_path(const Strings& first, const Strings& last, const Tree& rootf
   const auto old = rootfs.read(musl_path_file());
   Strings directories = split(old.value_or("/lib:/usr/local/lib:/usr/lib"), ":\n");
   std::erase_if(directories, [&](const std::string& directory) {
-    return is_ours(directory) || contains(first, directory);
+    return is_private_path(directory) || contains(first, directory);
   });
   directories.insert(directories.begin(), first.begin(), first.end());
   append(directories, last);
-  const std::string text = join(directories, "\n") + "\n";
-  if (old != text) edited[musl_path_file()] = text;
+  edited[musl_path_file()] = join(directories, "\n") + "\n";
 }
 
 }  // namespace
 
-Strings loader_file_paths() {
-  return {kLinkerCachePath, musl_path_file(), kOurLdconfigFile, kOurLastLdconfigFile, kLdconfigFile};
-}
+std::string musl_path_file() { return "/etc/" + musl_name() + ".path"; }
 
-bool is_for_ldconfig(const std::string& path) { return path.starts_with(kLdconfigFile); }
+Strings loader_file_paths() {
+  return {kLinkerCachePath, musl_path_file(), kOurLdconfigFile, kOurLastLdconfigFile};
+}
 
 Contents edit_loader_files(const std::string& private_directory, const std::vector<LinkedLibrary>& ours,
                            const LinkerCache& images, const Tree& rootfs) {
-  Contents edited{{kLinkerCachePath, merged_cache(ours, images)}};
+  Contents edited;
+  edit_cache(ours, images, edited);
   const Strings last = has(ours, std::mem_fn(&LinkedLibrary::is_dependency))
                            ? Strings{private_directory + "/deps"}
                            : Strings{};
@@ -105,14 +90,15 @@ Contents edit_loader_files(const std::string& private_directory, const std::vect
   if (has(ours, [](const LinkedLibrary& library) { return library.is_32_bit; })) {
     directories += private_directory + "/lib32\n";
   }
-  edit_ldconfig_files(directories, rootfs, edited);
+  edit_ldconfig_file(kOurLdconfigFile, directories, rootfs, edited);
   if (!last.empty()) rank_dependencies_last(last.front(), rootfs, edited);
   return edited;
 }
 
 Contents edit_loader_files_for(const std::vector<LinkedLibrary>& libraries, const LinkerCache& images,
                                const Tree& rootfs) {
-  Contents edited{{kLinkerCachePath, merged_cache(libraries, images)}};
+  Contents edited;
+  edit_cache(libraries, images, edited);
   Strings directories;
   for (const LinkedLibrary& library : libraries) {
     if (!contains(directories, parent_path(library.path))) directories.push_back(parent_path(library.path));
@@ -123,7 +109,8 @@ Contents edit_loader_files_for(const std::vector<LinkedLibrary>& libraries, cons
   std::erase_if(directories, [](const std::string& directory) {
     return contains(system_library_directories(), directory);
   });
-  if (!directories.empty()) edit_ldconfig_files(join(directories, "\n") + "\n", rootfs, edited);
+  if (!directories.empty())
+    edit_ldconfig_file(kOurLdconfigFile, join(directories, "\n") + "\n", rootfs, edited);
   return edited;
 }
 

@@ -3,6 +3,7 @@
 #include "base/problem.hpp"
 #include "inject/image_writer.hpp"
 #include "inject/link_decision.hpp"
+#include "inject/loader_files.hpp"
 #include "sys/mount.hpp"
 
 namespace accel {
@@ -81,7 +82,14 @@ void run_file_steps(const Steps& steps, const HostFiles& files, const ImageRepor
   const Tree directory(std::move(mounted));
   attach_all(files, directory);
   for (const GeneratedFile& file : files.generated) directory.write(generated_path(file), file.content);
-  const Links links = decide_links(steps, image.facts);
+  Links links = decide_links(steps, image.facts);
+  auto loader_files = image.loader_files;
+  // An image may have musl's file, and only the linker cache may be replaced.
+  if (const auto for_musl = loader_files.extract(musl_path_file())) {
+    const GeneratedFile file{for_musl.key(), for_musl.mapped()};
+    directory.write(generated_path(file), file.content);
+    links.in_image.push_back(link_to_generated(file, steps));
+  }
   link_all(links.in_private_directory, directory);
   // Before Linux 5.12 the low-level runtime has bound the files read-only, and only our links stay writable.
   if (steps.hook_binds_files || !files.driver_mounts.empty()) {
@@ -89,15 +97,10 @@ void run_file_steps(const Steps& steps, const HostFiles& files, const ImageRepor
   }
   hide_kernel_files(steps, directory, root);
 
-  keep_only_dac_override();  // All that follows changes the image's own directories.
   for (const Problem& warning : links.warnings) container.warn(warning);
-  link_devices(steps.device_links, container);
-  if (!steps.may_write_rootfs) {
-    for (const Symlink& link : links.in_image) link_in_own_tmpfs(link, container);
-    return;
-  }
-  link_if_possible(links.in_image, root, container);
-  write_loader_files(image.loader_files, container);
+  change_image(
+      {links.in_image, steps.device_links, image.facts.stale_links, loader_files, steps.may_write_rootfs},
+      container);
 }
 
 }  // namespace accel

@@ -7,11 +7,9 @@
 #include <vector>
 
 #include "model/inventory.hpp"
+#include "model/syscalls.hpp"
 
 namespace accel {
-
-inline constexpr std::array<std::string_view, 4> kNumaSyscalls{"get_mempolicy", "mbind", "set_mempolicy",
-                                                               "set_mempolicy_home_node"};
 
 // A container's identity in Kubernetes. A name is empty if the engine does not give it.
 struct Pod {
@@ -48,28 +46,32 @@ struct Volume {
   bool is_bind = false;  // Otherwise it is a new filesystem, such as a tmpfs.
 };
 
+inline constexpr std::array kPlacesForDriver{"/usr", "/usr/bin", "/etc", "/etc/ld.so.cache"};
+
 // What planning needs to know about a container, apart from its variables.
 struct Container {
   bool has_spec = false;  // Otherwise only a command line describes it, and its mounts are unknown.
+  enum class Engine { other, podman, crio } engine = Engine::other;
   std::uint32_t uid = 0;
   std::uint32_t gid = 0;
   std::vector<IdRange> uid_ranges;  // Empty without a user namespace of its own.
   std::vector<IdRange> gid_ranges;
   Strings bounding_capabilities;
-  bool has_seccomp_filter = false;
-  Strings filtered_numa_syscalls;  // Those that some rule of the filter names.
+  SyscallFilter syscalls;  // Empty if the filter allows by default, or there is none.
   std::optional<std::uint64_t> memlock_limit;
   std::string cpus;         // The set that the engine or scheduler chose, if any.
   std::string cgroup_path;  // As the spec has it.
   enum class Network { hosts, own, joined } network = Network::own;
-  std::optional<std::uint64_t> memory_limit;
+  std::optional<std::uint64_t> memory_limit;  // Once the facts are gathered, the lowest up the cgroup tree.
   std::optional<std::uint64_t> huge_page_limit;  // For 2 MB pages.
   SharedMemory shm;
-  std::vector<Node> listed_nodes;  // Empty for a privileged container, whose spec lists the whole host.
+  std::vector<Node> listed_nodes;  // For a privileged container, only those that were chosen.
   bool is_privileged = false;
   std::vector<Volume> volumes;
   std::string rootfs;              // On the host.
   bool rootfs_is_writable = true;  // Before the low-level runtime applies `root.readonly`.
+  // Those of kPlacesForDriver that are on a volume. /usr also counts if it is a link.
+  Strings foreign_paths;
   bool has_user_namespace = false;
   bool keeps_host_groups = false;
   bool runs_under_gvisor = false;

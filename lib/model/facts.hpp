@@ -13,6 +13,13 @@
 
 namespace accel {
 
+// A device as it was when a CDI file was written.
+struct CdiDevice {
+  DeviceNumber number;  // Of its first node.
+  std::string index;
+  std::string id;  // Its key, if it has no id.
+};
+
 // Who is asking, and what has been chosen already. The route states this, and no variable changes it.
 struct Asker {
   enum class Who {
@@ -21,8 +28,10 @@ struct Asker {
     administrator,  // The container could take any device without our help.
   };
   Who who = Who::image;
-  bool chose_by_cdi = false;  // The engine has added devices from a CDI file.
-  Strings cdi_vendors;        // Those for which the file was ours.
+  bool chose_by_cdi = false;           // The engine has added devices from a CDI file.
+  Strings cdi_vendors;                 // Those for which the file was ours.
+  std::vector<CdiDevice> cdi_devices;  // What those files took each device to be.
+  bool is_build_step = false;          // BuildKit runs it.
   // `docker run --gpus`, or a call of the same vendor's command. Both name that vendor whatever the host has.
   bool chose_by_flag = false;
   std::string runtime_vendor;     // The one under whose runtime name we were started.
@@ -71,7 +80,7 @@ struct Facts : Start {
 
 // The decision for one vendor. It is all that the vendor's code learns of the container's wishes.
 struct Grant {
-  enum class Ports { none, if_free, required };
+  enum class Ports { none, left_to_holder, if_free, required };
   struct Given {
     Device device;
     Ports ports = Ports::if_free;

@@ -75,6 +75,7 @@ struct Device {
   PciPlace place;
   std::vector<Holder> holders;  // Some of the other containers that have it.
   bool is_held_by_us = false;   // An earlier run of the hook gave it to this same container.
+  bool was_ours = false;        // The container had it when it last ran.
   std::string busy_process;     // The id of some process that computes on it.
 
   // The same as long as the driver stays loaded, and fit for a file name.

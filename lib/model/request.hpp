@@ -35,6 +35,7 @@ struct Request {
   bool may_be_count = false;   // "0,1" may mean any two, as `docker run --gpus 2` does.
   bool is_default = false;     // Nobody asked, so a host without such devices is no error.
   bool is_typed = false;       // It is known to come from a person, and not from the image.
+  bool is_by_flag = false;     // `docker run --gpus` made it, so it must get a device.
 };
 
 // A request for nodes or files besides the devices, such as NVIDIA_IMEX_CHANNELS=0.

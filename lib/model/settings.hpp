@@ -60,6 +60,7 @@ struct Settings {
   Size shm_maximum{100, true};
 
   bool shm_huge_pages = true;
+  bool shm_huge_pages_by_default = false;
   bool shm_scales_by_devices = false;
   std::string rdma_default = "none";
   bool rdma_allows_requests = true;

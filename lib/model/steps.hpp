@@ -10,9 +10,17 @@
 namespace accel {
 
 // The tmpfs that holds the files which we add to a container. docs/architecture.md shows its layout.
-inline constexpr std::string_view kPrivateDirectory = "/.accel";
+// It lies in /usr, which sandboxes inside the container let their jobs read.
+inline constexpr std::string_view kPrivateDirectory = "/usr/.accel";
+// Its path when /usr is a volume or a link.
+inline constexpr std::string_view kPrivateDirectoryAtTop = "/.accel";
 // Its path when the root filesystem is read-only, so that no mount point can be made there.
 inline constexpr std::string_view kPrivateDirectoryInDev = "/dev/.accel";
+
+inline bool is_private_path(std::string_view path) {
+  return is_at_or_below(path, kPrivateDirectory) || is_at_or_below(path, kPrivateDirectoryAtTop) ||
+         is_at_or_below(path, kPrivateDirectoryInDev);
+}
 
 // A bind mount of something that discovery or the settings named.
 struct Mount {
@@ -35,8 +43,9 @@ struct DriverFile {
   Strings names;        // What it is loaded or run as. A library's SONAME is first.
   Strings image_paths;  // Where else programs look for it.
   std::string reason;
-  Strings needed;     // The libraries without which it is useless.
-  std::string glibc;  // The oldest version of glibc with which it loads. Empty if any will do.
+  Strings needed;                  // The libraries without which it is useless.
+  std::string glibc;               // The oldest version of glibc with which it loads. Empty if any will do.
+  bool is_of_one_version = false;  // It works only with this driver, so an image's own copy is covered.
 };
 
 // An image may carry a newer user-space driver that works with the host's kernel module.
@@ -45,6 +54,10 @@ struct ForwardCompatibility {
   std::string library;  // The file's name without its version.
   std::string note_section;
   std::string host_version;
+  // If the image cannot run on the host's driver: the version that its own must have, and why it is refused
+  // otherwise.
+  std::string least_version;
+  std::string refusal;
 };
 
 // One vendor's user-space driver.
@@ -93,6 +106,7 @@ struct Steps {
   std::vector<GeneratedFile> files;
   std::vector<Symlink> device_links;
   std::vector<Port> ports;
+  Strings library_path;  // The container's LD_LIBRARY_PATH, which outranks the linker cache.
 
   [[nodiscard]] bool changes_container_files() const {
     return !drivers.empty() || !files.empty() || !device_links.empty();

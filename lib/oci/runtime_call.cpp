@@ -143,6 +143,9 @@ RuntimeCall parse_verb(const std::string& verb, Words words, Flags globals) {
   // Without a file, the low-level runtime takes the process from config.json, which has our edits.
   if (verb == "exec" && !call.process_file.empty()) call.action = Action::exec;
   if (verb == "update" && !call.resources_file.empty()) call.action = Action::update;
+  if (verb == "checkpoint") call.action = Action::checkpoint;
+  if (verb == "checkpoint" || verb == "restore")
+    call.checkpoint_directory = flags["image-path"].empty() ? "checkpoint" : flags["image-path"];
   if (verb == "delete") call.action = Action::remove;
   return call;
 }

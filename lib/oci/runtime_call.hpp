@@ -12,7 +12,7 @@ namespace accel {
 
 // The parts of a runc or crun command line that we need. Rejecting a wrong one is left to them.
 struct RuntimeCall {
-  enum class Action { pass_through, start, exec, update, remove };
+  enum class Action { pass_through, start, exec, update, remove, checkpoint };
   Action action = Action::pass_through;
   Strings global_arguments;
   std::string log_file;
@@ -23,6 +23,7 @@ struct RuntimeCall {
   bool is_foreground_run = false;  // Then the low-level runtime deletes the container when it ends.
   std::string bundle = ".";
   std::string config_file = "config.json";
+  std::string checkpoint_directory;  // For `checkpoint` and `restore`.
   std::string process_file;
   std::string resources_file;  // "-" for standard input.
 };

@@ -19,6 +19,7 @@ void plan_node_access(const Facts& facts, Plan& plan);
 
 // Decides where the driver's files go and how the container's loader will find them.
 void plan_placement(const Facts& facts, Plan& plan);
+std::string private_directory_of(const Container& container);
 
 // Capabilities, system calls and the memlock limit, for a container that gets devices of `vendors`.
 void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts& facts, Plan& plan);

@@ -6,10 +6,6 @@ namespace {
 
 constexpr std::string_view kDefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
-bool has_volume_at(const Container& container, std::string_view path) {
-  return has(container.volumes, [&](const Volume& volume) { return volume.destination == path; });
-}
-
 bool brings(const Steps& steps, DriverFile::Kind kind) {
   return has(steps.drivers, [&](const Driver& driver) {
     return has(driver.files, [&](const DriverFile& file) { return file.kind == kind; });
@@ -29,6 +25,14 @@ void warn_of_unseen_image(const Driver& driver, Plan& plan) {
       Problem::warning("the host's {} libraries will outrank any that the image has", driver.vendor));
 }
 
+// Only the hook can use a newer driver that the image carries.
+void refuse_images_that_need_one(const Steps& steps) {
+  for (const Driver& driver : steps.drivers) {
+    if (driver.forward_compatibility && !driver.forward_compatibility->refusal.empty())
+      throw Error("{}", driver.forward_compatibility->refusal);
+  }
+}
+
 // Without openat2 the hook cannot look into the image safely, so the low-level runtime mounts everything by
 // name.
 void do_without_hook(Plan& plan) {
@@ -44,10 +48,16 @@ void do_without_hook(Plan& plan) {
 
 }  // namespace
 
+std::string private_directory_of(const Container& container) {
+  if (!container.rootfs_is_writable) return std::string(kPrivateDirectoryInDev);
+  return std::string(contains(container.foreign_paths, "/usr") ? kPrivateDirectoryAtTop : kPrivateDirectory);
+}
+
 void plan_placement(const Facts& facts, Plan& plan) {
   const Container& container = facts.container;
   const Host& host = facts.host;
   Steps& steps = plan.steps;
+  if (!facts.route.runs_steps || !host.has_openat2) refuse_images_that_need_one(steps);
   if (!facts.route.runs_steps) {  // The engine puts the files in its own directory.
     for (const Driver& driver : steps.drivers) {
       if (!contains(facts.asker.vendors_named_by_flag, driver.vendor)) warn_of_unseen_image(driver, plan);
@@ -55,7 +65,8 @@ void plan_placement(const Facts& facts, Plan& plan) {
     return;
   }
   if (!steps.changes_container_files()) return;
-  steps.directory = container.rootfs_is_writable ? kPrivateDirectory : kPrivateDirectoryInDev;
+  steps.directory = private_directory_of(container);
+  steps.library_path = split(facts.wishes.library_path, ":");
   if (!container.rootfs_is_writable && has(container.volumes, [](const Volume& volume) {
         return volume.destination == "/dev" && volume.source.starts_with('/');
       })) {
@@ -65,8 +76,8 @@ void plan_placement(const Facts& facts, Plan& plan) {
   }
 
   std::string obstacle;
-  if (has_volume_at(container, "/etc/ld.so.cache")) obstacle = "/etc/ld.so.cache is a volume";
-  if (has_volume_at(container, "/etc")) obstacle = "/etc is a volume";
+  if (contains(container.foreign_paths, "/etc/ld.so.cache")) obstacle = "/etc/ld.so.cache is a volume";
+  if (contains(container.foreign_paths, "/etc")) obstacle = "/etc is a volume";
   if (!container.rootfs_is_writable) obstacle = "the container's root filesystem is read-only";
   if (!host.has_openat2) obstacle = "this kernel lacks openat2 (Linux 5.6)";
   steps.may_write_rootfs = obstacle.empty();
@@ -80,12 +91,11 @@ void plan_placement(const Facts& facts, Plan& plan) {
   }
 
   const std::string path = facts.wishes.path.value_or(std::string(kDefaultPath));
-  const Strings searched = split(path, ":");
-  const bool finds_tools = steps.may_write_rootfs && contains(searched, "/usr/bin");
-  if (brings(steps, DriverFile::Kind::tool) && !finds_tools) {
-    put_first("PATH", {steps.directory + "/bin"}, path,
-              steps.may_write_rootfs ? "it lacks /usr/bin" : obstacle, plan);
-  }
+  std::string why_unfound = obstacle;
+  if (!contains(split(path, ":"), "/usr/bin")) why_unfound = "it lacks /usr/bin";
+  if (contains(container.foreign_paths, "/usr/bin")) why_unfound = "/usr/bin is a volume";
+  if (brings(steps, DriverFile::Kind::tool) && !why_unfound.empty())
+    put_first("PATH", {steps.directory + "/bin"}, path, why_unfound, plan);
   if (steps.may_write_rootfs) return;
 
   if (!steps.drivers.empty()) {

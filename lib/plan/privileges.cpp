@@ -11,13 +11,23 @@ bool is_hardened(const Container& container) {
               [](const std::string& name) { return name != "CAP_NET_BIND_SERVICE"; });
 }
 
-}  // namespace
+// A spec shows only the result of --cap-drop. CRI-O's default is the first 9 of these, Podman's the first 11,
+// and Docker's and containerd's all of them.
+bool has_dropped_any(const Container& container) {
+  const Strings usual{"CAP_CHOWN",  "CAP_DAC_OVERRIDE",     "CAP_FOWNER",     "CAP_FSETID",
+                      "CAP_KILL",   "CAP_NET_BIND_SERVICE", "CAP_SETGID",     "CAP_SETPCAP",
+                      "CAP_SETUID", "CAP_SETFCAP",          "CAP_SYS_CHROOT", "CAP_AUDIT_WRITE",
+                      "CAP_MKNOD",  "CAP_NET_RAW"};
+  auto end = usual.end();
+  if (container.engine == Container::Engine::crio) end = usual.begin() + 9;
+  if (container.engine == Container::Engine::podman) end = usual.begin() + 11;
+  return std::any_of(usual.begin(), end, [&](const std::string& name) {
+    return !contains(container.bounding_capabilities, name);
+  });
+}
 
-void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts& facts, Plan& plan) {
+void plan_capabilities(const std::vector<const VendorFacts*>& vendors, const Facts& facts, Plan& plan) {
   const Container& container = facts.container;
-  const Settings& settings = facts.file.settings;
-  if (is_hardened(container)) return;
-
   Strings held = container.bounding_capabilities;
   for (const VendorFacts* vendor : vendors) {
     for (const std::string& name : vendor->settings.capabilities) {
@@ -35,19 +45,33 @@ void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts
           {name, fmt::format("the setting {}.capabilities", vendor->info->name)});
     }
   }
+}
 
-  // An engine allows these calls only if it gives CAP_SYS_NICE itself. Adding the capability later does not
-  // change its filter.
-  if (settings.numa_syscalls && container.has_seccomp_filter) {
-    for (const std::string_view call : kNumaSyscalls) {
-      if (contains(container.filtered_numa_syscalls, call)) continue;
-      plan.syscalls.push_back({std::string(call), "keeps memory near the device"});
+// An engine allows the NUMA calls only if it gives CAP_SYS_NICE itself. Adding the capability later does not
+// change its filter.
+void plan_syscalls(const SyscallFilter& filter, const Settings& settings, Plan& plan) {
+  if (has(kUsualSyscalls, [&](std::string_view call) { return !contains(filter.allowed, call); })) return;
+  const auto allow = [&](const auto& calls, const char* reason) {
+    for (const std::string_view call : calls) {
+      if (!contains(filter.named, call)) plan.syscalls.push_back({std::string(call), reason});
     }
-  }
+  };
+  if (settings.numa_syscalls) allow(kNumaSyscalls, "keeps memory near the device");
+  if (contains(filter.allowed, "ptrace")) allow(kSingleCopySyscalls, "MPI copies between ranks with it");
+}
 
-  if (settings.raise_memlock && !container.memlock_limit) {
+}  // namespace
+
+void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts& facts, Plan& plan) {
+  const Container& container = facts.container;
+  const Settings& settings = facts.file.settings;
+  if (is_hardened(container)) return;
+  if (!has_dropped_any(container)) plan_capabilities(vendors, facts, plan);
+  plan_syscalls(container.syscalls, settings, plan);
+  // In a user namespace runc may fail to set even the limit that the container would inherit.
+  if (settings.raise_memlock && !container.memlock_limit &&
+      facts.host.memlock_ceiling > facts.host.own_memlock)
     plan.process.memlock = {facts.host.memlock_ceiling, "drivers pin memory; as high as the runtime may set"};
-  }
 }
 
 void warn_of_little_memlock(const Facts& facts, Plan& plan) {

@@ -4,14 +4,14 @@ namespace accel {
 namespace {
 
 // Apptainer reads scripts when the container starts, which gives a hook a way to set variables after all.
-void add_startup_script(const std::string& path, Plan& plan) {
-  GeneratedFile script{.path = path, .reason = "sets the container's variables"};
+void add_startup_script(const Container& container, Plan& plan) {
+  GeneratedFile script{.path = container.startup_script, .reason = "sets the container's variables"};
   for (const Variable& variable : plan.process.variables) {
     if (!variable.is_informative)
       script.content += fmt::format("export {}=\"{}\"\n", variable.name, escaped(variable.value, "$`\\\""));
   }
   if (script.content.empty()) return;
-  plan.steps.directory = kPrivateDirectory;
+  plan.steps.directory = private_directory_of(container);
   plan.steps.files.push_back(script);
 }
 
@@ -31,7 +31,7 @@ void fit_to_route(const Container& container, const Route& route, Plan& plan) {
   Strings missing;
   if (!route.sets_variables) {
     require_place_for_driver(container, plan.steps);
-    if (!container.startup_script.empty()) add_startup_script(container.startup_script, plan);
+    if (!container.startup_script.empty()) add_startup_script(container, plan);
     for (const Variable& variable : plan.process.variables) {
       if (container.startup_script.empty() && !variable.is_informative)
         missing.push_back(variable.name + "=" + excerpt(variable.value));

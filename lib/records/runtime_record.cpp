@@ -56,12 +56,17 @@ bool is_state_of(const std::string& runtime_name, const std::string& path) {
 
 }  // namespace
 
-std::optional<std::string> recorded_runtime(const RuntimeCall& call) {
+std::optional<ContainerRecord> find_record(const RuntimeCall& call) {
   for (const std::string& id : call.possible_ids) {
-    const auto record = RecordStore::own().read(record_file(call, id));
-    if (record && container_exists(*record) && exists(record->runtime)) return record->runtime;
+    auto record = RecordStore::own().read(record_file(call, id));
+    if (record && container_exists(*record)) return record;
   }
   return std::nullopt;
+}
+
+std::optional<std::string> recorded_runtime(const RuntimeCall& call) {
+  const auto record = find_record(call);
+  return record && exists(record->runtime) ? std::optional(record->runtime) : std::nullopt;
 }
 
 std::optional<std::string> runtime_with_state(const RuntimeCall& call) {

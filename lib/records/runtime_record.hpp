@@ -6,6 +6,9 @@
 // Which record, and which low-level runtime, belong to a container. Nothing here throws.
 namespace accel {
 
+// Empty if we have no record of the call's container, or the container is gone.
+std::optional<ContainerRecord> find_record(const RuntimeCall& call);
+
 // The runtime that created the call's container. Empty if we have no record of it, or the container is gone.
 std::optional<std::string> recorded_runtime(const RuntimeCall& call);
 

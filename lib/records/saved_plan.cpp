@@ -23,16 +23,15 @@ Json write_driver(const Driver& driver) {
   for (const DriverFile& file : driver.files) {
     for (const auto& [kind, name] : kKindNames) {
       if (kind == file.kind)
-        files.push_back(
-            Json::array({name, file.source, file.names, file.image_paths, file.needed, file.glibc}));
+        files.push_back(Json::array({name, file.source, file.names, file.image_paths, file.needed, file.glibc,
+                                     file.is_of_one_version}));
     }
   }
   Json compatibility;
   if (const auto& forward = driver.forward_compatibility) {
-    compatibility = {{"directory", forward->directory},
-                     {"library", forward->library},
-                     {"note_section", forward->note_section},
-                     {"host_version", forward->host_version}};
+    compatibility = {{"directory", forward->directory},         {"library", forward->library},
+                     {"note_section", forward->note_section},   {"host_version", forward->host_version},
+                     {"least_version", forward->least_version}, {"refusal", forward->refusal}};
   }
   return {{"vendor", driver.vendor},
           {"version", driver.version},
@@ -54,11 +53,13 @@ Driver read_driver(const Json& saved) {
       if (file.size() < 6) continue;  // As the first release wrote it.
       driver.files.back().needed = file.at(4).get<Strings>();
       driver.files.back().glibc = file.at(5);
+      driver.files.back().is_of_one_version = file.size() > 6 && file.at(6) == true;
     }
   }
   if (const Json& forward = at(saved, "forward_compatibility"); !forward.is_null()) {
-    driver.forward_compatibility = {text_at(forward, "directory"), text_at(forward, "library"),
-                                    text_at(forward, "note_section"), text_at(forward, "host_version")};
+    driver.forward_compatibility = {text_at(forward, "directory"),     text_at(forward, "library"),
+                                    text_at(forward, "note_section"),  text_at(forward, "host_version"),
+                                    text_at(forward, "least_version"), text_at(forward, "refusal")};
   }
   return driver;
 }
@@ -66,7 +67,8 @@ Driver read_driver(const Json& saved) {
 Json write_steps(const Steps& steps) {
   Json saved{{"directory", steps.directory},
              {"may_write_root", steps.may_write_rootfs},
-             {"hook_binds_files", steps.hook_binds_files}};
+             {"hook_binds_files", steps.hook_binds_files},
+             {"library_path", steps.library_path}};
   for (const char* list : {"stacks", "files", "device_links", "ports"}) saved[list] = Json::array();
   for (const Driver& driver : steps.drivers) saved["stacks"].push_back(write_driver(driver));
   for (const GeneratedFile& file : steps.files) {
@@ -86,7 +88,8 @@ Json write_steps(const Steps& steps) {
 Steps read_steps(const Json& saved) {
   Steps steps{.directory = text_at(saved, "directory"),
               .may_write_rootfs = at(saved, "may_write_root") != false,
-              .hook_binds_files = at(saved, "hook_binds_files") != false};
+              .hook_binds_files = at(saved, "hook_binds_files") != false,
+              .library_path = value_at<Strings>(saved, "library_path")};
   for (const Json& driver : at(saved, "stacks")) steps.drivers.push_back(read_driver(driver));
   for (const Json& file : at(saved, "files")) {
     steps.files.push_back({.path = text_at(file, "path"),

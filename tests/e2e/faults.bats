@@ -93,7 +93,7 @@ kill_at_every_call() {
     assert_contains "$output" hook killed
     assert_prints_nothing in_sandbox runc list --quiet
     run --separate-stderr runtime run --bundle "$BUNDLE" "$ID" </dev/null
-    assert_output 1 "libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1"
+    assert_output 1 "libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1"
   done
 }
 

@@ -22,7 +22,7 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
         probe mknod 261:0 195:1 226:129
         env -i /bin/probe load libcuda.so.1; nvidia-smi; probe shm 128'
       assert_output /dev/{accel/accel1,nvidia0,nvidiactl,kfd,dri/renderD128}" ENXIO" {261:0,195:1,226:129}" EPERM" \
-        "libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1" "nvidia-smi 580.95.05" "wrote 128 MiB"
+        "libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1" "nvidia-smi 580.95.05" "wrote 128 MiB"
     done
   done
 }
@@ -58,7 +58,7 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
   local before
   before=$(in_sandbox cat /proc/self/mountinfo)
   for low in $(low_level_runtimes); do
-    run_hooked "$low" -e NVIDIA_VISIBLE_DEVICES=0 -- awk '$2 ~ /^\/\.accel/ { print substr($4, 1, 3) }' /proc/mounts
+    run_hooked "$low" -e NVIDIA_VISIBLE_DEVICES=0 -- awk '$2 ~ /^\/usr\/\.accel/ { print substr($4, 1, 3) }' /proc/mounts
     assert_success
     assert_equal "$(sort -u <<<"$output")" "ro,"
   done
@@ -142,11 +142,11 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
 @test "a failure halfway through stops the container too" {
   for low in $(low_level_runtimes); do
     make_bundle --jq "$(hook_at createRuntime)" -e NVIDIA_VISIBLE_DEVICES=0 -- echo started
-    ln -s tmp "$BUNDLE/rootfs/.accel"
+    ln -s tmp "$BUNDLE/rootfs/usr/.accel"
     run in_sandbox "$low" run --bundle "$BUNDLE" "$ID" </dev/null
     assert_failure
     refute_contains "$output" started
-    assert_contains "$output" "the image has a link at /.accel"
+    assert_contains "$output" "the image has a link at /usr/.accel"
     refute_prints "$ID" in_sandbox "$low" list
   done
 }
@@ -182,7 +182,7 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
   for low in $(low_level_runtimes); do
     make_bundle --jq '.linux.uidMappings = [{containerID: 0, hostID: 100000, size: 65536}]' --jq "$mapped" \
       --jq "$(hook_at createRuntime)" -e NVIDIA_VISIBLE_DEVICES=1 -- sh -c '
-        probe open /dev/nvidia0 /dev/nvidia1; nvidia-smi; stat -c %u /etc/ld.so.cache /.accel; probe shm 128'
+        probe open /dev/nvidia0 /dev/nvidia1; nvidia-smi; stat -c %u /etc/ld.so.cache /usr/.accel; probe shm 128'
     chown -hR 100000:100000 "$BUNDLE/rootfs"
     run --separate-stderr in_sandbox "$low" run --bundle "$BUNDLE" "$ID" </dev/null
     assert_output "/dev/nvidia0 ENXIO" "/dev/nvidia1 ENOENT" "nvidia-smi 580.95.05" 0 0 "wrote 128 MiB"

@@ -9,7 +9,7 @@ setup() { [[ -e /sys/kernel/mm/transparent_hugepage/shmem_enabled ]] || skip "ne
 teardown() { remove_settings; }
 
 LOOK=(sh -c 'grep " /dev/shm " /proc/mounts | tail -n 1 | grep -o "huge=[a-z_]*" || echo plain')
-LARGE=(-e ACCEL_SHM_SIZE=4g)
+LARGE=(-e ACCEL_SHM_SIZE=4g -e ACCEL_SHM_HUGE_PAGES=yes)
 
 # assert_pages huge|plain OPTION...
 assert_pages() {
@@ -17,15 +17,21 @@ assert_pages() {
   assert_output "${1/huge/huge=within_size}"
 }
 
-@test "they are on from 4 GiB, and the variable decides for one container" {
-  assert_pages huge "${LARGE[@]}"
-  assert_pages plain -e ACCEL_SHM_SIZE=4095m
-  assert_pages plain "${LARGE[@]}" -e ACCEL_SHM_HUGE_PAGES=No
+@test "they come only on request" {
+  assert_pages plain -e ACCEL_SHM_SIZE=4g
   assert_pages huge -e ACCEL_SHM_SIZE=1g -e 'ACCEL_SHM_HUGE_PAGES="yes"'
   assert_pages plain --jq "$(shm_mount '{options: ["size=8g"]}')"
   assert_pages huge --jq "$(shm_mount '{options: ["size=8g"]}')" -e ACCEL_SHM_HUGE_PAGES=yes
   make_bundle -e AMD_VISIBLE_DEVICES=0 -e ACCEL_SHM_HUGE_PAGES=maybe -- true
   assert_refused ACCEL_SHM_HUGE_PAGES=maybe "is not yes or no"
+}
+
+@test "one setting permits them, and another makes them the default" {
+  write_settings <<<'shm.huge_pages = true'
+  assert_pages plain -e ACCEL_SHM_SIZE=4g
+  write_settings <<<'shm.huge_pages_by_default = true'
+  assert_pages huge
+  assert_pages plain -e ACCEL_SHM_HUGE_PAGES=No
 }
 
 @test "the setting turns them off whatever a container asks" {

@@ -3,7 +3,7 @@
 
 load helpers
 
-DRIVER="libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1"
+DRIVER="libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1"
 GPU=(-e NVIDIA_VISIBLE_DEVICES=0)
 
 setup_file() {
@@ -35,11 +35,11 @@ add_library() {
   chmod 555 "$BUNDLE"/rootfs{,/usr/bin,/usr/lib64}
   assert_equal "$(head -c 11 "$BUNDLE/rootfs/etc/ld.so.cache")" ld.so-1.7.0
   run_bundle
-  assert_output /.accel/bin/nvidia-smi 1 "$DRIVER"
+  assert_output /usr/.accel/bin/nvidia-smi 1 "$DRIVER"
 }
 
 @test "before Linux 5.12 the runtime binds the files, and they are still read-only" {
-  make_bundle "${GPU[@]}" -- sh -c 'probe load libcuda.so.1; touch /.accel/lib/libcuda.so.1 2>&1 | grep -o Read-only'
+  make_bundle "${GPU[@]}" -- sh -c 'probe load libcuda.so.1; touch /usr/.accel/lib/libcuda.so.1 2>&1 | grep -o Read-only'
   run --separate-stderr in_sandbox "$RIG_DIR/without-syscall" mount_setattr accel-container-runtime run --bundle "$BUNDLE" "$ID"
   assert_output "$DRIVER" Read-only
 }

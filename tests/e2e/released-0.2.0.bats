@@ -6,7 +6,7 @@ load pod_policy
 
 RELEASED=$REPO_DIR/tests/released/0.2.0
 SETTINGS=/etc/accel-container-runtime
-DRIVER="libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1"
+DRIVER="libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1"
 
 setup() { start_sandbox --host mixed; }
 teardown() { stop_sandbox; }

@@ -4,7 +4,7 @@
 
 load helpers
 
-DRIVER="libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1"
+DRIVER="libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1"
 HOOK='.hooks.prestart = [{path: "/usr/local/bin/accel-container-hook", args: ["accel-container-hook", "prestart"]}]'
 ROUTES=(wrapper hook)
 
@@ -71,9 +71,9 @@ assert_stopped() {
 @test "a link where the driver's directory goes" {
   for route in "${ROUTES[@]}"; do
     prepare "$route"
-    ln -s "$OUTSIDE" "$ROOT/.accel"
+    ln -s "$OUTSIDE" "$ROOT/usr/.accel"
     launch
-    assert_stopped "a link at /.accel"
+    assert_stopped "a link at /usr/.accel"
   done
 }
 
@@ -188,7 +188,7 @@ while ctypes.CDLL(None).renameat2(-100, sys.argv[1].encode(), -100, sys.argv[2].
   for route in "${ROUTES[@]}"; do
     prepare "$route" -e ACCEL_WARNINGS=done -e XDG_CONFIG_HOME=rootfs/etc -e NVIDIA_DRIVER_ROOT="$OUTSIDE" \
       --jq '.annotations = {"accel.injected": "true"}'
-    mkdir -p "$ROOT/.accel/lib" "$ROOT/etc/accel-container-runtime"
+    mkdir -p "$ROOT/usr/.accel/lib" "$ROOT/etc/accel-container-runtime"
     printf '[nvidia]\nenabled = false\n' >"$ROOT/etc/accel-container-runtime/config.toml"
     launch
     assert_output "$DRIVER"

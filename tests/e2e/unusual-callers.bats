@@ -55,10 +55,10 @@ edit_spec() { jq "$1" "$BUNDLE/config.json" >"$BUNDLE/next" && mv "$BUNDLE/next"
   local library
   library=/usr/lib/$(cc -print-multiarch)/libnvidia-new.so.580.95.05
   in_sandbox cc -shared -nostdlib -DVERSION='"new"' -o "$library" "$RIG_DIR/src/library.c"
-  run_container -e NVIDIA_VISIBLE_DEVICES=0 -- sh -c 'ls /.accel/lib'
+  run_container -e NVIDIA_VISIBLE_DEVICES=0 -- sh -c 'ls /usr/.accel/lib'
   assert_contains "$output" "${library##*/}"
   local listed=$output
   in_sandbox ldconfig
-  run_container -e NVIDIA_VISIBLE_DEVICES=0 -- sh -c 'ls /.accel/lib'
+  run_container -e NVIDIA_VISIBLE_DEVICES=0 -- sh -c 'ls /usr/.accel/lib'
   assert_output "$listed"
 }

@@ -1,5 +1,5 @@
 # What the vendors' tests add to the end-to-end helpers.
-# shellcheck disable=SC2154 # bats sets stderr.
+# shellcheck disable=SC2016,SC2154 # The $ in single quotes is jq's, and bats sets stderr.
 
 # shellcheck source=tests/e2e/helpers.bash
 source "$(dirname "${BASH_SOURCE[0]}")/helpers.bash"
@@ -50,4 +50,24 @@ exec nsenter --target "$(echo "$state" | jq .pid)" --mount \
   mount --bind /proc/driver "$(echo "$state" | jq -r .bundle)/rootfs/proc/driver"
 END
   in_sandbox chmod +x /usr/local/bin/show-driver
+}
+
+# by_cdi VENDOR NAME: prints the filter that edits a spec as an engine does for that device of our CDI file.
+by_cdi() {
+  in_sandbox jq -c --arg name "$2" '.containerEdits as $all | $all + {deviceNodes: (($all.deviceNodes // [])
+    + (.devices[] | select(.name == $name) | .containerEdits.deviceNodes))}' "/run/cdi/accel-$1.json"
+  echo ' as $cdi | .process.env += ($cdi.env // []) | .hooks.createRuntime += $cdi.hooks
+    | .linux.devices = ((.linux.devices // []) + $cdi.deviceNodes | unique_by(.path))
+    | .linux.resources.devices += ($cdi.deviceNodes | map({allow: true, type, major, minor, access: "rwm"}))'
+}
+
+# The hook that `docker run --gpus` adds. Link that name to our hook first.
+# shellcheck disable=SC2034
+GPUS_FLAG=(--jq '.hooks.prestart = [{path: "/usr/bin/nvidia-container-runtime-hook", args: ["nvidia-container-runtime-hook", "prestart"]}]')
+link_gpus_hook() { in_sandbox ln -sf /usr/local/bin/accel-container-hook /usr/bin/nvidia-container-runtime-hook; }
+
+# run_plain [OPTION...] -- CMD...: as run_container, under runc alone.
+run_plain() {
+  make_bundle "$@"
+  run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
 }

@@ -39,7 +39,7 @@ check_all_vendors() {
   wait_until 60 has_finished
   run in_sandbox cat /scratch/out/log
   assert_output /dev/{accel/accel1,nvidia1,dri/renderD129,dri/renderD131}" ENXIO" "261:0 EPERM" \
-    "libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1" "nvidia-smi 580.95.05" "wrote 100 MiB"
+    "libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1" "nvidia-smi 580.95.05" "wrote 100 MiB"
 }
 
 @test "Apptainer: devices of all three vendors, the driver and a large /dev/shm" {

@@ -41,5 +41,5 @@ teardown_file() { stop_sandbox; }
   in_sandbox sed -i '$a nvidia-container-cli path = /usr/local/bin/nvidia-container-cli' /etc/singularity/singularity.conf
   run_as_alice NVIDIA_VISIBLE_DEVICES=0 singularity exec --nv --nvccli --contain --writable "$IMAGE" \
     sh -c "$PROBE_DEVICES; probe load libcuda.so.1"
-  assert_output /dev/{nvidia1,dri/renderD131}" ENXIO" "libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1"
+  assert_output /dev/{nvidia1,dri/renderD131}" ENXIO" "libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1"
 }

@@ -17,7 +17,7 @@ EVERY_VENDOR=(--device intel.com/gaudi=1 --device nvidia.com/gpu=1 --device amd.
     for low in $(podman_runtimes); do
       podman_run --runtime "$low" --device nvidia.com/gpu=1 debian \
         sh -c 'probe open /dev/nvidia[0-9] /dev/nvidiactl; env -i /bin/probe load libcuda.so.1; nvidia-smi; probe shm 128'
-      assert_output /dev/nvidia{0,ctl}" ENXIO" "libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1" \
+      assert_output /dev/nvidia{0,ctl}" ENXIO" "libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1" \
         "nvidia-smi 580.95.05" "wrote 128 MiB"
     done
   done
@@ -27,7 +27,7 @@ EVERY_VENDOR=(--device intel.com/gaudi=1 --device nvidia.com/gpu=1 --device amd.
   for low in $(podman_runtimes); do
     podman_run --runtime "$low" "${EVERY_VENDOR[@]}" --user 1000 --cap-add MKNOD --read-only debian sh -c '
       probe open /dev/accel/accel[0-9] /dev/nvidia[0-9] /dev/kfd /dev/dri/renderD128; nvidia-smi
-      grep -c " /.accel " /proc/mounts'
+      grep -c " /usr/.accel " /proc/mounts'
     assert_output /dev/{accel/accel1,nvidia0,kfd,dri/renderD128}" ENXIO" "nvidia-smi 580.95.05" 1
     assert_equal "$(podman_log_of --runtime "$low" "${EVERY_VENDOR[@]}" debian true | grep -c "a hook cannot give")" 1
     podman_run --runtime "$low" "${EVERY_VENDOR[@]}" --cap-add MKNOD debian probe mknod 261:1 261:0 195:1 226:129
@@ -99,7 +99,7 @@ NAMES
 @test "the wrapper, precreate, the hook alone and CDI give the same devices and libraries" {
   local variables=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VISIBLE_DEVICES=1) expected
   local look="stat -c '%n %t:%T %a' \$($LIST_DEVICES); probe open \$($LIST_DEVICES); ldconfig -p; $SHM_KIB
-    find /.accel /dev/dri /etc/nvidia /etc/vulkan /usr/share | sort; ls /usr/bin; probe load \$(ls /.accel/lib)"
+    find /usr/.accel /dev/dri /etc/nvidia /etc/vulkan /usr/share | sort; ls /usr/bin; probe load \$(ls /usr/.accel/lib)"
   expected=$(podman run --rm --runtime /usr/bin/accel-container-runtime "${variables[@]}" debian sh -c "$look")
   assert_contains "$expected" /dev/{accel/accel1,nvidia0,kfd}" ENXIO" "libcuda.so.1 580.95.05"
 

@@ -125,7 +125,7 @@ check_podman() {
   run --separate-stderr "${job[@]}" sh -c 'ls /dev/nvidia[0-9]* | wc -l; probe load libcuda.so.1'
   assert_success
   assert_equal "${lines[0]}" 1
-  assert_contains "${lines[1]}" /.accel/
+  assert_contains "${lines[1]}" /usr/.accel/
   configure apptainer --remove
   assert_equal "$(in_sandbox cat /etc/apptainer/apptainer.conf)" "$before"
   assert_prints_nothing in_sandbox find /etc/apptainer -name '*accel*'

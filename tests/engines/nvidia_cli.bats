@@ -6,7 +6,7 @@ load ../rig/helpers
 load ../rig/engines/apptainer
 
 IMAGE=/scratch/image.sif
-CUDA="libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1"
+CUDA="libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1"
 
 setup_file() {
   start_sandbox --host h100-8

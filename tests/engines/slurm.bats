@@ -84,7 +84,7 @@ AMD=('/dev/dri/renderD*' /dev/dri/renderD129 'probe open /dev/kfd' "/dev/kfd ENX
   start_cluster h100-8 nvidia01 yes
   check_constrained "${NVIDIA[@]}" NVIDIA_VISIBLE_DEVICES
   run_as_alice srun --gres=gpu:1 singularity exec --nv "$IMAGE" probe load libcuda.so.1
-  assert_output "libcuda.so.1 580.95.05 /.accel/lib/libcuda.so.1"
+  assert_output "libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1"
 }
 
 @test "AMD, constrained" {

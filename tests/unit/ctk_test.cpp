@@ -53,7 +53,7 @@ Plan whole_plan() {
                   .memlock{{RLIM_INFINITY, "why-memlock"}}};
   plan.syscalls = {{"mbind", "why-call"}};
   plan.shm_bytes = {1024, "why-shm"};
-  plan.steps = {.directory = "/.accel",
+  plan.steps = {.directory = "/usr/.accel",
                 .drivers{{.vendor = "amd", .files{{.source = "/lib/liba.so", .reason = "why-library"}}}},
                 .files{{"/etc/file", "text", "why-file"}},
                 .device_links{{"/dev/link", "kfd", "why-link"}},

@@ -97,7 +97,8 @@ TEST(EngineSpecs, NumaCallsJoinAnExistingFilterOnly) {
     return to_text(edited(original(name))["linux/seccomp/syscalls"].back());
   };
   const std::string all =
-      R"({"action":"SCMP_ACT_ALLOW","names":["get_mempolicy","mbind","set_mempolicy","set_mempolicy_home_node"]})";
+      R"({"action":"SCMP_ACT_ALLOW","names":["get_mempolicy","mbind","set_mempolicy","set_mempolicy_home_node",)"
+      R"("process_vm_readv","process_vm_writev"]})";
   EXPECT_EQ(last_rule("docker-default.json"), all);
   EXPECT_EQ(last_rule("k8s-seccomp.json"), all);
   EXPECT_TRUE(edited(original("k8s-default.json"))["linux/seccomp"].is_null());

@@ -38,10 +38,14 @@ inline Inventory inventory(std::uint32_t count = 8) {
 
 struct Scene {
   std::string vendor = "gaudi";
-  Container container{.has_spec = true,
-                      .bounding_capabilities{"CAP_CHOWN"},
-                      .has_seccomp_filter = true,
-                      .shm{.kind = SharedMemory::Kind::own_tmpfs, .bytes = 64 * kMiB}};
+  Container container{
+      .has_spec = true,
+      .bounding_capabilities =
+          split("CAP_CHOWN CAP_DAC_OVERRIDE CAP_FOWNER CAP_FSETID CAP_KILL CAP_NET_BIND_SERVICE CAP_SETGID "
+                "CAP_SETPCAP CAP_SETUID CAP_SETFCAP CAP_SYS_CHROOT CAP_AUDIT_WRITE CAP_MKNOD CAP_NET_RAW",
+                " "),
+      .syscalls{.allowed{kUsualSyscalls.begin(), kUsualSyscalls.end()}},
+      .shm{.kind = SharedMemory::Kind::own_tmpfs, .bytes = 64 * kMiB}};
   Host host{.memory = 64 * kGiB, .memlock_ceiling = 8 * kMiB};
   Settings settings = default_settings(vendors());
   Problems settings_errors;

@@ -86,8 +86,9 @@ TEST(Elf, ReadsNamesAndNotes) {
   EXPECT_FALSE(read_elf_names(open_file(seed("request/list"), O_RDONLY)));
 }
 
-std::string target_of(const std::vector<Symlink>& links, const std::string& path) {
-  for (const Symlink& link : links) {
+template <typename Link>
+std::string target_of(const std::vector<Link>& links, const std::string& path) {
+  for (const Link& link : links) {
     if (link.path == path) return link.target;
   }
   return "(none)";

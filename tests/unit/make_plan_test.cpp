@@ -62,12 +62,13 @@ TEST(SharedMemory, TheVariableIsCappedByTheLimitAndTheSetting) {
               HasSubstr("ACCEL_SHM_SIZE=lots is not a size"));
 }
 
-TEST(SharedMemory, AChosenSizeOrAVolumeIsLeftAlone) {
+TEST(SharedMemory, OnlyTheVariableRaisesAChosenSizeAndNothingAVolume) {
   Scene scene;
   scene.container.shm.bytes = kGiB;
-  EXPECT_EQ(shm_of(scene, "8g"), 0);
-  EXPECT_THAT(texts_of(plan_of(scene, "ACCEL_SHM_SIZE=8g").problems), ElementsAre(HasSubstr("is ignored")));
+  EXPECT_EQ(shm_of(scene), 0);
+  EXPECT_EQ(shm_of(scene, "8g"), 8 * kGiB);
   scene.container.shm = {};
+  EXPECT_THAT(texts_of(plan_of(scene, "ACCEL_SHM_SIZE=8g").problems), ElementsAre(HasSubstr("is ignored")));
   EXPECT_EQ(shm_of(scene), 0);
 }
 
@@ -101,9 +102,48 @@ TEST(Privileges, WhatTheSpecDecidesStands) {
   Scene scene;
   EXPECT_EQ(plan_of(scene).syscalls.size(), 4);
   EXPECT_EQ(plan_of(scene).process.memlock->value, 8 * kMiB);
-  scene.container.filtered_numa_syscalls = {"mbind"};
+  scene.container.syscalls.named = {"mbind"};
   scene.container.memlock_limit = 65536;
   EXPECT_EQ(plan_of(scene).syscalls.size(), 3);
+  EXPECT_FALSE(plan_of(scene).process.memlock);
+}
+
+TEST(Privileges, DroppingAnyCapabilityOfTheEnginesDefaultGainsNone) {
+  using Engine = Container::Engine;
+  const auto gains = [](Engine engine, const std::string& dropped) {
+    Scene scene;
+    scene.container.engine = engine;
+    std::erase(scene.container.bounding_capabilities, dropped);
+    scene.container.bounding_capabilities.emplace_back("CAP_IPC_LOCK");
+    return !plan_of(scene).process.capabilities.empty();
+  };
+  for (const std::string& name : Scene().container.bounding_capabilities)
+    EXPECT_FALSE(gains(Engine::other, name)) << name;
+  EXPECT_TRUE(gains(Engine::podman, "CAP_NET_RAW"));
+  EXPECT_FALSE(gains(Engine::podman, "CAP_SYS_CHROOT"));
+  EXPECT_TRUE(gains(Engine::crio, "CAP_SYS_CHROOT"));
+  EXPECT_FALSE(gains(Engine::crio, "CAP_KILL"));
+}
+
+TEST(Privileges, ATightenedFilterIsLeftAlone) {
+  for (const std::string_view call : kUsualSyscalls) {
+    Scene scene;
+    std::erase(scene.container.syscalls.allowed, call);
+    EXPECT_THAT(plan_of(scene).syscalls, IsEmpty()) << call;
+  }
+}
+
+TEST(Privileges, SingleCopyComesOnlyWithPtrace) {
+  Scene scene;
+  scene.settings.numa_syscalls = false;
+  EXPECT_THAT(plan_of(scene).syscalls, IsEmpty());
+  scene.container.syscalls.allowed.emplace_back("ptrace");
+  EXPECT_EQ(plan_of(scene).syscalls.size(), kSingleCopySyscalls.size());
+}
+
+TEST(Privileges, ALimitThatChangesNothingIsLeftOut) {
+  Scene scene;
+  scene.host.own_memlock = scene.host.memlock_ceiling;
   EXPECT_FALSE(plan_of(scene).process.memlock);
 }
 
@@ -128,7 +168,7 @@ Scene scene_with_driver() {
 
 TEST(Placement, AnOrdinaryContainerNeedsNoVariable) {
   const Plan plan = plan_of(scene_with_driver());
-  EXPECT_EQ(plan.steps.directory, "/.accel");
+  EXPECT_EQ(plan.steps.directory, "/usr/.accel");
   EXPECT_THAT(plan.process.variables, ElementsAre(testing::Field(&Variable::name, "HABANA_VISIBLE_MODULES")));
 }
 
@@ -147,9 +187,9 @@ TEST(Placement, WithoutOpenat2TheRuntimeMountsBySoname) {
   scene.host.has_openat2 = false;
   const Plan plan = plan_of(scene);
   EXPECT_TRUE(plan.steps.empty());
-  EXPECT_THAT(plan.mounts, ElementsAre(testing::Field(&Mount::destination, "/.accel/lib/libv.so.1"),
-                                       testing::Field(&Mount::destination, "/.accel/bin/smi")));
-  EXPECT_EQ(fake::variable(plan, "LD_LIBRARY_PATH"), "/.accel/lib");
+  EXPECT_THAT(plan.mounts, ElementsAre(testing::Field(&Mount::destination, "/usr/.accel/lib/libv.so.1"),
+                                       testing::Field(&Mount::destination, "/usr/.accel/bin/smi")));
+  EXPECT_EQ(fake::variable(plan, "LD_LIBRARY_PATH"), "/usr/.accel/lib");
 }
 
 TEST(Routes, AHookNamesWhatItCannotGive) {

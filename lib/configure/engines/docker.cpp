@@ -155,7 +155,11 @@ Proposal for_docker(const Options& options, const std::string& program) {
   const DaemonFile file = read_daemon_file(path);
   const DaemonFile original = unregistered(file, path);
   if (options.removes_only_that_name) return removal_of(options.default_name, file, original, path);
-  if (options.remove) return removal(file, original, path);
+  if (options.remove) {
+    Proposal proposal = removal(file, original, path);
+    add_docker_builds(options, program, proposal);
+    return proposal;
+  }
 
   Proposal proposal{.restart{"reload", "docker"}};
   proposal.low_level_runtime = program_of(original.json, string_in(original.json, kDefaultKey));
@@ -174,6 +178,7 @@ Proposal for_docker(const Options& options, const std::string& program) {
     proposal.restart = {"restart", "docker"};  // A reload does not turn CDI on.
   }
   proposal.changes = {{path, original.text, file.text_of(config), kSkeleton}};
+  add_docker_builds(options, program, proposal);
   return proposal;
 }
 

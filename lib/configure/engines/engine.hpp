@@ -20,7 +20,8 @@ struct Options {
   bool dry_run = false;
   bool remove = false;
   bool as_json = false;
-  bool hook = false;  // Podman's precreate hook, in place of the runtime
+  bool hook = false;    // Podman's precreate hook, in place of the runtime
+  bool builds = false;  // Docker's BuildKit runs its steps through us too
 
   // For the vendors' commands.
   std::string default_name = "accel";  // the name that `set_as_default` uses
@@ -59,6 +60,8 @@ Proposal for_crio(const Options& options, const std::string& program);
 Proposal for_podman(const Options& options, const std::string& program);
 Proposal for_apptainer(const Options& options, const std::string& program);
 Proposal for_enroot(const Options& options, const std::string& program);
+
+void add_docker_builds(const Options& options, const std::string& program, Proposal& proposal);
 
 // What an engine must run for a runtime name: `program`, or the link beside it that tells it a vendor's name.
 std::string program_for_name(const std::string& name, const std::string& program);

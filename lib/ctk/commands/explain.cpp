@@ -14,7 +14,7 @@ namespace {
 
 // As much of the spec of a plain `docker run` as planning reads.
 Spec default_docker_spec() {
-  return Spec(parse_json(R"({
+  Spec spec(parse_json(R"({
     
     "process": {"capabilities": {"bounding": [
       "CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FSETID", "CAP_FOWNER", "CAP_MKNOD", "CAP_NET_RAW", "CAP_SETGID",
@@ -22,7 +22,9 @@ Spec default_docker_spec() {
       "CAP_AUDIT_WRITE"]}},
     "mounts": [{"destination": "/dev/shm", "type": "tmpfs", "source": "shm", "options": ["size=67108864"]}],
     "linux": {"namespaces": [{"type": "network"}], "seccomp": {"defaultAction": "SCMP_ACT_ERRNO"}}})",
-                         "Docker's default spec"));
+                       "Docker's default spec"));
+  spec.add("linux/seccomp/syscalls", {{"action", "SCMP_ACT_ALLOW"}, {"names", kUsualSyscalls}});
+  return spec;
 }
 
 Start start_from_bundle(const ExplainOptions& options, const Settings& settings) {

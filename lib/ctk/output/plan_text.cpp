@@ -51,7 +51,9 @@ Section driver_section(const Driver& driver, const Steps& steps) {
                   steps.directory.empty() ? "read-only" : "read-only in " + steps.directory};
   if (!driver.library_prefixes.empty()) section.remark += ", unless the image has its own";
   if (const auto& newer = driver.forward_compatibility; newer && !steps.directory.empty()) {
-    section.remark += fmt::format("; a newer driver in {} may win", newer->directory);
+    section.remark += newer->refusal.empty() ? fmt::format("; a newer driver in {} may win", newer->directory)
+                                             : fmt::format("; without a newer driver in {} it is refused: {}",
+                                                           newer->directory, newer->refusal);
   }
   for (const DriverFile& file : driver.files) {
     const std::string name = file_name(mount_point(driver, file));

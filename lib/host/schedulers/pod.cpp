@@ -1,6 +1,6 @@
 #include "host/schedulers/pod.hpp"
 
-#include "host/hardware/cpus.hpp"
+#include "host/hardware/cgroups.hpp"
 #include "sys/file.hpp"
 
 namespace accel {

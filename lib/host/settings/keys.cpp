@@ -81,6 +81,7 @@ std::vector<SettingKey> setting_keys(Settings& settings, const Vendors& vendors)
       {"shm.size", &settings.shm_size},
       {"shm.maximum", &settings.shm_maximum},
       {"shm.huge_pages", &settings.shm_huge_pages},
+      {"shm.huge_pages_by_default", &settings.shm_huge_pages_by_default},
       {"shm.scale_by_devices", &settings.shm_scales_by_devices},
       {"rdma.default_request", &settings.rdma_default, any_text()},
       {"rdma.allow_requests", &settings.rdma_allows_requests},

@@ -61,10 +61,14 @@ std::optional<Request> wished_request(const Facts& facts, const VendorFacts& ven
   if (flag && is_flags_vendor(facts, *vendor.info)) {
     // Other variables may narrow `--gpus all`, and change no other value.
     if (flag->kind != Kind::all || !request) request = flag;
+    request->is_by_flag = !facts.route.runs_as_caller;
     request->may_be_count = facts.redirect && request->source == flag->source;
     return is_kind(request, Kind::all) ? with_swarm(request, vendor, wishes.swarm) : request;
   }
   if (!request && !wishes.declines_default) request = default_request(vendor, facts.route);
+  // Base images set `all`, and most build steps need no device.
+  if (facts.asker.is_build_step && request && (request->kind == Kind::all || request->is_default))
+    return std::nullopt;
   return with_swarm(request, vendor, wishes.swarm);
 }
 

@@ -28,9 +28,14 @@ class VendorsChoice {
     const bool is_checked = allocation_.enforcement != Allocation::Enforcement::off;
     grant_.reason = request_counts ? request->source : allocation_.origin;
 
+    require_current_cdi_file();
     const Selection allocated = select_allocated(vendor_, allocation_, inventory_);
     Selection granted = allocated;
     if (request_counts) granted.merge(select(*request));
+    if (request_counts && request->is_by_flag && request->kind == Request::Kind::all && granted.empty()) {
+      throw Error("--gpus all: this host has no accelerator that the container may use")
+          .with_remedy("leave the flag out, or see `accel-ctk list`");
+    }
     if (is_checked) warn_of_excess(allocated);
     if (own_.asks_for_free() && is_overruled) warn_of_too_few(*request, allocated);
     grant_.names_devices = (request_counts && request->kind != Request::Kind::all) ||
@@ -48,7 +53,8 @@ class VendorsChoice {
     if (!grant_.gives_driver) return std::move(grant_);
 
     for (const std::size_t position : granted)
-      grant_.given.push_back({inventory_.devices[position], ports_for(allocated.contains(position))});
+      grant_.given.push_back({inventory_.devices[position],
+                              ports_for(inventory_.devices[position], allocated.contains(position))});
     choose_module_list(facts_, own_, is_overruled, grant_);
     return std::move(grant_);
   }
@@ -147,9 +153,28 @@ class VendorsChoice {
     }
   }
 
-  [[nodiscard]] Grant::Ports ports_for(bool is_allocated) const {
+  [[nodiscard]] Grant::Ports ports_for(const Device& device, bool is_allocated) const {
     if (is_allocated && allocation_.is_scheduled) return Grant::Ports::required;
-    return allocation_.only_observes || !grant_.holds_devices ? Grant::Ports::none : Grant::Ports::if_free;
+    if (allocation_.only_observes || !grant_.holds_devices) return Grant::Ports::none;
+    // A holder with host networking has no interface of its own, and would lose every packet to ours.
+    return device.holders.empty() || device.is_held_by_us ? Grant::Ports::if_free
+                                                          : Grant::Ports::left_to_holder;
+  }
+
+  // After a change of partitions or slices, a name's node can be dead, or be another device's.
+  void require_current_cdi_file() const {
+    for (const CdiDevice& then : facts_.asker.cdi_devices) {
+      if (!contains(allocation_.node_numbers, then.number)) continue;
+      const auto is_it = [&](const Device& now) {
+        if (now.nodes.empty() || now.nodes.front().number != then.number) return false;
+        return !now.has_index ||
+               (now.index == then.index && (now.key() == then.id || contains(now.ids, then.id)));
+      };
+      if (has(inventory_.devices, is_it)) continue;
+      throw Error("the CDI file's {} device {} is gone, or is another device now", vendor_.title,
+                  excerpt(then.index))
+          .with_remedy("run `accel-ctk cdi generate` as root");
+    }
   }
 
   const Facts& facts_;

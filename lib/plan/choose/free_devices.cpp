@@ -138,6 +138,9 @@ Selection select_free(const VendorInfo& vendor, const Request& request, const In
     if (!why.empty()) taken[why].push_back(devices[i].index);
   }
   if (own.size() == request.count) return own;
+  Selection earlier = free;
+  std::erase_if(earlier, [&](std::size_t i) { return !devices[i].was_ours; });
+  if (earlier.size() == request.count) return earlier;
   if (free.size() >= request.count) return best_group(devices, free, request.count);
   Strings reasons;
   for (const auto& [why, indices] : taken) reasons.push_back(fmt::format("{}: {}", join(indices, ","), why));

@@ -204,8 +204,10 @@ Selection select_allocated(const VendorInfo& vendor, const Allocation& allocatio
     if (inventory.devices[position].fault)
       throw Error(fault_of(vendor, inventory.devices[position], allocation.origin));
     if (const Device& device = inventory.devices[position]; device.is_excluded && device.withheld) {
-      throw Error(device.withheld->with_prefix(
+      const Error refusal(device.withheld->with_prefix(
           fmt::format("{}: {} device {} cannot be used: ", allocation.origin, vendor.title, device.index)));
+      if (allocation.is_scheduled) throw Error(refusal);
+      throw refusal.with_remedy("have root run `accel-ctk cdi generate`, so that `all` leaves it out");
     }
   }
   return allocated;

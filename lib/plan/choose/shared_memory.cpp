@@ -44,12 +44,12 @@ void choose_size(const Facts& facts, Decision& decision) {
   const bool is_scaled = !asked && share.granted < share.total;
   std::uint64_t wanted = (asked ? asked->value : settings.shm_size).bytes_of(memory);
   if (is_scaled) wanted = wanted / share.total * share.granted;
-  if (!settings.grow_shm || !is_engine_default(container)) {
+  if (!settings.grow_shm ||
+      (asked ? container.shm.kind == SharedMemory::Kind::foreign : !is_engine_default(container))) {
     if (asked && wanted > container.shm.bytes) {
-      decision.problems.push_back(
-          Problem::warning("{} is ignored: {}", request,
-                           (settings.grow_shm ? "/dev/shm is not the engine's default one"
-                                              : "the setting shm.grow is false")));
+      decision.problems.push_back(Problem::warning(
+          "{} is ignored: {}", request,
+          (settings.grow_shm ? "/dev/shm is not the container's own" : "the setting shm.grow is false")));
     }
     return;
   }
@@ -81,14 +81,13 @@ std::string obstacle_to_huge_pages(const SharedMemory& shm, const Host& host, co
 }
 
 void choose_huge_pages(const Facts& facts, Decision& decision) {
-  // A sparse file takes 2 MiB for each page that is touched, which a small container cannot afford.
-  constexpr std::uint64_t kLeastBytes = std::uint64_t{4} << 30U;
+  // Only on request, because a sparse file takes a whole huge page for each byte that is touched.
   const auto asked = facts.wishes.shm_huge_pages;
-  if (!asked.value_or(decision.shm_bytes && decision.shm_bytes->value >= kLeastBytes)) return;
+  if (!asked.value_or(facts.file.settings.shm_huge_pages_by_default)) return;
   const std::string obstacle = obstacle_to_huge_pages(facts.container.shm, facts.host, facts.file.settings);
   if (obstacle.empty()) {
     decision.shm_huge_pages = {true,
-                               asked ? "ACCEL_SHM_HUGE_PAGES=yes" : "speeds up data loaders; on from 4 GiB"};
+                               asked ? "ACCEL_SHM_HUGE_PAGES=yes" : "the setting shm.huge_pages_by_default"};
   } else if (asked) {
     decision.problems.push_back(Problem::warning("ACCEL_SHM_HUGE_PAGES=yes is ignored: {}", obstacle));
   }

@@ -39,11 +39,10 @@ bool is_monitor(const Facts& facts, const VendorFacts& vendor, Problems& problem
 }
 
 bool depends_on_holders(const Facts& facts, const VendorFacts& vendor) {
-  const bool asks_for_all = vendor.admitted.request && vendor.admitted.request->kind == Request::Kind::all;
   return facts.route.is_for_container && !vendor.inventory.devices.empty() &&
          !scheduler_decides(facts, vendor) &&
          (vendor.asks_for_free() || facts.file.settings.sharing_policy != "shared" ||
-          (vendor.info->serves_one_process && !asks_for_all));
+          vendor.info->serves_one_process);
 }
 
 void apply_sharing_rules(const Facts& facts, const VendorFacts& vendor, const Inventory& inventory,

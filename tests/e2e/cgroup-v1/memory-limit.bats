@@ -18,3 +18,8 @@ LIMITED=(-e HABANA_VISIBLE_DEVICES=0 --jq '.linux.resources.memory.limit = 10737
 @test "a small memory limit does not shrink /dev/shm" {
   assert_shm_mib 64 -e HABANA_VISIBLE_DEVICES=0 --jq '.linux.resources.memory.limit = 104857600'
 }
+
+@test "the lowest limit up the cgroup tree counts" {
+  in_sandbox sh -c 'mkdir -p /sys/fs/cgroup/memory/team/jobs && echo 512M >/sys/fs/cgroup/memory/team/memory.limit_in_bytes'
+  assert_shm_mib 256 "${LIMITED[@]}" --jq '.linux.cgroupsPath = "/team/jobs/one"'
+}

@@ -1,4 +1,4 @@
-#include "host/hardware/cpus.hpp"
+#include "host/hardware/cgroups.hpp"
 
 #include "sys/cgroup.hpp"
 #include "sys/file.hpp"
@@ -29,6 +29,27 @@ CpuSet available_cpus(const std::string& cgroups_path) {
   const bool is_relative = !cgroups_path.starts_with('/') && !contains(cgroups_path, ':');
   for (std::string cgroup = is_relative ? own : parent_cgroup(cgroups_path);; cgroup = parent_path(cgroup)) {
     if (CpuSet cpus = cpus_of(cgroup); !cpus.empty() || cgroup.size() <= 1) return cpus;
+  }
+}
+
+std::optional<std::uint64_t> lowest_memory_limit(const std::string& cgroups_path) {
+  const bool unified = is_cgroup_v2();
+  std::string cgroup = parent_cgroup(cgroups_path);
+  if (!cgroups_path.starts_with('/')) {
+    // A relative path counts from our own cgroup, and a rootless engine's slice from the user's own systemd.
+    const std::string own = cgroup_of("self", unified ? "" : "memory");
+    if (!contains(cgroups_path, ':'))
+      cgroup = own;
+    else if (is_rootless())
+      cgroup = own.substr(0, own.find('/', own.find("/user@") + 1)) + cgroup;
+  }
+  std::optional<std::uint64_t> lowest;
+  for (;; cgroup = parent_path(cgroup)) {
+    const auto limit =
+        parse_number(read_attribute(unified ? "/sys/fs/cgroup" + cgroup + "/memory.max"
+                                            : "/sys/fs/cgroup/memory" + cgroup + "/memory.limit_in_bytes"));
+    if (limit) lowest = std::min(*limit, lowest.value_or(*limit));
+    if (cgroup.size() <= 1) return lowest;
   }
 }
 
