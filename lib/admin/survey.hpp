@@ -39,7 +39,8 @@ struct Survey {
 };
 
 // Only the vendors that this host has hardware of.
-std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names);
+std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names,
+                                bool wants_busy_processes = false);
 
 // The vendor's survey. Refuses if it has none, or a driver that does not work.
 Survey require_ready(const VendorInfo& vendor, const std::vector<Survey>& surveys);

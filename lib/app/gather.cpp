@@ -119,8 +119,10 @@ void Gatherer::gather_inventory(const Facts& facts, VendorFacts& own) {
   lookup.wanted_names = own.allocation.names;
   if (own.admitted.request) append(lookup.wanted_names, own.admitted.request->names);
   for (const CdiDevice& device : facts.asker.cdi_devices) {
-    if (contains(own.allocation.node_numbers, device.number))
+    if (contains(own.allocation.node_numbers, device.number)) {
       lookup.wanted_names.push_back({.text = device.id});
+      append(lookup.wanted_names, parse_request(vendor, "", device.index).names);
+    }
   }
   append(lookup.wanted_names, parse_request(vendor, "", join(own.settings.exclude, ",")).names);
   lookup.wants_busy_processes = own.asks_for_free() && !scheduler_decides(facts, own);

@@ -19,7 +19,7 @@ class Lookup {
  public:
   bool wants_all_names = false;
   std::vector<DeviceName> wanted_names;
-  bool wants_busy_processes = false;
+  bool wants_busy_processes = false;  // And all else that free:N goes by: health, and direct links.
   bool has_tried_modprobe = false;
 
   // The output of `accel-ctk COMMAND`, which runs at most once. A vendor's own code is loaded only in such a

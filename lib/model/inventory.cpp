@@ -31,6 +31,10 @@ bool is_sliced(const Device& device, const std::vector<Device>& all) {
   });
 }
 
+bool has_accelerator(const std::vector<Device>& all) {
+  return has(all, [](const Device& d) { return d.kind == Device::Kind::accelerator && !d.is_excluded; });
+}
+
 std::optional<std::string> canonical_pci_address(std::string_view text) {
   const std::size_t dot = text.find('.');
   if (dot == std::string_view::npos) return std::nullopt;

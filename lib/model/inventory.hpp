@@ -55,6 +55,10 @@ struct Holder {
 
 // What a request can select: a card, a partition or a MIG slice.
 struct Device {
+  // Only an accelerator is meant for jobs. `free:N` takes the others only on a host without one, and `all`
+  // does the same with a display adapter.
+  enum class Kind { accelerator, integrated, display };
+
   std::string index;
   Strings ids;  // Every spelling of its id, the usual one first.
   std::string model;
@@ -70,6 +74,7 @@ struct Device {
   std::optional<Problem> withheld;  // Why it is not the caller's.
   bool is_excluded = false;         // By the administrator. It is then withheld too.
   Strings groups;                   // The vendor's sets of devices that work best together, widest first.
+  Kind kind = Kind::accelerator;
 
   // These are read only where the choice depends on them.
   PciPlace place;
@@ -77,6 +82,8 @@ struct Device {
   bool is_held_by_us = false;   // An earlier run of the hook gave it to this same container.
   bool was_ours = false;        // The container had it when it last ran.
   std::string busy_process;     // The id of some process that computes on it.
+  std::string why_unfit;        // It cannot compute now, or its driver failed to say whether it is busy.
+  Strings linked_to;            // The PCI addresses of the GPUs that it has an NVLink or XGMI link to.
 
   // The same as long as the driver stays loaded, and fit for a file name.
   [[nodiscard]] std::string key() const;
@@ -97,6 +104,9 @@ struct Inventory {
 
 // Whether it is a GPU that is cut into slices, and so cannot compute as a whole.
 bool is_sliced(const Device& device, const std::vector<Device>& all);
+
+// Whether the host has an accelerator in service, beside any display adapter or integrated GPU.
+bool has_accelerator(const std::vector<Device>& all);
 
 // An InfiniBand or RoCE adapter.
 struct RdmaAdapter {

@@ -7,6 +7,7 @@
 #include "ctk/output/wording.hpp"
 #include "host/settings/file.hpp"
 #include "oci/json.hpp"
+#include "plan/choose/free_devices.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -56,6 +57,12 @@ std::string holders_text(const Device& device) {
   return abridged(names, 40);
 }
 
+// Only a reason that no other column shows.
+std::string not_free_text(const Survey& survey, const Device& device) {
+  const bool is_shown = device.fault || device.is_excluded || !device.holders.empty();
+  return is_shown ? "" : why_not_free(device, survey.inventory.devices);
+}
+
 Json device_json(const Survey& survey, const Device& device) {
   const PciAccelerator card = card_of(survey, device);
   Json json = card_json(survey, card);
@@ -69,6 +76,7 @@ Json device_json(const Survey& survey, const Device& device) {
                {"driver_version", or_null(survey.inventory.driver_version)},
                {"fault", text_or_null(device.fault)},
                {"excluded", device.is_excluded},
+               {"not_free", or_null(why_not_free(device, survey.inventory.devices))},
                {"holders", holders_json(device)}});
   return json;
 }
@@ -118,16 +126,16 @@ std::string device_table(const Survey& survey) {
     return card.numa_node ? std::to_string(*card.numa_node) : "";
   };
   std::vector<Strings> rows{{"INDEX", "MODEL", "ID", "PCI ADDRESS", "NUMA", "MODULE", "PARTITION",
-                             "NODES IN /dev", "HELD BY", "FAULT"}};
+                             "NODES IN /dev", "HELD BY", "NOT FREE", "FAULT"}};
   for (const Device& device : survey.inventory.devices) {
     const PciAccelerator card = card_of(survey, device);
     rows.push_back({device.index, model_of(device, card), device.ids.empty() ? "" : device.ids.front(),
                     device.pci_address, numa(card), device.module_id, device.partition,
-                    names_in_dev(device.nodes), holders_text(device),
+                    names_in_dev(device.nodes), holders_text(device), not_free_text(survey, device),
                     device.fault ? device.fault->what : ""});
   }
   for (const PciAccelerator& card : survey.unserved()) {
-    rows.push_back({"", model_of(card), "", card.address, numa(card), "", "", "", "", card.cause()});
+    rows.push_back({"", model_of(card), "", card.address, numa(card), "", "", "", "", "", card.cause()});
   }
   if (rows.size() == 1) return {};
   const std::string text = table(without_empty_columns(rows), "  ");
@@ -155,7 +163,8 @@ std::string vendor_text(const Survey& survey) {
 void list(const ListOptions& options, bool as_json) {
   const SettingsFile file = load_settings(vendors());
   file.require_valid();
-  std::vector<Survey> surveys = survey_host(file.settings, /*wants_all_names=*/true);
+  std::vector<Survey> surveys =
+      survey_host(file.settings, /*wants_all_names=*/true, /*wants_busy_processes=*/!options.as_gres);
   if (options.as_gres) return print(gres_text(surveys));
   add_holders(live_containers(), surveys);
   if (as_json) {

@@ -1,16 +1,24 @@
 #include "plan/choose/free_devices.hpp"
 
+#include <compare>
 #include <map>
 
 namespace accel {
 namespace {
 
-// Which group each device is in, at each level. The vendor's own levels come first, and so count most.
+// How close the devices are to each other. The vendor's own groups count most, then direct links, and then
+// the NUMA node and the PCI tree.
 class Levels {
  public:
   explicit Levels(const std::vector<Device>& devices) {
     for (std::size_t i = 0; i < devices.front().groups.size(); ++i) {
       add(devices, [&](const Device& device) { return i < device.groups.size() ? device.groups[i] : ""; });
+    }
+    vendors_levels_ = levels_.size();
+    for (const Device& from : devices) {
+      std::vector<bool>& row = is_linked_.emplace_back();
+      for (const Device& to : devices)
+        row.push_back(from.pci_address == to.pci_address || contains(from.linked_to, to.pci_address));
     }
     add(devices, [](const Device& device) {
       return device.place.numa_node ? std::to_string(*device.place.numa_node) : "";
@@ -23,7 +31,15 @@ class Levels {
     }
   }
 
-  // How many groups of each level the devices are spread over.
+  [[nodiscard]] std::size_t pairs_without_link(const Selection& devices) const {
+    std::size_t count = 0;
+    for (const std::size_t from : devices) {
+      for (const std::size_t to : devices) count += from < to && !is_linked_[from][to] ? 1 : 0;
+    }
+    return count;
+  }
+
+  // How many groups of each level the devices are spread over, and how many links they lack. Less is better.
   [[nodiscard]] std::vector<std::size_t> spread(const Selection& chosen) const {
     std::vector<std::size_t> counts;
     for (const Level& level : levels_) {
@@ -31,6 +47,7 @@ class Levels {
       for (const std::size_t device : chosen) groups.insert(level.group_of[device]);
       counts.push_back(groups.size());
     }
+    counts.insert(counts.begin() + static_cast<std::ptrdiff_t>(vendors_levels_), pairs_without_link(chosen));
     return counts;
   }
 
@@ -70,11 +87,13 @@ class Levels {
   }
 
   std::vector<Level> levels_;
+  std::size_t vendors_levels_ = 0;
+  std::vector<std::vector<bool>> is_linked_;
 };
 
 // Every set of `count` devices. Among many, as with partitions, only the runs of neighbours in index order.
 std::vector<Selection> candidates_among(const std::vector<std::size_t>& free, std::size_t count) {
-  constexpr std::size_t kMostToCombine = 12;
+  const std::size_t most_to_combine = count <= 4 ? 16 : 12;  // Under 2,000 sets.
   std::vector<bool> is_taken(free.size());
   std::fill_n(is_taken.begin(), count, true);
   std::vector<Selection> candidates;
@@ -83,7 +102,7 @@ std::vector<Selection> candidates_among(const std::vector<std::size_t>& free, st
     for (std::size_t i = 0; i < free.size(); ++i) {
       if (is_taken[i]) candidate.insert(free[i]);
     }
-    if (free.size() <= kMostToCombine) {
+    if (free.size() <= most_to_combine) {
       has_more = std::prev_permutation(is_taken.begin(), is_taken.end());
     } else {
       has_more = !is_taken.back();
@@ -93,8 +112,20 @@ std::vector<Selection> candidates_among(const std::vector<std::size_t>& free, st
   return candidates;
 }
 
-// Empty if it is free.
-std::string why_not_free(const Device& device) {
+// Why it is never the answer to free:N on this host, however idle it is.
+std::string why_passed_over(const Device& device, const std::vector<Device>& all) {
+  if (is_sliced(device, all)) return "cut into slices";
+  if (device.kind != Device::Kind::accelerator && has_accelerator(all))
+    return device.kind == Device::Kind::display ? "a display adapter" : "an integrated GPU";
+  // CUDA cannot use a slice together with another device.
+  const auto is_whole = [&](const Device& other) {
+    return !other.is_slice && !is_sliced(other, all) && other.kind == Device::Kind::accelerator &&
+           other.why_unfit.empty();
+  };
+  return device.is_slice && has(all, is_whole) ? "a slice, beside whole GPUs" : "";
+}
+
+std::string why_taken(const Device& device) {
   if (const auto& obstacle = device.fault ? device.fault : device.withheld) return obstacle->what;
   if (has(device.nodes,
           [](const Node& node) { return !node.is_extra && node.access == Access::denied_by_cgroup; }))
@@ -102,10 +133,15 @@ std::string why_not_free(const Device& device) {
   Strings holders;
   for (const Holder& holder : device.holders) holders.push_back(holder.text());
   if (!holders.empty()) return "held by " + join(holders, " and ");
-  return device.busy_process.empty() ? "" : "used by process " + device.busy_process;
+  return device.busy_process.empty() ? device.why_unfit : "used by process " + device.busy_process;
 }
 
 }  // namespace
+
+std::string why_not_free(const Device& device, const std::vector<Device>& all) {
+  const std::string why = why_passed_over(device, all);
+  return why.empty() ? why_taken(device) : why;
+}
 
 Selection best_group(const std::vector<Device>& devices, const Selection& free, std::size_t count) {
   const Levels levels(devices);
@@ -113,27 +149,24 @@ Selection best_group(const std::vector<Device>& devices, const Selection& free, 
   const auto left_by = [&](const Selection& chosen) {
     Selection left = free;
     std::erase_if(left, [&](std::size_t device) { return chosen.contains(device); });
-    return levels.whole_groups(left);
+    return std::pair(-static_cast<std::ptrdiff_t>(levels.pairs_without_link(left)),
+                     levels.whole_groups(left));
   };
   return *std::min_element(candidates.begin(), candidates.end(), [&](const Selection& a, const Selection& b) {
-    return levels.spread(a) != levels.spread(b) ? levels.spread(a) < levels.spread(b)
-                                                : left_by(a) > left_by(b);
+    const auto order = levels.spread(a) <=> levels.spread(b);
+    return std::is_neq(order) ? std::is_lt(order) : left_by(a) > left_by(b);
   });
 }
 
 Selection select_free(const VendorInfo& vendor, const Request& request, const Inventory& inventory) {
   if (inventory.fault) throw Error(inventory.fault->with_prefix(request.source + ": "));
   const std::vector<Device>& devices = inventory.devices;
-  // CUDA cannot use a slice together with another device, so slices count only where there is nothing else.
-  const bool has_whole =
-      has(devices, [&](const Device& device) { return !device.is_slice && !is_sliced(device, devices); });
   Selection free;
   Selection own;
   std::map<std::string, Strings> taken;
   for (std::size_t i = 0; i < devices.size(); ++i) {
     if (devices[i].is_held_by_us) own.insert(i);
-    if (is_sliced(devices[i], devices) || (has_whole && devices[i].is_slice)) continue;
-    const std::string why = why_not_free(devices[i]);
+    const std::string why = why_not_free(devices[i], devices);
     if (why.empty()) free.insert(i);
     if (!why.empty()) taken[why].push_back(devices[i].index);
   }
@@ -145,6 +178,7 @@ Selection select_free(const VendorInfo& vendor, const Request& request, const In
   Strings reasons;
   for (const auto& [why, indices] : taken) reasons.push_back(fmt::format("{}: {}", join(indices, ","), why));
   std::sort(reasons.begin(), reasons.end());
+  append(reasons, texts_of(inventory.problems));
   throw Error("{}: {} of this host's {} devices {} free{}", request.source,
               free.empty() ? "none" : fmt::format("only {}", free.size()), vendor.title,
               free.size() > 1 ? "are" : "is", reasons.empty() ? "" : " (" + join(reasons, "; ") + ")")

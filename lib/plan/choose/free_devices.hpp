@@ -4,11 +4,14 @@
 
 namespace accel {
 
+// Why free:N would not hand it out now. Empty if it would.
+std::string why_not_free(const Device& device, const std::vector<Device>& all);
+
 // The answer to free:N. Refuses, and says who has the others, if too few are free.
 Selection select_free(const VendorInfo& vendor, const Request& request, const Inventory& inventory);
 
-// The `count` of `free` that work best together. Among equals, those that leave the largest whole groups
-// free.
+// The `count` of `free` that work best together. Among equals, those that leave the most direct links, and
+// then the largest whole groups, free.
 Selection best_group(const std::vector<Device>& devices, const Selection& free, std::size_t count);
 
 }  // namespace accel

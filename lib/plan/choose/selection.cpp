@@ -126,7 +126,11 @@ Selection select_all(const VendorInfo& vendor, const Request& request, const Inv
     if (broken.size() == inventory.devices.size() && !request.is_default) throw Error(fault);
     problems.push_back(fault.as_warning());
   }
-  return devices_where(inventory, [](const Device& device) { return !device.fault && !device.withheld; });
+  // NVIDIA's tools leave out a display adapter, and AMD's keep an integrated GPU.
+  const bool keeps_display = !has_accelerator(inventory.devices);
+  return devices_where(inventory, [&](const Device& device) {
+    return !device.fault && !device.withheld && (keeps_display || device.kind != Device::Kind::display);
+  });
 }
 
 }  // namespace

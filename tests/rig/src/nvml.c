@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -14,16 +15,20 @@ enum {
   kNotFound = 6,
   kTooSmall = 7,
   kDriverNotLoaded = 9,
+  kGpuIsLost = 15,
   kVersionMismatch = 18,
 };
-enum { kMaxDevices = 128, kMigSlots = 7, kTextSize = 96 };
+enum { kMaxDevices = 128, kMigSlots = 7, kTextSize = 96, kLinksSize = 512 };
+enum { kOverNvlink = 2, kPeerNotSupported = 5 };
 
 typedef struct Device {
   char uuid[kTextSize], name[kTextSize];
   unsigned process, index, domain, bus, slot, minor, gpu_instance, compute_instance;
   int brand, major_capability, minor_capability;
-  int mig_mode;           // -1 where the GPU has no MIG.
-  struct Device* parent;  // Null for a whole GPU.
+  int process_error, lacks_persistence, fabric_state, is_lost;
+  char links[kLinksSize];  // The PCI addresses of its NVLink peers.
+  int mig_mode;            // -1 where the GPU has no MIG.
+  struct Device* parent;   // Null for a whole GPU.
 } Device;
 
 typedef struct {
@@ -31,6 +36,13 @@ typedef struct {
   unsigned domain, bus, device, device_id, subsystem_id;
   char id[32];
 } PciInfo;
+
+typedef struct {
+  unsigned char cluster[16];
+  int status;
+  unsigned clique;
+  unsigned char state;
+} FabricInfo;
 
 static Device devices[kMaxDevices];
 static unsigned device_count, gpu_count;
@@ -51,6 +63,24 @@ static Device* find_uuid(const char* uuid) {
   return NULL;
 }
 
+// A line of the form `KEY UUID [VALUE]`.
+static void read_state(const char* line) {
+  char key[kTextSize];
+  char uuid[kTextSize];
+  char value[kTextSize] = "";
+  Device* device = sscanf(line, "%95s %95s %95s", key, uuid, value) >= 2 ? find_uuid(uuid) : NULL;
+  if (device == NULL) return;
+  const int number = (int)strtol(value, NULL, 10);
+  const size_t used = strlen(device->links);
+  if (strcmp(key, "process") == 0) device->process = (unsigned)number;
+  if (strcmp(key, "process-error") == 0) device->process_error = number;
+  if (strcmp(key, "fabric") == 0) device->fabric_state = number;
+  if (strcmp(key, "no-persistence") == 0) device->lacks_persistence = 1;
+  if (strcmp(key, "lost") == 0) device->is_lost = 1;
+  if (strcmp(key, "nvlink") == 0)
+    (void)snprintf(device->links + used, sizeof device->links - used, "%s ", value);
+}
+
 static void read_device(const char* line) {
   Device device = {0};
   char parent[kTextSize];
@@ -66,8 +96,8 @@ static void read_device(const char* line) {
     if (device.parent == NULL) return;
     device.parent->mig_mode = 1;
     devices[device_count++] = device;
-  } else if (sscanf(line, "process %95s %u", parent, &device.process) == 2 && find_uuid(parent) != NULL) {
-    find_uuid(parent)->process = device.process;
+  } else {
+    read_state(line);
   }
 }
 
@@ -79,7 +109,7 @@ static int find_index(const Device* parent, unsigned index, Device** out) {
   for (unsigned i = 0; i < device_count; ++i) {
     if (devices[i].parent != parent || devices[i].index != index) continue;
     *out = &devices[i];
-    return kSuccess;
+    return devices[i].is_lost ? kGpuIsLost : kSuccess;
   }
   return kNotFound;
 }
@@ -112,6 +142,7 @@ const char* nvmlErrorString(int code) {
     case kNotSupported: return "Not Supported";
     case kNotFound: return "Not Found";
     case kDriverNotLoaded: return "Driver Not Loaded";
+    case kGpuIsLost: return "GPU is lost";
     case kVersionMismatch: return "Driver/library version mismatch";
     default: return "Unknown Error";
   }
@@ -132,7 +163,20 @@ int nvmlDeviceGetUUID(Device* device, char* out, unsigned size) { return copy_te
 int nvmlDeviceGetName(Device* device, char* out, unsigned size) { return copy_text(device->name, out, size); }
 
 int nvmlDeviceGetComputeRunningProcesses_v3(Device* device, unsigned* count, unsigned* first_pid) {
+  if (device->process_error != 0) return device->process_error;
   ANSWER((*count = device->process != 0, *first_pid = device->process));
+}
+
+int nvmlDeviceGetPersistenceMode(Device* device, int* mode) { ANSWER(*mode = !device->lacks_persistence); }
+
+int nvmlDeviceGetGpuFabricInfo(Device* device, FabricInfo* out) {
+  ANSWER(*out = (FabricInfo){.state = (unsigned char)device->fabric_state});
+}
+
+int nvmlDeviceGetP2PStatus(Device* from, Device* to, int kind, int* status) {
+  char address[kTextSize];
+  (void)snprintf(address, sizeof address, "%04x:%02x:%02x.0", to->domain, to->bus, to->slot);
+  ANSWER(*status = kind == kOverNvlink && strstr(from->links, address) != NULL ? 0 : kPeerNotSupported);
 }
 
 int nvmlDeviceGetCudaComputeCapability(Device* device, int* major, int* minor) {
