@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,7 @@
 #include "base/text.hpp"
 #include "host/settings/file.hpp"
 #include "host/vendor.hpp"
+#include "sys/fd.hpp"
 
 namespace accel::ctk {
 
@@ -27,6 +29,12 @@ Strings rival_cdi_files(const Vendor& vendor, std::string_view directory);
 
 // Whether `generate_cdi_file` wrote it, and nobody has edited it since.
 bool is_our_named_file(const std::string& path);
+// Why containers fail with this file, as in "/dev/x does not exist". Empty if nothing that it names is amiss.
+std::string flaw_of_cdi_file(const std::string& path);
+// Deletes the file, and what marks it as ours.
+void remove_cdi_file(const std::string& path);
+// Every writer of CDI files holds this, because each looks at the others' files first.
+[[nodiscard]] Fd lock_cdi_files();
 // JSON or YAML, by the file's name.
 std::string in_format_of(const std::string& path, const std::string& json);
 
@@ -57,6 +65,8 @@ std::map<std::string, std::string> cdi_devices(Strings directories, Problems& wa
 struct CdiNames {
   std::string kind;
   Strings devices;
+  std::set<std::string> host_paths;            // The hooks, mounts and device files that must exist.
+  std::map<std::string, std::string> numbers;  // MAJOR:MINOR, of the device files that have one.
 };
 
 // Reads YAML, and so JSON too, as engines do. `name` is for messages.

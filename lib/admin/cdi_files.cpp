@@ -1,3 +1,5 @@
+#include <sys/file.h>
+
 #include <filesystem>
 
 #include "admin/cdi.hpp"
@@ -29,6 +31,16 @@ std::string hidden_copy_of(const std::string& path) {
   return fmt::format("{}/.{}.accel", parent_path(path), file_name(path));
 }
 
+// The copy of a text that is about to be written, so that the file stays ours wherever we are killed.
+std::string next_copy_of(const std::string& path) { return hidden_copy_of(path) + "-next"; }
+
+void adopt_next_copy(const std::string& path) {
+  const auto next = read_if_present(next_copy_of(path));
+  if (next && next == read_if_present(path))
+    check(::rename(next_copy_of(path).c_str(), hidden_copy_of(path).c_str()), "replace",
+          hidden_copy_of(path));
+}
+
 bool is_engines_directory(const std::string& directory) {
   return has(kCdiDirectories, [&](std::string_view known) {
     return exists(directory) && real_path(std::string(known)) == real_path(directory);
@@ -46,10 +58,7 @@ void make_way_for(const std::string& path, const Vendor& vendor) {
       throw Error("{} defines {} too, and the two files would cancel each other", rival, vendor.cdi_kind)
           .with_remedy("delete it, or write to that file");
   }
-  for (const std::string& rival : rivals) {
-    remove_if_present(rival);
-    remove_if_present(hidden_copy_of(rival));
-  }
+  for (const std::string& rival : rivals) remove_cdi_file(rival);
   Strings directories{directory};
   if (is_engines_directory(directory)) directories.assign(kCdiDirectories.begin(), kCdiDirectories.end());
   for (const std::string& other : directories) {
@@ -65,8 +74,24 @@ void save_if_changed(const std::string& path, const std::string& text) {
 }
 
 void save_named_file(const std::string& path, const std::string& text) {
+  if (!is_engines_directory(parent_path(path))) return save_if_changed(path, text);
+  adopt_next_copy(path);
+  if (read_if_present(path) == text && is_our_named_file(path)) return;
+  save_file(next_copy_of(path), text, path);
   save_if_changed(path, text);
-  if (is_engines_directory(parent_path(path))) save_if_changed(hidden_copy_of(path), text);
+  adopt_next_copy(path);
+}
+
+void remove_cdi_file(const std::string& path) {
+  for (const std::string& each : {path, hidden_copy_of(path), next_copy_of(path)}) remove_if_present(each);
+}
+
+// Not the lock of the settings: systemd makes an engine's reload wait for our unit, and that is held
+// meanwhile. Only root writes the engines' directories, and only root can open this.
+Fd lock_cdi_files() {
+  Fd lock(::open("/run/accel-cdi.lock", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600));
+  if (lock) check(::flock(lock.get(), LOCK_EX), "wait for another run of accel-ctk");
+  return lock;
 }
 
 void make_cdi_directory(const std::string& path) {
@@ -85,7 +110,8 @@ Strings rival_cdi_files(const Vendor& vendor, std::string_view directory) {
 }
 
 bool is_our_named_file(const std::string& path) {
-  return read_if_present(hidden_copy_of(path)) == read_file(path);
+  const std::string text = read_file(path);
+  return read_if_present(hidden_copy_of(path)) == text || read_if_present(next_copy_of(path)) == text;
 }
 
 std::string in_format_of(const std::string& path, const std::string& json) {
@@ -108,6 +134,7 @@ std::optional<std::string> current_cdi_text(const Vendor& vendor, const Settings
 
 std::string generate_cdi_file(const VendorInfo& info, const std::string& output, bool as_json,
                               Problems& warnings) {
+  const Fd lock = lock_cdi_files();
   const SettingsFile file = load_settings(vendors());
   file.require_valid();
   const Vendor& vendor = vendor_named(info.name);
@@ -135,6 +162,7 @@ std::string generate_cdi_file(const VendorInfo& info, const std::string& output,
 }
 
 void refresh_cdi_files(Problems& warnings) {
+  const Fd lock = lock_cdi_files();
   const SettingsFile file = load_settings(vendors());
   for (const Vendor& vendor : file.errors.empty() ? vendors() : Vendors{}) {
     for (const std::string_view directory : kCdiDirectories) try {

@@ -1,3 +1,5 @@
+#include <sys/sysmacros.h>
+
 #include "admin/cdi.hpp"
 #include "sys/file.hpp"
 
@@ -26,6 +28,21 @@ Strings cdi_files_in(std::string_view directory) {
   });
   for (std::string& path : paths) path = fmt::format("{}/{}", directory, path);
   return paths;
+}
+
+std::string flaw_of_cdi_file(const std::string& path) {
+  const CdiNames names = parse_cdi_names(read_file(path), path);
+  for (const std::string& needed : names.host_paths) {
+    // A user may be unable to see a file that is there.
+    if (needed.starts_with('/') && !exists(needed) && errno == ENOENT)
+      return excerpt(needed) + " does not exist";
+  }
+  for (const auto& [node, number] : names.numbers) {
+    const auto file = status(node);
+    if (file && fmt::format("{}:{}", major(file->st_rdev), minor(file->st_rdev)) != number)
+      return excerpt(node) + " has another number now";
+  }
+  return {};
 }
 
 std::map<std::string, std::string> cdi_devices(Strings directories, Problems& warnings) {

@@ -19,10 +19,24 @@ void refuse_deep_nesting(const std::string& text, const std::string& name) {
   }
 }
 
+// It does over anchors too, and each alias multiplies our own work. Generated CDI files have neither.
+void refuse_many_anchors(const std::string& text, const std::string& name) {
+  constexpr int kMostAnchors = 256;
+  int count = 0;
+  char previous = '\n';
+  for (const char c : text) {
+    if ((c == '&' || c == '*') && contains(std::string_view(" \t\r\n[{,:?"), previous) &&
+        ++count > kMostAnchors)
+      throw Error("{} has more than {} anchors and aliases", name, kMostAnchors);
+    previous = c;
+  }
+}
+
 class YamlDocument {
  public:
   YamlDocument(const std::string& text, const std::string& name) {
     refuse_deep_nesting(text, name);
+    refuse_many_anchors(text, name);
     yaml_parser_t parser{};
     yaml_parser_initialize(&parser);
     const std::vector<unsigned char> bytes(text.c_str(), text.c_str() + text.size() + 1);
@@ -106,14 +120,39 @@ class YamlDocument {
   yaml_document_t document_{};
 };
 
+void add_host_paths(YamlDocument& document, int owner, CdiNames& names) {
+  const int edits = document.member(owner, "containerEdits");
+  const auto text = [&](int id, std::string_view key) { return document.text(document.member(id, key)); };
+  for (const int hook : document.items(document.member(edits, "hooks")))
+    names.host_paths.insert(text(hook, "path"));
+  for (const int mount : document.items(document.member(edits, "mounts"))) {
+    if (text(mount, "type").empty() || text(mount, "type") == "bind")
+      names.host_paths.insert(text(mount, "hostPath"));
+  }
+  for (const int node : document.items(document.member(edits, "deviceNodes"))) {
+    const std::string path = text(node, text(node, "hostPath").empty() ? "path" : "hostPath");
+    // An engine looks at the host's device file only to learn its number.
+    if (text(node, "major").empty()) {
+      names.host_paths.insert(path);
+    } else {
+      names.numbers[path] =
+          text(node, "major") + ":" + (text(node, "minor").empty() ? "0" : text(node, "minor"));
+    }
+  }
+}
+
 }  // namespace
 
 CdiNames parse_cdi_names(const std::string& text, const std::string& name) {
   YamlDocument document(text, name);
   CdiNames names{document.text(document.member(YamlDocument::kRoot, "kind"))};
   if (names.kind.empty()) throw Error("{} names no kind of device", name);
-  for (const int device : document.items(document.member(YamlDocument::kRoot, "devices")))
-    names.devices.push_back(document.text(document.member(device, "name")));
+  add_host_paths(document, YamlDocument::kRoot, names);
+  for (const int device : document.items(document.member(YamlDocument::kRoot, "devices"))) {
+    if (names.devices.emplace_back(document.text(document.member(device, "name"))).empty())
+      throw Error("{} has a device without a name, so engines skip the file", name);
+    add_host_paths(document, device, names);
+  }
   return names;
 }
 

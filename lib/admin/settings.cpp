@@ -113,8 +113,7 @@ std::string literal_from_typed(const SettingKey& key, const std::string& typed) 
   return configure::toml_string(text);
 }
 
-void store_settings(const std::map<std::string, std::string>& literals) try {
-  const Fd lock = configure::lock_out_other_runs();
+void store_settings(const Fd& /*lock*/, const std::map<std::string, std::string>& literals) try {
   const SettingsFile file = load_settings(vendors());
   std::string text = configure::read_config(own_drop_in());
   if (text.empty()) text = kOwnHeading;

@@ -4,6 +4,7 @@
 
 #include "host/settings/keys.hpp"
 #include "oci/json.hpp"
+#include "sys/fd.hpp"
 
 // The spellings of a setting's value, and the drop-in that stores one.
 namespace accel::ctk {
@@ -18,7 +19,8 @@ std::string setting_as_typed(const SettingKey& key);
 std::string literal_from_typed(const SettingKey& key, const std::string& typed);
 
 // Writes TOML literals into the drop-in of `config set`, all or none. An empty literal removes the key.
-void store_settings(const std::map<std::string, std::string>& literals);
+// `lock` is that of `configure::lock_out_other_runs`.
+void store_settings(const Fd& lock, const std::map<std::string, std::string>& literals);
 std::string default_literal(const std::string& name);
 
 // By key, the settings that are well formed but that no container could be started with. For a file that may

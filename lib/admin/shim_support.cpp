@@ -42,4 +42,17 @@ Plan plan_for_flags(const VendorInfo& vendor, const CommandFlags& flags) {
   return plan_for_host(vendor_named(vendor.name), valid_settings(), read_wishes(flags, vendor)).plan;
 }
 
+Strings misleading_runtime_names() {
+  const std::vector<Survey> surveys =
+      survey_host(load_settings(vendors()).settings, /*wants_all_names=*/false);
+  Strings names;
+  for (const Vendor& vendor : vendors()) {
+    const bool is_here =
+        has(surveys, [&](const Survey& survey) { return survey.vendor->name == vendor.name; });
+    // A host with no hardware may be an image that is being prepared.
+    if (vendor.is_named_by_gpus_flag && !is_here && !surveys.empty()) names.emplace_back(vendor.runtime_name);
+  }
+  return names;
+}
+
 }  // namespace accel::ctk

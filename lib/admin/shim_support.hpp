@@ -19,4 +19,7 @@ VendorSettings settings_of(const VendorInfo& vendor);
 // What the vendor's command would give a container.
 Plan plan_for_flags(const VendorInfo& vendor, const CommandFlags& flags);
 
+// Launchers take one vendor's runtime name as proof of its GPUs. That name, if the host has only others'.
+Strings misleading_runtime_names();
+
 }  // namespace accel::ctk

@@ -6,6 +6,7 @@
 #include "host/settings/file.hpp"
 #include "records/runtime_record.hpp"
 #include "sys/file.hpp"
+#include "sys/privilege.hpp"
 #include "sys/process.hpp"
 
 namespace accel {
@@ -33,7 +34,9 @@ std::string engine_of(const RuntimeCall& call, const Json& annotations) {
 // What `accel-ctk configure` found in the engine's files, then the runtime that --root is named after, then
 // the defaults.
 Strings engines_runtimes(const std::string& engine, const RuntimeCall& call) {
-  Strings runtimes = engine.empty() ? Strings{} : load_engine_runtimes(engine);
+  Strings runtimes =
+      engine == "podman" && is_rootless() ? load_engine_runtimes("podman-rootless") : Strings{};
+  if (!engine.empty()) append(runtimes, load_engine_runtimes(engine));
   if (file_name(call.state_root) == "crun") runtimes.emplace_back("crun");
   append(runtimes, Settings{}.runtimes);
   return runtimes;

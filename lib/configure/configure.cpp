@@ -10,6 +10,7 @@
 #include "base/problem.hpp"
 #include "configure/edit/toml_text.hpp"
 #include "configure/engines/distributions.hpp"
+#include "configure/engines/docker_daemon.hpp"
 #include "configure/engines/engine.hpp"
 #include "model/settings.hpp"
 #include "sys/error.hpp"
@@ -33,11 +34,8 @@ Engine engine_named(const std::string& name) {
 }
 
 bool is_containerd_1() {
-  const auto version =
-      output_of({"/usr/bin/env", "containerd", "--version"}, own_environment(), std::chrono::seconds(20));
   // As in "containerd github.com/containerd/containerd v1.7.27 05044ec".
-  const Strings words = split(version.value_or(""), " ");
-  return words.size() > 2 && starts_with_any(words[2], std::array{"1.", "v1."});
+  return starts_with_any(version_of("containerd"), std::array{"1.", "v1."});
 }
 
 bool calls_no_runtime(const Options& options) {
@@ -101,7 +99,7 @@ void write(const Proposal& proposal, const std::string& program, bool remove) {
   for (const std::string& path : proposal.obsolete) check(::unlink(path.c_str()), "remove", path);
   if (relink && remove) {
     check(::unlink(proposal.hook_link.c_str()), "remove", proposal.hook_link);
-    ::rmdir(directory.c_str());  // It stays if somebody else has put a file there.
+    remove_if_ours_and_empty(directory);
   }
 }
 
@@ -121,32 +119,44 @@ void show(const Options& options, const std::string& text) {
 }
 void say(const Options& options, const std::string& line) { show(options, printable(line) + "\n"); }
 
-Outcome show_and_write(const Options& options, const SettingsSources& vendors_settings) {
-  const Fd lock = lock_out_other_runs();
-  const std::string program = program_for(options);
-  Outcome outcome{propose(options)};
-  Proposal& proposal = outcome.proposal;
-  if (options.replace) import_settings(vendors_settings, options, proposal);
+// A user's own Docker is another daemon than root's, with a file of its own.
+Options for_callers_docker(Options options) {
+  options.is_rootless = options.engine == "docker" && ::geteuid() != 0 &&
+                        (!options.config_file.empty() || has_rootless_docker());
+  if (options.is_rootless && options.config_file.empty())
+    options.config_file = find_docker_daemon(options).value_or(DockerDaemon{}).config_file;
+  if (!options.config_file.empty()) options.config_file = std::filesystem::absolute(options.config_file);
+  return options;
+}
 
-  const auto show_change = [&](const std::string& path, const std::string& text) {
-    if (!text.empty()) outcome.changed_files.push_back(path);
-    show(options, text);
-  };
-  show_change(proposal.hook_link, link_difference(proposal.hook_link, program, options.remove));
-  for (const Change& change : proposal.changes) show_change(change.path, difference(change));
-  for (const std::string& path : proposal.obsolete) show_change(path, "unlink " + printable(path) + "\n");
-  if (outcome.changed_files.empty()) {
-    say(options, options.restart ? "Nothing to change, so nothing is restarted." : "Nothing to change.");
-    return {{proposal.changes}};
+std::optional<DockerDaemon> docker_of(const Options& options) {
+  return options.engine == "docker" ? find_docker_daemon(options) : std::nullopt;
+}
+
+Options with_names_in_use(Options options) {
+  if (!options.remove || options.hook) return options;
+  if (const auto docker = docker_of(options)) options.names_in_use = docker_names_in_use(*docker);
+  if (options.engine == "podman" && options.config_file.empty()) options.names_in_use = podman_names_in_use();
+  return options;
+}
+
+// Said whether or not a file has changed.
+Strings standing_notes(const Options& options, const Proposal& proposal,
+                       const std::optional<DockerDaemon>& docker) {
+  Strings notes;
+  if (!proposal.kept_names.empty()) {
+    notes.push_back(fmt::format("{} Once they are deleted, run `accel-ctk configure {} --remove{}` again.",
+                                kept_names_text(options.engine, proposal), options.engine,
+                                docker ? " --restart" : ""));
   }
-  if (!proposal.restart_warning.empty()) proposal.notes.push_back(proposal.restart_warning);
-  for (const std::string& note : proposal.notes) say(options, "Note: " + note);
-  if (options.dry_run) {
-    say(options, "Dry run: nothing was written.");
-  } else {
-    write_with_advice(proposal, program, options.remove);
+  if (docker && !options.remove && docker->has_missed_gpus_hook()) {
+    notes.push_back(
+        fmt::format("Docker started before {} was installed. Unless that name was there already, `docker run "
+                    "--gpus` needs "
+                    "`systemctl {}restart docker`, which stops running containers.",
+                    kGpusFlagHook, options.is_rootless ? "--user " : ""));
   }
-  return outcome;
+  return notes;
 }
 
 // The fields are a promise to scripts, and docs/reference/configure.md lists them.
@@ -174,7 +184,42 @@ Proposal propose(const Options& options) {
   return proposal;
 }
 
-Outcome run(const Options& options, const SettingsSources& vendors_settings) {
+std::string kept_names_text(const std::string& engine, const Proposal& proposal) {
+  return fmt::format(
+      "{} still has these runtime names, which now run plain runc or crun, because containers may use them: "
+      "{}.",
+      engine, join(proposal.kept_names, ", "));
+}
+
+Outcome show_and_write(const Options& options, const SettingsSources& vendors_settings) {
+  const Fd lock = lock_out_other_runs();
+  const std::string program = program_for(options);
+  if (const auto docker = options.dry_run ? std::nullopt : docker_of(options)) finish_docker_reload(*docker);
+  Outcome outcome{propose(with_names_in_use(options))};
+  Proposal& proposal = outcome.proposal;
+  if (options.replace) import_settings(vendors_settings, options, proposal);
+
+  const auto show_change = [&](const std::string& path, const std::string& text) {
+    if (!text.empty()) outcome.changed_files.push_back(path);
+    show(options, text);
+  };
+  show_change(proposal.hook_link, link_difference(proposal.hook_link, program, options.remove));
+  for (const Change& change : proposal.changes) show_change(change.path, difference(change));
+  for (const std::string& path : proposal.obsolete) show_change(path, "unlink " + printable(path) + "\n");
+  if (outcome.changed_files.empty())
+    return {{.changes = proposal.changes, .kept_names = proposal.kept_names}};
+  if (!proposal.restart_warning.empty()) proposal.notes.push_back(proposal.restart_warning);
+  for (const std::string& note : proposal.notes) say(options, "Note: " + note);
+  if (options.dry_run) {
+    say(options, "Dry run: nothing was written.");
+  } else {
+    write_with_advice(proposal, program, options.remove);
+  }
+  return outcome;
+}
+
+Outcome run(const Options& given, const SettingsSources& vendors_settings) {
+  const Options options = for_callers_docker(given);
   if (options.remove && (options.set_as_default || options.replace)) {
     throw Error("--remove cannot be combined with --set-as-default or --replace");
   }
@@ -183,18 +228,36 @@ Outcome run(const Options& options, const SettingsSources& vendors_settings) {
   }
   if (options.builds && options.engine != "docker") throw Error("--builds is only for docker");
   if (!options.distribution.empty()) find_distribution(options);  // It refuses one of another engine.
+  Strings programs{sibling_program("accel-container-hook")};
   for (const char* name : kRuntimeNames) {
-    const std::string program =
-        calls_no_runtime(options) ? program_for(options) : program_for_name(name, program_for(options));
+    if (!calls_no_runtime(options)) programs.push_back(program_for_name(name, program_for(options)));
+  }
+  for (const std::string& program : programs) {
     if (!options.remove && !exists(program))
       throw Error("{} is missing", program).with_remedy("install it beside accel-ctk");
   }
   Outcome outcome = show_and_write(options, vendors_settings);
-  std::string command = restart_command(outcome.proposal);
+  Proposal& proposal = outcome.proposal;
+  const auto docker = docker_of(options);
+  const bool restarts = options.restart && !options.dry_run;
+  // An earlier run may have written the file and not reloaded Docker.
+  if (restarts && proposal.restart.empty() && docker && has_loaded_runtimes(*docker) == false)
+    proposal.restart = {"reload", "docker"};
+  if (outcome.changed_files.empty())
+    say(options, options.restart && proposal.restart.empty() ? "Nothing to change, so nothing is restarted."
+                                                             : "Nothing to change.");
+  for (const std::string& note : standing_notes(options, proposal, docker)) {
+    say(options, "Note: " + note);
+    proposal.notes.push_back(note);
+  }
+  std::string command = restart_command(proposal);
   const bool needs_restart = !command.empty() && !options.dry_run;
-  if (needs_restart && options.restart) command = restart_engine(outcome.proposal, !options.remove);
-  if (needs_restart) say(options, (options.restart ? "Ran: " : "This takes effect after: ") + command);
-  if (options.as_json) print_json(outcome, command, needs_restart && options.restart);
+  if (needs_restart && restarts) {
+    const bool reloads_docker = docker && docker->pid != 0 && proposal.restart[0] == "reload";
+    command = reloads_docker ? reload_docker(*docker) : restart_engine(proposal);
+  }
+  if (needs_restart) say(options, (restarts ? "Ran: " : "This takes effect after: ") + command);
+  if (options.as_json) print_json(outcome, command, needs_restart && restarts);
   return outcome;
 }
 

@@ -7,18 +7,20 @@
 namespace accel::configure {
 namespace {
 
-// What the administrator's own files set.
-Values administrators_values(const std::string& main, const std::string& drop_ins) {
+// What the administrator's own files set, over the imported values if `with_defaults` is set.
+Values administrators_values(const std::string& main, const std::string& drop_ins,
+                             bool with_defaults = false) {
   Strings paths{main};
-  for (const std::string& name : list_directory(drop_ins)) {
-    if (name.ends_with(".toml") && !name.starts_with('.'))
-      paths.push_back(fmt::format("{}/{}", drop_ins, name));
-  }
+  for (const std::string& name : list_directory(drop_ins, is_drop_in_name))
+    paths.push_back(fmt::format("{}/{}", drop_ins, name));
   Values all;
   for (const std::string& path : paths) {
     Values values = parse_toml(read_config(path), path);
-    if (values[{std::string(kOnlyDefaultsKey)}].literal == "true") continue;
-    for (const auto& [key, value] : values) all[key] = value;
+    if (values[{std::string(kOnlyDefaultsKey)}].literal != "true") {
+      for (const auto& [key, value] : values) all[key] = value;
+    } else if (with_defaults) {
+      all.merge(values);
+    }
   }
   return all;
 }
@@ -63,16 +65,21 @@ void VendorsFile::report_the_rest(const Strings& harmless) {
 
 void add_imported_settings(const ImportedSettings& imported, const std::string& path, Proposal& proposal) {
   append(proposal.notes, imported.notes);
-  if (imported.values.empty()) return;
-
   const std::string drop_ins = parent_path(path) + "/" + file_name(kDropInDirectory);
   const std::string drop_in = drop_ins + "/10-imported.toml";
+  const std::string before = read_config(drop_in);
+  std::string text = before;
+  // A refusal lasts until the file that caused it can be imported.
+  for (const auto& [key, value] : parse_toml(before, drop_in)) {
+    if (key.back() == "refusal") text = with_line(text, key, "");
+  }
+  if (imported.values.empty() && text == before) return;
   const Values kept = administrators_values(path, drop_ins);
-  std::string text = read_config(drop_in);
   for (const auto& [key, value] : imported.values) {
     if (const auto own = kept.find(key); own == kept.end()) {
       if (text.empty())
-        text = fmt::format("# Imported by `accel-ctk configure --replace`.\n{} = true\n", kOnlyDefaultsKey);
+        text = fmt::format("# Imported from the settings of the vendors' toolkits.\n{} = true\n",
+                           kOnlyDefaultsKey);
       text = with_line(text, key, value.literal + "  # from " + printable(value.where));
     } else if (own->second.literal != parse_toml("v = " + value.literal, value.where).at({"v"}).literal) {
       proposal.notes.push_back(fmt::format("{} is kept, though {} would make it {} = {}.", own->second.where,
@@ -80,6 +87,14 @@ void add_imported_settings(const ImportedSettings& imported, const std::string& 
     }
   }
   proposal.changes.insert(proposal.changes.begin(), own_file(drop_in, text));
+}
+
+Strings runtimes_in_settings() try {
+  return administrators_values(std::string(kSettingsPath), std::string(kDropInDirectory),
+                               /*with_defaults=*/true)[{"runtimes"}]
+      .strings;
+} catch (const Error&) {
+  return {};  // Broken settings must not stop a removal.
 }
 
 }  // namespace accel::configure

@@ -55,4 +55,7 @@ using SettingsSources = std::vector<SettingsSource>;
 // lapses in between.
 void add_imported_settings(const ImportedSettings& imported, const std::string& path, Proposal& proposal);
 
+// The setting `runtimes`. Empty if no file sets it.
+Strings runtimes_in_settings();
+
 }  // namespace accel::configure

@@ -4,6 +4,7 @@
 
 #include "admin/cdi.hpp"
 #include "admin/host_nodes.hpp"
+#include "admin/shim_support.hpp"
 #include "admin/terminal.hpp"
 #include "app/report.hpp"
 #include "configure/configure.hpp"
@@ -12,6 +13,7 @@
 #include "ctk/commands/commands.hpp"
 #include "ctk/doctor/doctor.hpp"
 #include "ctk/snapshot/snapshot.hpp"
+#include "ctk/uninstall/uninstall.hpp"
 #include "ctk/vendor_list.hpp"
 
 namespace accel::ctk {
@@ -33,6 +35,7 @@ struct Arguments {
   NodeOptions nodes;
   Strings command;
   std::string snapshot_file;
+  std::string package;
 };
 
 CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& summary,
@@ -118,13 +121,25 @@ void add_configure(CLI::App& app, configure::Options& options) {
   command.add_flag("--set-as-default", options.set_as_default, "Serve containers that name no runtime too");
   command.add_flag("--replace", options.replace,
                    "Take over from a vendor's toolkit, and import its settings");
-  command.add_flag("--restart", options.restart, "Reload or restart the engine if a file changed");
+  command.add_flag("--restart", options.restart, "Reload or restart the engine if it needs that");
   command.add_flag("--hook", options.hook, "Turn on Podman's precreate hook instead of the runtime");
   command.add_flag("--builds", options.builds, "Let a RUN step of `docker build` ask for devices");
   command.add_flag("--dry-run", options.dry_run, "Show the changes without making them");
   command.add_flag("--remove", options.remove, "Undo our changes");
   command.add_flag("--json", options.as_json, "Print the result as JSON, and the changes on standard error");
-  command.callback([&] { configure::run(options, settings_sources()); });
+  command.callback([&] {
+    if (options.engine == "docker" && !options.remove) options.misleading_names = misleading_runtime_names();
+    configure::run(options, settings_sources());
+  });
+}
+
+void add_uninstall(CLI::App& app, std::string& package) {
+  CLI::App& command =
+      add_command(app, "uninstall", "Take the toolkit out of every engine, without harm to containers",
+                  {"accel-ctk uninstall"});
+  // For the packages' scripts.
+  command.add_option("--package", package)->check(CLI::IsMember({"toolkit", "compat"}))->group("");
+  command.callback([&] { package == "compat" ? uninstall_vendors_names() : uninstall(!package.empty()); });
 }
 
 // For the cluster installer, which must know this before it copies anything to the node.
@@ -158,6 +173,8 @@ void add_config(CLI::App& app, Arguments& arguments) {
   CLI::App& unset = add_command(config, "unset", "Take back what `set` did", examples);
   unset.add_option("key", arguments.key, "The setting")->required();
   unset.callback([&] { config_unset(arguments.key); });
+  add_command(config, "import", "Take over the settings that the vendors' toolkits have left", examples)
+      .callback(config_import);
   CLI::App& check = add_command(config, "check", "Check the host's settings, or one file", examples);
   check.add_option("file", arguments.settings_file, "A file of settings");
   check.callback([&] {
@@ -240,6 +257,7 @@ int run(int argc, char** argv) {
     add_explain(app, arguments);
     add_doctor(app, arguments);
     add_configure(app, arguments.configure);
+    add_uninstall(app, arguments.package);
     add_describe_node(app, arguments.configure);
     add_config(app, arguments);
     add_cdi(app, arguments);

@@ -16,6 +16,11 @@ namespace accel {
 inline constexpr std::string_view kSettingsPath = "/etc/accel-container-runtime/config.toml";
 // Its *.toml files are read after that one, in name order.
 inline constexpr std::string_view kDropInDirectory = "/etc/accel-container-runtime/config.d";
+inline constexpr std::size_t kMostDropIns = 256;
+// Editors leave hidden files beside the one that they have open, and those are not settings.
+inline bool is_drop_in_name(std::string_view name) {
+  return name.ends_with(".toml") && !name.starts_with('.');
+}
 // A file that sets this key to true overrides no value of a file that does not.
 inline constexpr std::string_view kOnlyDefaultsKey = "only_defaults";
 // Holds ENGINE.toml, in which `accel-ctk configure` notes the low-level runtime that the engine used before
@@ -27,6 +32,7 @@ using SettingValue = std::variant<bool, std::string, Strings>;
 // runtime-config/config.toml explains each setting, and a test holds it to the defaults.
 struct VendorSettings {
   bool enabled = true;
+  std::string refusal;  // If it is set, every request is refused with it.
   std::string default_request;
   bool unprivileged_variables = true;
   bool volume_mount_requests = false;

@@ -4,7 +4,7 @@ _accel_ctk() {
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words=''
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    words='list ps inspect explain doctor configure config cdi create-nodes exec snapshot --version'
+    words='list ps inspect explain doctor configure uninstall config cdi create-nodes exec snapshot --version'
   else
     case ${COMP_WORDS[1]}:$previous in
       *:--config | *:--rootfs | *:--bundle | *:-b | *:--output-dir | *:--spec-dir | *:--output | *:-o) return ;;
@@ -19,10 +19,10 @@ _accel_ctk() {
       explain:*) words='--bundle --env --full --json' ;;
       configure:--distribution) words='kubeadm k3s rke2 k0s microk8s eks aks gke crio' ;;
       configure:*)
-        words='--config --distribution --set-as-default --replace --restart --hook --json --dry-run --remove'
+        words='--config --distribution --set-as-default --replace --restart --hook --builds --json --dry-run --remove'
         if [[ $previous == configure ]]; then words+=' docker containerd crio podman apptainer enroot'; fi
         ;;
-      config:config) words='get set unset check' ;;
+      config:config) words='get set unset import check' ;;
       config:get | config:set | config:unset)
         words=$(accel-ctk config get 2>/dev/null | cut -d' ' -f1)
         if [[ $previous == get ]]; then words+=' --json'; fi
@@ -32,6 +32,7 @@ _accel_ctk() {
       cdi:*) if [[ ${COMP_WORDS[2]} == list ]]; then words='--spec-dir --json'; else words='--output-dir --defer'; fi ;;
       create-nodes:*) words='--load-modules --dry-run' ;;
       exec:exec | exec:--) words='apptainer singularity' ;;
+      uninstall:*) ;;
       snapshot:*) words='--output' ;;
       *) return ;;
     esac

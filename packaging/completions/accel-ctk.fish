@@ -14,6 +14,7 @@ complete -c accel-ctk -n __fish_use_subcommand -a inspect -d 'Show and check a r
 complete -c accel-ctk -n __fish_use_subcommand -a explain -d 'Show what a container would get and why'
 complete -c accel-ctk -n __fish_use_subcommand -a doctor -d 'Check the host'
 complete -c accel-ctk -n __fish_use_subcommand -a configure -d 'Register with a container engine'
+complete -c accel-ctk -n __fish_use_subcommand -a uninstall -d 'Take the toolkit out of every engine'
 complete -c accel-ctk -n __fish_use_subcommand -a config -d 'Read and change the settings'
 complete -c accel-ctk -n __fish_use_subcommand -a create-nodes -d 'Make missing control nodes and links'
 complete -c accel-ctk -n __fish_use_subcommand -a cdi -d 'Manage Container Device Interface files'
@@ -35,12 +36,13 @@ complete -c accel-ctk -n '__accel_ctk_in configure' -l distribution -xa 'kubeadm
 complete -c accel-ctk -n '__accel_ctk_in configure' -l set-as-default -d 'Serve containers that name no runtime too'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l replace -d "Take over from a vendor's toolkit"
 complete -c accel-ctk -n '__accel_ctk_in configure' -l hook -d "Turn on Podman's precreate hook instead of the runtime"
+complete -c accel-ctk -n '__accel_ctk_in configure' -l builds -d 'Let a RUN step of docker build ask for devices'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l json -d 'Print the result as JSON'
-complete -c accel-ctk -n '__accel_ctk_in configure' -l restart -d 'Reload or restart the engine if a file changed'
+complete -c accel-ctk -n '__accel_ctk_in configure' -l restart -d 'Reload or restart the engine if it needs that'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l dry-run -d 'Show the changes without making them'
 complete -c accel-ctk -n '__accel_ctk_in configure' -l remove -d 'Undo our changes'
 
-complete -c accel-ctk -n '__accel_ctk_in config; and not __fish_seen_subcommand_from get set unset check' -a 'get set unset check'
+complete -c accel-ctk -n '__accel_ctk_in config; and not __fish_seen_subcommand_from get set unset import check' -a 'get set unset import check'
 complete -c accel-ctk -n '__accel_ctk_in config; and __fish_seen_subcommand_from get set unset' -a '(accel-ctk config get 2>/dev/null | string split -f1 " ")'
 complete -c accel-ctk -n '__accel_ctk_in config; and __fish_seen_subcommand_from check' -F
 complete -c accel-ctk -n '__accel_ctk_in config cdi; and __fish_seen_subcommand_from get list' -l json -d 'Print JSON'

@@ -23,7 +23,7 @@ assert_ok() { assert_equal "$(findings_of "$1" | sed 's/.* | //' | sort -u)" ok;
 on_host() {
   start_sandbox --host "$1"
   in_sandbox sh -c 'mkdir /run/bin; rm -rf /etc/docker /etc/containers /etc/containerd /etc/crio /etc/cdi \
-    /usr/sbin/dockerd /usr/local/sbin/dockerd'
+    $(for dir in /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin; do echo $dir/dockerd $dir/containerd $dir/podman; done)'
 }
 
 # program NAME [OUTPUT]: doctor asks only whether it exists, or for its version.
@@ -235,7 +235,7 @@ as_user() { doctor setpriv --reuid 1000 --regid 1000 "$@"; }
   on_host gaudi2-8
   program podman
   write_in_sandbox /etc/containers/oci/hooks.d/accel-container-hook.json \
-    <"$REPO_DIR/runtime-config/podman/accel-container-hook.json"
+    <"$REPO_DIR/tests/engines/data/precreate-hook.json"
   doctor
   assert_ok engines
 }

@@ -70,7 +70,7 @@ CASES
   install -d -o 4242 "$home"
   call nvidia-ctk config --set nvidia-container-cli.no-cgroups --in-place
   assert_success
-  assert_equal "$(setting hook.edit_cgroups)" false
+  assert_equal "$(setting hook.edit_cgroups)" true
   call setpriv --reuid 4242 --regid 4242 --clear-groups env HOME="$home" \
     nvidia-ctk runtime configure --runtime=docker --config="$home/.config/docker/daemon.json"
   assert_success
@@ -95,7 +95,7 @@ CASES
     --set accept-nvidia-visible-devices-as-volume-mounts=false --set disable-require=false
   assert_success
   assert_equal "$(for key in extras driver_capabilities volume_mount_requests unmet_requirements; do setting nvidia.$key; done | xargs)" \
-    "gds utility false warn"
+    "gds utility false auto"
   in_sandbox nvidia-ctk config -i --set features.disable-imex-channel-creation=false
   assert_equal "$(setting nvidia.extras)" gds,imex-creation
 }
@@ -143,6 +143,8 @@ CASES
 @test "nvidia.yaml is kept current, until somebody edits it" {
   in_sandbox nvidia-ctk cdi generate --output=/etc/cdi/nvidia.yaml
   in_sandbox accel-ctk config set nvidia.display_nodes no
+  refute_prints /dev/dri in_sandbox cat /etc/cdi/nvidia.yaml
+  write_settings <<<'nvidia.exclude = ["0000:18:00.0"]'
   assert_contains "$(in_sandbox accel-ctk doctor || true)" "/etc/cdi/nvidia.yaml is stale"
   in_sandbox accel-ctk cdi generate --defer
   refute_prints /dev/dri in_sandbox cat /etc/cdi/nvidia.yaml

@@ -106,7 +106,7 @@ NAMES
   podman_run "${EVERY_VENDOR[@]}" debian sh -c "$look"
   assert_output "$expected"
   for stage in precreate prestart createRuntime; do
-    jq --arg stage $stage '.hook.args[1] = $stage | .stages = [$stage]' "$READY/podman/accel-container-hook.json" |
+    jq --arg stage $stage '.hook.args[1] = $stage | .stages = [$stage]' "$PRECREATE_HOOK" |
       write_in_sandbox /usr/share/containers/oci/hooks.d/stage.json
     podman_run "${variables[@]}" debian sh -c "$look"
     assert_output "$expected"

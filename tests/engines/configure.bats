@@ -8,7 +8,7 @@ load ../rig/engines/containerd
 load ../rig/engines/docker
 load ../rig/engines/podman
 
-JOB=(-e HABANA_VISIBLE_DEVICES=3 debian probe open /dev/accel/accel3)
+JOB=(--rm -e HABANA_VISIBLE_DEVICES=3 debian probe open /dev/accel/accel3)
 GRANTED="/dev/accel/accel3 ENXIO"
 NOT_GRANTED="/dev/accel/accel3 ENOENT"
 
@@ -33,7 +33,8 @@ assert_prints() {
   configure docker
   start_docker
   docker_import debian
-  for name in accel habana nvidia amd; do assert_prints "$GRANTED" docker run --runtime "$name" "${JOB[@]}"; done
+  for name in accel habana amd; do assert_prints "$GRANTED" docker run --runtime "$name" "${JOB[@]}"; done
+  refute_prints nvidia docker info --format '{{.Runtimes}}' # The host has no such GPU.
   assert_prints "$NOT_GRANTED" docker run "${JOB[@]}"
 
   stop_docker
@@ -68,6 +69,40 @@ assert_prints() {
   assert_prints "$GRANTED" docker run --cap-add SYS_ADMIN "${JOB[@]}"
 }
 
+@test "Docker's flags count as its file does, and no reload loses one of their runtimes" {
+  local flags=(--add-runtime nvidia=/usr/bin/true --add-runtime=site=/usr/sbin/runc)
+  start_host mixed
+  start_docker "${flags[@]}" --default-runtime=site
+  run configure docker
+  assert_failure
+  assert_contains "$output" --add-runtime --replace
+  run configure docker --replace --set-as-default
+  assert_failure
+  assert_contains "$output" "flag --default-runtime"
+  assert_absent /etc/docker/daemon.json
+
+  loaded() { docker info --format '{{.DefaultRuntime}} {{.Runtimes.site.Path}} {{.Runtimes.nvidia.Path}}'; }
+  configure docker --replace --restart
+  assert_prints "site /usr/sbin/runc /usr/local/bin/accel-nvidia-container-runtime" loaded
+  stop_docker
+  start_docker "${flags[@]}" --default-runtime=site
+  configure docker --remove --restart
+  assert_prints "site /usr/sbin/runc /usr/bin/true" loaded
+  assert_absent '/etc/docker/daemon*'
+}
+
+@test "a run that is killed while Docker reloads is made good by the next" {
+  start_host mixed
+  write_in_sandbox /etc/docker/daemon.json <<<'{"debug":false}'
+  start_docker
+  configure docker --set-as-default --restart
+  run in_sandbox strace -qq -o /dev/null -e inject=kill:signal=KILL:error=EPERM accel-ctk configure docker --remove --restart
+  assert_failure
+  configure docker --remove --restart
+  assert_prints '{"debug":false}' in_sandbox sh -c 'cat /etc/docker/daemon*'
+  refute_prints accel docker info --format '{{.DefaultRuntime}} {{.Runtimes}}'
+}
+
 # Sets CRI to the configuration that containerd's CRI plugin says it started with.
 start_cri() {
   start_containerd
@@ -84,7 +119,7 @@ count_in() { grep -o -- "$2" <<<"$1" | wc -l; }
   configure containerd --set-as-default
   start_cri
   assert_contains "$CRI" DefaultRuntimeName:accel {accel,amd,habana,nvidia,runc}':{Type:io.containerd.runc.v2'
-  assert_equal "$(count_in "$CRI" 'BinaryName:/usr/local/bin/accel-container-runtime SystemdCgroup:true')" 4
+  assert_equal "$(count_in "$CRI" 'BinaryName:/usr/local/bin/accel-[a-z-]*runtime SystemdCgroup:true')" 4
 }
 
 @test "containerd keeps its built-in runc, and the settings of an import" {
@@ -143,7 +178,7 @@ restarting() { in_sandbox env PATH=/usr/local/bin accel-ctk configure "$@" --res
   start_host none
   stand_in_for_systemctl 0
   run restarting docker --dry-run
-  assert_contains "$output" '+    "accel": {"path": "/usr/local/bin/accel-container-runtime"},' "Dry run"
+  assert_contains "$output" '+      "path": "/usr/local/bin/accel-container-runtime"' "Dry run"
   in_sandbox test ! -e /etc/docker
   restarting docker
   assert_prints "Nothing to change, so nothing is restarted." restarting docker

@@ -6,6 +6,7 @@ load ../rig/engines/docker
 load ../rig/engines/podman
 
 READY=$REPO_DIR/runtime-config
+PRECREATE_HOOK=$REPO_DIR/tests/engines/data/precreate-hook.json
 
 # Puts the programs where the ready files expect them.
 install_programs() {
@@ -31,7 +32,7 @@ start_podman_on() {
 }
 
 install_precreate_hook() {
-  write_in_sandbox /usr/share/containers/oci/hooks.d/accel-container-hook.json <"$READY/podman/accel-container-hook.json"
+  write_in_sandbox /usr/share/containers/oci/hooks.d/accel-container-hook.json <"$PRECREATE_HOOK"
 }
 
 # docker_run ARGUMENT..., podman_run ARGUMENT...: set status, output (stdout alone) and stderr.

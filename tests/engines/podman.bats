@@ -145,7 +145,7 @@ check_nothing_changes() {
 }
 
 @test "rootless, the hook alone at prestart, as NVIDIA's hooks.d file lists it, needs no setting either" {
-  jq '.hook.args[1] = "prestart" | .stages = ["prestart"]' "$READY/podman/accel-container-hook.json" |
+  jq '.hook.args[1] = "prestart" | .stages = ["prestart"]' "$PRECREATE_HOOK" |
     write_in_sandbox /usr/share/containers/oci/hooks.d/prestart.json
   for low in $(podman_runtimes); do
     ROOTLESS=1 podman_run --runtime "$low" -e NVIDIA_VISIBLE_DEVICES=1 debian \
@@ -155,7 +155,7 @@ check_nothing_changes() {
 }
 
 @test "a failure of the hook alone reaches the user with its cause" {
-  jq '.hook.args[1] = "prestart" | .stages = ["prestart"]' "$READY/podman/accel-container-hook.json" |
+  jq '.hook.args[1] = "prestart" | .stages = ["prestart"]' "$PRECREATE_HOOK" |
     write_in_sandbox /usr/share/containers/oci/hooks.d/prestart.json
   for ROOTLESS in "" 1; do
     for low in $(podman_runtimes); do

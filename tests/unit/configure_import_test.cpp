@@ -55,6 +55,13 @@ default-kind = "nvidia.com/gpu"
   EXPECT_THAT(proposal.notes, IsEmpty());
 }
 
+TEST_F(ConfigureImport, NeitherAStockListOfRuntimesNorNoCgroupsIsAChoiceForUs) {
+  for (const std::string list : {"'docker-runc', 'runc'", "'docker-runc', 'runc', 'crun'", "'runc', 'crun'"}) {
+    write("nvidia", "nvidia-container-cli.no-cgroups = true\nnvidia-container-runtime.runtimes = [" + list + "]");
+    EXPECT_THAT(configure().changes, IsEmpty()) << list;
+  }
+}
+
 TEST_F(ConfigureImport, NvidiasSettingsBecomeOurs) {
   write("nvidia", R"(accept-nvidia-visible-devices-envvar-when-unprivileged = false
 accept-nvidia-visible-devices-as-volume-mounts = true
@@ -73,7 +80,6 @@ runtimes = ["crun"]
 )");
   Settings expected = default_settings(vendors());
   expected.runtimes = {"crun"};
-  expected.hook_edits_cgroups = false;
   VendorSettings& nvidia = expected.vendors.at("nvidia");
   nvidia = {.unprivileged_variables = false,
             .volume_mount_requests = true,

@@ -3,6 +3,7 @@
 #include "configure/edit/lines.hpp"
 #include "configure_fixture.hpp"
 #include "oci/json.hpp"
+#include "configure/configure.hpp"
 
 namespace accel::configure {
 namespace {
@@ -82,6 +83,7 @@ TEST_F(ConfigureDocker, RefusesWhatItCannotRead) {
   for (const auto& [text, message] : Files{{"{\n\"debug\": true,\n}", "line 3"},
                                            {"// ours\n{}", "is not valid JSON"},
                                            {"[]", "is not a JSON object"},
+{"{\"a\": " + std::string(200000, '[') + std::string(200000, ']') + "}", "the limit is 128 levels"},
                                            {R"({"runtimes": []})", "\"runtimes\" must be an object"},
                                            {R"({"runtimes": {}, "runtimes": {}})", "twice"},
                                            {std::string("\xFF\xFE{\0}\0", 6), "is not valid JSON"}}) {
@@ -130,19 +132,61 @@ TEST_F(ConfigureDocker, RestoresNoDefaultWhoseRuntimeIsGone) {
   EXPECT_FALSE(json().contains("default-runtime"));
 }
 
-TEST_F(ConfigureDocker, RestartsOnlyWhereAReloadWouldKeepAKey) {
-  const Strings reload{"reload", "docker"};
+TEST_F(ConfigureDocker, NamesOurOwnReloadWhereAPlainOneWouldKeepAKey) {
   write("daemon.json", kWithNvidia);
-  EXPECT_EQ(configure({.set_as_default = true, .replace = true}).restart, reload);
-  EXPECT_EQ(configure({.remove = true}).restart, reload);
+  EXPECT_EQ(restart_command(configure({.set_as_default = true, .replace = true})), "systemctl reload docker");
+  EXPECT_EQ(restart_command(configure({.remove = true})), "systemctl reload docker");
 
-  for (const bool live_restore : {false, true}) {
-    write("daemon.json", fmt::format(R"({{"live-restore": {}}})", live_restore));
-    configure();
-    const Proposal removal = configure({.remove = true});
-    EXPECT_EQ(removal.restart, (Strings{"restart", "docker"}));
-    EXPECT_EQ(removal.restart_warning.empty(), live_restore);
+  write("daemon.json", "{}");
+  configure();
+  const Proposal removal = configure({.remove = true});
+  EXPECT_THAT(restart_command(removal), StartsWith("accel-ctk configure docker --remove --restart"));
+  EXPECT_EQ(removal.restart_warning, "");
+}
+
+TEST_F(ConfigureDocker, ANameStaysOnlyWhileAContainerUsesIt) {
+  for (const std::string& text : Strings{"", "{}", "\xEF\xBB\xBF{\"debug\": true}\r\n"}) {
+    if (!text.empty()) write("daemon.json", text);
+    const Files before = files();
+    configure({.set_as_default = true});
+    EXPECT_EQ(configure({.remove = true, .names_in_use{"accel", "amd", "runc"}}).kept_names, (Strings{"accel", "amd"}));
+    EXPECT_EQ(text_at(json(), "runtimes/amd/path"), "runc");
+    EXPECT_FALSE(json().contains("default-runtime"));
+    configure({.remove = true, .names_in_use{"amd"}});
+    EXPECT_EQ(json()["runtimes"].size(), 1);
+    configure({.remove = true});
+    EXPECT_EQ(files(), before);
   }
+}
+
+TEST_F(ConfigureDocker, AKeptNameIsTakenBackWithoutReplace) {
+  configure();
+  configure({.remove = true, .names_in_use{"accel"}});
+  configure();
+  EXPECT_EQ(at(json(), "runtimes/accel"), (Json{{"path", kProgram}}));
+}
+
+TEST_F(ConfigureDocker, AContainerGoesBackToTheVendorsRuntimeIfThatIsInstalled) {
+  const std::string vendors = path("nvidia-container-runtime");
+  write("daemon.json", Json{{"runtimes", {{"nvidia-cdi", {{"path", vendors}}}}}}.dump());
+  configure({.replace = true});
+  const Options removal{.remove = true, .names_in_use{"nvidia-cdi"}};
+  configure(removal);
+  EXPECT_EQ(text_at(json(), "runtimes/nvidia-cdi/path"), "runc");
+  write("nvidia-container-runtime", "");
+  std::filesystem::permissions(vendors, std::filesystem::perms::owner_all);
+  configure(removal);
+  EXPECT_EQ(text_at(json(), "runtimes/nvidia-cdi/path"), vendors);
+}
+
+TEST_F(ConfigureDocker, AddsNoMisleadingNameButServesOneThatIsThere) {
+  configure({.misleading_names{"nvidia"}});
+  EXPECT_FALSE(json()["runtimes"].contains("nvidia"));
+  configure({.remove = true});
+  EXPECT_EQ(files(), Files{});
+  write("daemon.json", kWithNvidia);
+  configure({.replace = true, .misleading_names{"nvidia"}});
+  EXPECT_EQ(text_at(json(), "runtimes/nvidia/path"), "/usr/bin/accel-nvidia-container-runtime");
 }
 
 TEST_F(ConfigureDocker, ASyntaxErrorQuotesNoSecret) {
@@ -256,6 +300,21 @@ TEST_F(ConfigurePodman, TheHookGetsADirectoryOfItsOwnAfterThoseInForce) {
   configure({.remove = true});
   EXPECT_EQ(files(), before);
   EXPECT_FALSE(exists(path("accel-hooks.d")));
+}
+
+TEST_F(ConfigurePodman, ANameStaysOnlyWhileAContainerUsesIt) {
+  write("containers.conf", "[engine]\nruntime = 'runc'\n");
+  const Files before = files();
+  configure({.set_as_default = true});
+  for (int run = 0; run < 2; ++run)
+    EXPECT_EQ(configure({.remove = true, .names_in_use{"accel", "runc"}}).kept_names, Strings{"accel"});
+  const Values kept = below(values("containers.conf.d/zz-accel.conf"), {"engine"});
+  EXPECT_EQ(below(kept, {"runtimes"}).size(), 1);
+  EXPECT_FALSE(is_our_runtime(string_at(kept, {"runtimes", "accel"})));
+  EXPECT_FALSE(kept.contains({"runtime"}));
+  configure();
+  configure({.remove = true});
+  EXPECT_EQ(files(), before);
 }
 
 TEST_F(ConfigurePodman, LeavesBlankFilesAlone) {

@@ -8,6 +8,7 @@
 #include "base/problem.hpp"
 #include "configure/edit/diff.hpp"
 #include "configure/edit/lines.hpp"
+#include "model/settings.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/replace.hpp"
@@ -47,9 +48,19 @@ void keep_backup(const Change& change, const Content& before) {
   }
   const bool untouched = is_blank(*before) || plain(*before) == change.original;
   if (!untouched && change.original == change.skeleton) return;  // We made it, in an earlier run.
+  if (!untouched && exists(path) && read_config(path) == change.original) return;  // It has the first bytes.
   // These files can hold registry passwords, so the copy is as private as the file.
   if (link_target(path)) remove_if_present(path);
   save_file(path, untouched ? *before : change.original, change.path);
+}
+
+// Past the limit, no container would get a device.
+void refuse_one_drop_in_too_many(const std::string& path) {
+  if (parent_path(path) != kDropInDirectory ||
+      list_directory(parent_path(path), is_drop_in_name).size() < kMostDropIns)
+    return;
+  throw Error("cannot add {}, because the limit is {} files there", path, kMostDropIns)
+      .with_remedy("merge some of them");
 }
 
 }  // namespace
@@ -68,6 +79,10 @@ Fd lock_out_other_runs() {
   }
   check(::flock(lock.get(), LOCK_EX), "wait for another run of accel-ctk");
   return lock;
+}
+
+void remove_if_ours_and_empty(const std::string& directory) {
+  if (file_name(directory).starts_with("accel") || directory == kEnginesDirectory) ::rmdir(directory.c_str());
 }
 
 std::string read_config(const std::string& path) { return plain(read_if_present(path).value_or("")); }
@@ -94,9 +109,10 @@ void commit(const Change& change) {
   const std::string target = final_target(change.path);  // A link is the administrator's, and stays.
   if (!after) {
     remove_if_present(target);
-    if (change.is_our_own) ::rmdir(parent_path(target).c_str());
+    if (change.is_our_own) remove_if_ours_and_empty(parent_path(change.path));
     return;
   }
+  if (!before) refuse_one_drop_in_too_many(change.path);
   make_directories(parent_path(target));
   if (change.text != change.original && !change.is_our_own) keep_backup(change, before);
   save_file(change.path, *after, change.path);

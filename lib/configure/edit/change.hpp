@@ -14,7 +14,7 @@ struct Change {
   std::string text;      // equal to `original` when the edit is taken back
   std::string skeleton;  // `original` of a file that we create, and delete again
   std::string backup;    // empty for the usual place, `backup_path(path)`
-  // The diff shows the strings of such a file. It gets no backup, and its directory goes with the last one.
+  // The diff shows the strings of such a file. It gets no backup.
   bool is_our_own = false;
 };
 
@@ -23,6 +23,9 @@ Change own_file(const std::string& path, const std::string& text);
 
 // Runs exclude each other, because each reads several files before it writes any.
 [[nodiscard]] Fd lock_out_other_runs();
+
+// Only a directory that has our name is one that we made.
+void remove_if_ours_and_empty(const std::string& directory);
 
 // Empty if the file is absent.
 std::string read_config(const std::string& path);

@@ -91,7 +91,14 @@ std::string text_of(const std::vector<Statement>& statements) {
   return text;
 }
 
-std::string toml_string(const std::string& text) { return literal_of(toml::value(text)); }
+std::string toml_string(const std::string& text) {
+  std::string literal = literal_of(toml::value(text));
+  // The library drops the bytes that TOML cannot hold.
+  const toml::parse_result parsed = toml::parse("text = " + literal);
+  if (!parsed || parsed["text"].value_or(std::string()) != text)
+    throw Error("\"{}\" is not UTF-8, which a TOML file must be", excerpt(text));
+  return literal;
+}
 
 std::string toml_array(const Strings& texts) {
   Strings literals;

@@ -4,7 +4,6 @@
 #include "sys/file.hpp"
 
 namespace accel::configure {
-namespace {
 
 void note_vendors_hooks(Proposal& proposal) {
   for (const char* pattern :
@@ -16,8 +15,6 @@ void note_vendors_hooks(Proposal& proposal) {
     }
   }
 }
-
-}  // namespace
 
 std::vector<Layer> layers_of(const std::string& main, std::string_view suffix, const Key& table) {
   std::vector<Layer> layers{{main, table}};

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,12 +31,23 @@ struct Options {
   bool enables_cdi = false;
   bool talks_on_stderr = false;
 
+  // Runtime names that would suggest hardware which this host lacks. Docker gets none that it does not have.
+  Strings misleading_names;
+
+  // `run` finds these out.
+  bool is_rootless = false;  // the caller's own Docker is meant
+  Strings names_in_use;      // for `remove`: the runtime names of the engine's containers, stopped ones too
+
   bool imports_replace_sections = false;  // as containerd 1 does; not a flag, but found out from the program
 };
 
 inline constexpr std::array kRuntimeNames{"accel", "habana", "nvidia", "amd"};
 inline constexpr const char* kDefaultName = kRuntimeNames[0];
 inline constexpr const char* kRuntimeProgram = "accel-container-runtime";
+// Docker serves --gpus only if this was on its PATH when it started.
+inline constexpr const char* kGpusFlagHook = "nvidia-container-runtime-hook";
+// Without it, Docker 29.3 and later takes the flag for this kind of CDI device.
+inline constexpr const char* kGpusFlagsOtherKind = "amd.com/gpu";
 
 // Everything that a run would do. Working it out writes nothing.
 struct Proposal {
@@ -42,6 +55,8 @@ struct Proposal {
   std::string hook_link;  // a symbolic link to our hook, to make or remove
   Strings replaced;       // the vendors' programs whose names we take
   Strings notes;
+  Strings kept_names;             // those that stay after a removal, for runc or crun, as containers use them
+  std::string own_restart;        // our command for it, where a plain reload would not be enough
   Strings obsolete;               // backups of ours that the engine would import, to delete
   Strings restart;                // systemctl's verb and unit; none for an engine without a daemon
   bool reloads_units = false;     // systemd must read its files again before that
@@ -61,11 +76,20 @@ Proposal for_podman(const Options& options, const std::string& program);
 Proposal for_apptainer(const Options& options, const std::string& program);
 Proposal for_enroot(const Options& options, const std::string& program);
 
+Strings podman_names_in_use();
+
 void add_docker_builds(const Options& options, const std::string& program, Proposal& proposal);
 
 // What an engine must run for a runtime name: `program`, or the link beside it that tells it a vendor's name.
 std::string program_for_name(const std::string& name, const std::string& program);
 bool is_our_runtime(const std::string& program);
+// The same, or a link to it under a vendor's name, as the compat package has.
+bool leads_to_our_runtime(const std::string& program);
+bool is_on_host(const std::string& program);
+// What a command on PATH printed, or nothing if it failed or ran out of time.
+std::optional<std::string> run_from_path(Strings words, std::chrono::seconds limit = std::chrono::minutes(1));
+// The third word of `PROGRAM --version`, where engines have the number. Empty if there is none.
+std::string version_of(const std::string& program);
 // Whether it is one of our vendors' own wrappers around runc, which gives a container what its variables ask
 // for.
 bool is_vendors_runtime(const std::string& program);

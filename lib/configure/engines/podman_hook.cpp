@@ -38,8 +38,12 @@ Strings misplaced_hook_files() {
   return paths;
 }
 
-void add_podman_hook(const std::string& main, const Values& engine, const std::string& hook,
-                     const Options& options, Proposal& proposal) {
+Strings podman_hook_directories(const Values& engine) {
+  return engine.contains({"hooks_dir"}) ? engine.at({"hooks_dir"}).strings : Strings{kUsualHookDirectory};
+}
+
+void add_podman_hook(const std::string& main, const std::optional<Strings>& directories,
+                     const std::string& hook, const Options& options, Proposal& proposal) {
   const std::string directory = parent_path(main) + "/accel-hooks.d";
   const Layer drop_in{podman_hook_drop_in(main), {"engine"}};
   const Change file =
@@ -47,11 +51,11 @@ void add_podman_hook(const std::string& main, const Values& engine, const std::s
   if (options.remove) {
     append(proposal.changes, {restoration(drop_in), file});
   } else {
-    // Our list replaces the one in force, so it repeats it.
-    Strings directories =
-        engine.contains({"hooks_dir"}) ? engine.at({"hooks_dir"}).strings : Strings{kUsualHookDirectory};
-    if (!contains(directories, directory)) directories.push_back(directory);
-    const Values ours{{{"hooks_dir"}, {toml_array(directories)}}};
+    Strings all = directories.value_or(Strings{});
+    if (!contains(all, directory)) all.push_back(directory);
+    const Values ours{
+        {{"hooks_dir"},
+         {directories ? toml_array(all) : fmt::format("[{}, {{append = true}}]", toml_string(directory))}}};
     append(proposal.changes,
            {file, edit_of(drop_in, with_values(original_of(drop_in), drop_in.table, ours, fenced))});
   }

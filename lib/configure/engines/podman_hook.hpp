@@ -9,9 +9,13 @@ namespace accel::configure {
 // `main` is the path of containers.conf.
 std::string podman_hook_drop_in(const std::string& main);
 
-// Turns the hook on, or off with `options.remove`. `engine` holds Podman's [engine] settings without ours.
-void add_podman_hook(const std::string& main, const Values& engine, const std::string& hook,
-                     const Options& options, Proposal& proposal);
+// `engine` holds Podman's [engine] settings without ours.
+Strings podman_hook_directories(const Values& engine);
+
+// Turns the hook on, or off with `options.remove`. Our `hooks_dir` repeats `directories`, and without them it
+// appends to the list in force.
+void add_podman_hook(const std::string& main, const std::optional<Strings>& directories,
+                     const std::string& hook, const Options& options, Proposal& proposal);
 
 // Files that list our precreate hook in the directories that Buildah and CRI-O read.
 Strings misplaced_hook_files();

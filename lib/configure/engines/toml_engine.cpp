@@ -135,7 +135,8 @@ Values TomlEngine::registration(Strings names, const Values& common, const Value
   Values result;
   for (const std::string& name : names) {
     const Key entry{"runtimes", name};
-    if (const Values held = below(current, entry); !held.empty()) {
+    // An entry that only our own lines have is ours, whatever it runs.
+    if (const Values held = below(current, entry); !held.empty() && !below(earlier, entry).empty()) {
       claim(name, string_at(held, program_key), held.begin()->second.where, options, proposal);
     }
     overlay(result, common, entry);
@@ -160,23 +161,22 @@ Values TomlEngine::registration(Strings names, const Values& common, const Value
   return result;
 }
 
-std::vector<Change> TomlEngine::registered_in(const Layer& target, Values registration) const {
-  std::string text = original_of(target);
-  for (const auto& [name, program] : programs_in(registration)) {
-    if (is_our_runtime(program))
-      text = rewrite_below(text, target.table + Key{"runtimes", name}, commented_out);
-  }
+std::string TomlEngine::with_entries(std::string text, const Key& table, Values entries) const {
+  for (const auto& runtime : programs_in(entries))
+    text = rewrite_below(text, table + Key{"runtimes", runtime.first}, commented_out);
   // The table may have a header already, and TOML allows no second one.
-  Values own_keys = registration;
+  Values own_keys = entries;
   std::erase_if(own_keys, [](const auto& item) { return item.first.size() > 1; });
   for (const auto& item : own_keys) {
-    text = rewrite_below(text, target.table + item.first, commented_out);
-    registration.erase(item.first);
+    text = rewrite_below(text, table + item.first, commented_out);
+    entries.erase(item.first);
   }
-  text =
-      with_fenced(with_values(text, target.table, own_keys, fenced), toml_tables(target.table, registration));
+  return with_fenced(with_values(text, table, own_keys, fenced), toml_tables(table, entries));
+}
 
-  std::vector<Change> changes{edit_of(target, text)};
+std::vector<Change> TomlEngine::registered_in(const Layer& target, Values registration) const {
+  std::vector<Change> changes{
+      edit_of(target, with_entries(original_of(target), target.table, std::move(registration)))};
   for (const Layer& layer : layers) {
     if (layer.path != target.path && !layer.generated) changes.push_back(restoration(layer));
   }
@@ -208,6 +208,38 @@ std::vector<Change> TomlEngine::unregistered() const {
       change.text = rewrite_below(change.text, layer.table + Key{default_key}, nothing);
     }
   }
+  return changes;
+}
+
+Values TomlEngine::kept_entries(const Options& options, const std::string& low_level_runtime,
+                                Proposal& proposal) const {
+  const Values current = in_force();
+  Programs returning = programs_in(without_us());
+  Values kept;
+  for (const auto& [name, program] : programs_in(current)) {
+    const bool is_ours = is_our_runtime(program) || program != returning[name];
+    const bool returns = is_on_host(returning[name]) && !is_our_runtime(returning[name]);
+    if (!is_ours || returns || !contains(options.names_in_use, name)) continue;
+    const Key entry{"runtimes", name};
+    overlay(kept, below(current, entry), entry);
+    proposal.kept_names.push_back(name);
+    if (!is_our_runtime(program)) continue;  // An earlier removal has chosen it.
+    kept[entry + program_key] = {
+        program_key.empty() ? toml_array({low_level_runtime}) : toml_string(low_level_runtime),
+        {low_level_runtime}};
+  }
+  return kept;
+}
+
+std::vector<Change> TomlEngine::unregistered(const Layer& target, const Values& kept) const {
+  std::vector<Change> changes = unregistered();
+  if (kept.empty()) return changes;
+  std::string text = original_of(target);
+  for (const Change& change : changes) {
+    if (change.path == target.path && !trim(change.text).empty()) text = change.text;
+  }
+  std::erase_if(changes, [&](const Change& change) { return change.path == target.path; });
+  changes.insert(changes.begin(), edit_of(target, with_entries(text, target.table, kept)));
   return changes;
 }
 

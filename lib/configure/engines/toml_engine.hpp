@@ -35,6 +35,16 @@ struct TomlEngine {
   // Puts a registration in `target`, and takes an earlier one out of any other layer.
   [[nodiscard]] std::vector<Change> registered_in(const Layer& target, Values registration) const;
   [[nodiscard]] std::vector<Change> unregistered() const;
+
+  // An engine cannot start a container whose runtime's name is gone. These are the entries that must stay for
+  // `options.names_in_use`, with `low_level_runtime` as their program. A vendor's runtime that returns needs
+  // none.
+  Values kept_entries(const Options& options, const std::string& low_level_runtime, Proposal& proposal) const;
+  // Takes the registration back, and leaves `kept` in `target`.
+  [[nodiscard]] std::vector<Change> unregistered(const Layer& target, const Values& kept) const;
+
+ private:
+  [[nodiscard]] std::string with_entries(std::string text, const Key& table, Values entries) const;
 };
 
 // The layer without our edit.

@@ -5,10 +5,27 @@
 #include "app/report.hpp"
 #include "app/vendors.hpp"
 #include "oci/json.hpp"
+#include "sys/error.hpp"
 #include "sys/file.hpp"
 
 namespace accel::ctk {
 namespace {
+
+// Containers cannot start with such a file, and the tool that wrote it may be gone. Our file wins over one in
+// the other directory. One beside ours would cancel it, and a reboot would delete it anyway.
+void pass_over_broken(Strings& rivals) {
+  std::erase_if(rivals, [](const std::string& rival) {
+    const std::string flaw = is_our_named_file(rival) ? "" : flaw_of_cdi_file(rival);
+    if (flaw.empty()) return false;
+    const bool is_beside_ours = parent_path(rival) == kCdiDirectory;
+    if (is_beside_ours) check(::rename(rival.c_str(), (rival + ".broken").c_str()), "rename", rival);
+    print(
+        printable(fmt::format("{} {}, because {}",
+                              is_beside_ours ? "Added .broken to the name of" : "Passed over", rival, flaw)) +
+        "\n");
+    return true;
+  });
+}
 
 void refresh_or_skip(const Strings& rivals, const Vendor& vendor, const std::string& json) {
   for (const std::string& rival : rivals) {
@@ -24,6 +41,7 @@ void refresh_or_skip(const Strings& rivals, const Vendor& vendor, const std::str
 }  // namespace
 
 void generate_cdi(const std::string& directory, bool defers) {
+  const Fd lock = lock_cdi_files();
   const SettingsFile file = load_settings(vendors());
   file.require_valid();
   Strings failures;
@@ -43,6 +61,7 @@ void generate_cdi(const std::string& directory, bool defers) {
     for (const std::string_view other : kCdiDirectories) {
       if (defers && other != directory) append(rivals, rival_cdi_files(vendor, other));
     }
+    if (text && directory == kCdiDirectory) pass_over_broken(rivals);
     if (text) refresh_or_skip(rivals, vendor, *text);
     if (text && rivals.empty()) {
       make_cdi_directory(directory);

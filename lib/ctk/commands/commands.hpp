@@ -70,6 +70,8 @@ void config_get(const std::string& name, bool as_json);
 // `typed` is a value as people type it: with or without quotes, and a list with or without brackets.
 void config_set(const std::string& name, const std::string& typed);
 void config_unset(const std::string& name);
+// Takes over the settings that the vendors' toolkits have left.
+void config_import();
 // Without a `path`, checks all of the host's files. Returns whether they are right.
 bool config_check(const std::string& path);
 

@@ -1,8 +1,10 @@
+#include "admin/cdi.hpp"
 #include "admin/settings.hpp"
 #include "admin/terminal.hpp"
 #include "app/report.hpp"
 #include "app/vendors.hpp"
 #include "ctk/commands/commands.hpp"
+#include "ctk/vendor_list.hpp"
 #include "host/settings/file.hpp"
 #include "sys/file.hpp"
 
@@ -51,15 +53,44 @@ void config_get(const std::string& name, bool as_json) {
 void config_set(const std::string& name, const std::string& typed) {
   Settings settings = default_settings(vendors());
   const SettingKey key = key_named(setting_keys(settings, vendors()), canonical_key(name));
-  store_settings({{key.name, literal_from_typed(key, typed)}});
+  store_settings(configure::lock_out_other_runs(), {{key.name, literal_from_typed(key, typed)}});
   print_outcome(key.name);
 }
 
 void config_unset(const std::string& name) {
   Settings settings = default_settings(vendors());
   const SettingKey key = key_named(setting_keys(settings, vendors()), canonical_key(name));
-  store_settings({{key.name, ""}});
+  store_settings(configure::lock_out_other_runs(), {{key.name, ""}});
   print_outcome(key.name);
+}
+
+void config_import() {
+  const Fd lock = configure::lock_out_other_runs();
+  configure::ImportedSettings all;
+  for (const VendorTools& tools : vendor_tools()) try {
+      configure::ImportedSettings imported;
+      tools.settings_source.read_file(tools.settings_source.find_file({}), imported);
+      all.values.merge(imported.values);
+      append(all.notes, imported.notes);
+    } catch (const Error& error) {
+      // Serving the vendor without its restriction would lift it.
+      const std::string reason = fmt::format("{}, then run `accel-ctk config import`", error.what());
+      all.values[{std::string(tools.info->name), "refusal"}] = {
+          configure::toml_string(reason), {}, tools.settings_source.find_file({})};
+      all.notes.push_back(fmt::format("Requests for {} devices are refused: {}.", tools.info->title, reason));
+    }
+  configure::Proposal proposal;
+  configure::add_imported_settings(all, std::string(kSettingsPath), proposal);
+  ::umask(022);  // Rootless engines read the settings too.
+  for (const configure::Change& change : proposal.changes) {
+    const std::string difference = configure::difference(change);
+    configure::commit(change);
+    print(difference);
+  }
+  for (const std::string& note : proposal.notes) print("Note: " + printable(note) + "\n");
+  Problems warnings;
+  refresh_cdi_files(warnings);
+  report_warnings("accel-ctk", warnings);
 }
 
 bool config_check(const std::string& path) {

@@ -32,6 +32,15 @@ Problem freshness(const std::string& path, const Vendor& vendor, const SettingsF
   return {Severity::error, path + " is stale: the devices, driver or settings have changed", command};
 }
 
+// `is_overridden`: engines take the devices that our file names from ours.
+Problem soundness(const std::string& path, bool is_overridden) {
+  const std::string flaw = flaw_of_cdi_file(path);
+  if (flaw.empty()) return {Severity::note, path + " is another tool's, and the files that it names exist"};
+  return {is_overridden ? Severity::warning : Severity::error,
+          fmt::format("{} is broken, because {}{}", path, flaw, is_overridden ? "; engines prefer ours" : ""),
+          "delete it, and run `accel-ctk cdi generate`"};
+}
+
 Problem conflict(const std::string& ours, const std::string& rival, const Vendor& vendor) {
   const bool cancel = parent_path(ours) == parent_path(rival);
   const std::string& winner = parent_path(ours) == kCdiDirectory ? ours : rival;
@@ -49,16 +58,29 @@ Problems check_cdi(const HostFacts& host) {
   for (const Vendor& vendor : vendors()) {
     for (const std::string_view directory : kCdiDirectories) {
       const std::string ours = fmt::format("{}/{}", directory, cdi_file_name(vendor));
-      for (const std::string& other : rival_cdi_files(vendor, directory)) {
-        if (is_our_named_file(other)) findings.push_back(freshness(other, vendor, host.file));
-      }
+      const bool is_overridden =
+          directory != kCdiDirectory && exists(fmt::format("{}/{}", kCdiDirectory, cdi_file_name(vendor)));
+      for (const std::string& other : rival_cdi_files(vendor, directory))
+        findings.push_back(is_our_named_file(other) ? freshness(other, vendor, host.file)
+                                                    : soundness(other, is_overridden));
       if (!exists(ours)) continue;
       findings.push_back(freshness(ours, vendor, host.file));
-      for (const std::string& rival : rival_files(vendor)) findings.push_back(conflict(ours, rival, vendor));
+      for (const std::string& rival : rival_files(vendor)) {
+        if (flaw_of_cdi_file(rival).empty()) findings.push_back(conflict(ours, rival, vendor));
+      }
     }
   }
   if (findings.empty()) {
-    findings.push_back({Severity::note, "no files of ours; only `--device VENDOR/CLASS=NAME` needs them"});
+    findings.push_back(
+        {Severity::note,
+         "no files; only `--device VENDOR/CLASS=NAME` needs them, and `accel-ctk cdi generate` writes them"});
+  }
+  for (const std::string_view directory : kCdiDirectories) {
+    for (const std::string& path : cdi_files_in(directory)) try {
+        parse_cdi_names(read_file(path), path);
+      } catch (const Error& error) {
+        findings.push_back(or_remedy(error.as_warning(), "correct or delete that file"));
+      }
   }
   return findings;
 }

@@ -49,8 +49,10 @@ Problems check_daemon_reload(const HostFacts& host);
 
 // engines.cpp
 Problems check_engines(const HostFacts& host);
-Problems check_gpus_flag(const HostFacts& host);
 Problems check_podman(const HostFacts& host);
+
+// gpus_flag.cpp
+Problems check_gpus_flag(const HostFacts& host);
 
 // kubernetes.cpp
 Problems check_kubernetes(const HostFacts& host);

@@ -6,8 +6,9 @@
 #include <cstdlib>
 
 #include "admin/cdi.hpp"
-#include "app/vendors.hpp"
+#include "admin/shim_support.hpp"
 #include "configure/engines/distributions.hpp"
+#include "configure/engines/docker_daemon.hpp"
 #include "configure/engines/engine.hpp"
 #include "configure/engines/podman_hook.hpp"
 #include "ctk/doctor/checks.hpp"
@@ -65,25 +66,27 @@ bool is_podman_hook_on() {
 }
 
 // With --replace only if a vendor's runtime holds one of our names.
-Proposal registration_for(const std::string& engine) try {
-  return configure::propose({.engine = engine});
+Proposal registration_for(configure::Options options) try {
+  return configure::propose(options);
 } catch (const Error&) {
-  return configure::propose({.engine = engine, .replace = true});
+  options.replace = true;
+  return configure::propose(options);
 }
 
-Problems registration_with(const Engine& engine) {
-  const std::string name = engine.name;
-  const std::string program = sibling_program(engine.our_program);
-  const auto command = [&](const Proposal& proposal) {
-    return fmt::format("run `accel-ctk configure {}{}{}`", name,
-                       proposal.replaced.empty() ? "" : " --replace",
-                       proposal.restart.empty() ? "" : " --restart");
-  };
-  Proposal removal = configure::propose({.engine = name, .remove = true});
+bool is_registered_with(configure::Options options) {
+  options.remove = true;
+  Proposal removal = configure::propose(options);
   std::erase_if(removal.changes, [](const configure::Change& change) {
     return change.is_our_own || change.path.ends_with("-hook.conf");
   });
-  const bool is_registered = changes_a_file(removal) || link_target(removal.hook_link);
+  return changes_a_file(removal) || link_target(removal.hook_link);
+}
+
+// `label` is the engine's name in a message.
+Problems registration_with(const configure::Options& options, const std::string& label,
+                           const char* our_program) {
+  const std::string& name = options.engine;
+  const bool is_registered = is_registered_with(options);
   // Docker has a containerd of its own, which needs no registration.
   if (name == "containerd" && !is_registered && is_installed("dockerd") && !is_installed("kubelet") &&
       !is_kubernetes_engine(name)) {
@@ -94,21 +97,48 @@ Problems registration_with(const Engine& engine) {
     return {{Severity::note, "podman: runs the precreate hook"}};
   }
 
-  const Proposal wanted = registration_for(name);
-  if (!wanted.replaced.empty()) {
-    return {{Severity::warning, fmt::format("{}: {} holds a vendor's runtime name", name, wanted.replaced[0]),
-             command(wanted)}};
+  const Proposal wanted = registration_for(options);
+  const std::string command =
+      fmt::format("run `accel-ctk configure {}{}{}`{}", name, wanted.replaced.empty() ? "" : " --replace",
+                  wanted.restart.empty() ? "" : " --restart", options.is_rootless ? " without sudo" : "");
+  if (!wanted.replaced.empty())
+    return {{Severity::warning,
+             fmt::format("{}: {} holds a vendor's runtime name", label, wanted.replaced[0]), command}};
+  if (!is_registered) return {{Severity::warning, label + ": the toolkit is not registered", command}};
+  if (const std::string gone = vanished_program(wanted); !gone.empty())
+    return {
+        {Severity::error, fmt::format("{}: registered with {}, which does not exist", label, gone), command}};
+  if (changes_a_file(wanted) ||
+      (!wanted.hook_link.empty() && link_target(wanted.hook_link) != sibling_program(our_program)))
+    return {{Severity::warning, label + ": registered, but not as this installation would do it", command}};
+  const auto docker = name == "docker" ? configure::find_docker_daemon(options) : std::nullopt;
+  if (docker && configure::has_loaded_runtimes(*docker) == false)
+    return {{Severity::warning, label + ": registered, but the daemon has not read its file since", command}};
+  return {{Severity::note, label + ": registered"}};
+}
+
+Problems registrations_with(const Engine& engine) {
+  configure::Options options{.engine = engine.name};
+  if (options.engine == "docker") options.misleading_names = misleading_runtime_names();
+  Problems findings;
+  const auto add = [&](const std::string& label) {
+    try {
+      append(findings, registration_with(options, label, engine.our_program));
+    } catch (const Error& error) {
+      findings.push_back(or_remedy(error.as_warning().with_prefix(label + ": "),
+                                   "correct that file, or run this as root if you may not read it"));
+    }
+  };
+  if (options.engine == "docker" && configure::has_rootless_docker()) {
+    options.is_rootless = true;
+    options.config_file =
+        configure::find_docker_daemon(options).value_or(configure::DockerDaemon{}).config_file;
+    add("rootless docker");
+    options.is_rootless = false;
+    options.config_file.clear();
   }
-  if (!is_registered) return {{Severity::warning, name + ": the toolkit is not registered", command(wanted)}};
-  if (!changes_a_file(wanted) && (wanted.hook_link.empty() || link_target(wanted.hook_link) == program)) {
-    return {{Severity::note, name + ": registered"}};
-  }
-  if (const std::string gone = vanished_program(wanted); !gone.empty()) {
-    return {{Severity::error, fmt::format("{}: registered with {}, which does not exist", name, gone),
-             command(wanted)}};
-  }
-  return {
-      {Severity::warning, name + ": registered, but not as this installation would do it", command(wanted)}};
+  if (is_installed(engine.programs) || is_kubernetes_engine(engine.name)) add(engine.name);
+  return findings;
 }
 
 }  // namespace
@@ -135,44 +165,9 @@ Problems check_podman(const HostFacts& /*host*/) {
   return findings;
 }
 
-// Docker serves --gpus with whatever had this name when dockerd started.
-Problems check_gpus_flag(const HostFacts& host) {
-  if (host.in_use().empty() || !is_installed("dockerd")) return {};
-  const std::string restart = "run `systemctl restart docker`, which stops running containers";
-  const std::string name(
-      std::find_if(vendors().begin(), vendors().end(), std::mem_fn(&Vendor::is_named_by_gpus_flag))
-          ->hook_names.at(0));
-  const std::string hook = find_program(name, own_path());
-  struct stat link {};
-  if (hook.empty() || ::lstat(hook.c_str(), &link) != 0) {
-    return {{Severity::warning, "`docker run --gpus` fails, because " + name + " is not on PATH",
-             "install accel-container-toolkit-compat, and " + restart}};
-  }
-  if (file_name(real_path(hook).value_or("")) != "accel-container-hook")
-    return {{Severity::note, "served by another toolkit's " + hook}};
-  const auto started = status("/run/docker.pid");
-  if (started && std::tie(started->st_mtim.tv_sec, started->st_mtim.tv_nsec) <
-                     std::tie(link.st_ctim.tv_sec, link.st_ctim.tv_nsec)) {
-    return {{Severity::warning,
-             fmt::format("Docker started before {} was installed, so `docker run --gpus` fails unless that "
-                         "name was there already",
-                         hook),
-             restart}};
-  }
-  return {{Severity::note, "served by our hook, as " + hook}};
-}
-
 Problems check_engines(const HostFacts& /*host*/) {
   Problems findings;
-  for (const Engine& engine : kEngines) {
-    try {
-      if (is_installed(engine.programs) || is_kubernetes_engine(engine.name))
-        append(findings, registration_with(engine));
-    } catch (const Error& error) {
-      findings.push_back(or_remedy(error.as_warning().with_prefix(std::string(engine.name) + ": "),
-                                   "correct that file, or run this as root if you may not read it"));
-    }
-  }
+  for (const Engine& engine : kEngines) append(findings, registrations_with(engine));
   if (!findings.empty()) return findings;
   return {{Severity::warning, "no Docker, containerd, CRI-O, Podman or Apptainer is on PATH",
            "install one, and run `accel-ctk configure` for it"}};

@@ -7,6 +7,7 @@
 #include "base/problem.hpp"
 #include "base/toml_limit.hpp"
 #include "host/settings/keys.hpp"
+#include "sys/error.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -151,16 +152,14 @@ void read_path(const std::string& path, const Vendors& vendors, SettingsFile& fi
   file.errors.push_back(error.problem());
 }
 
-// Editors leave hidden files beside the one that they have open, and those are not settings.
 Strings drop_in_paths(const std::string& directory) {
-  constexpr std::size_t kMostDropIns = 256;
-  if (!exists(directory)) {
+  const Fd opened(::open(directory.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!opened && errno == ENOENT) {
     refuse_dangling_link(directory);
     return {};
   }
-  Strings paths = list_directory(open_file(directory, O_RDONLY | O_DIRECTORY), [](std::string_view name) {
-    return name.ends_with(".toml") && !name.starts_with('.');
-  });
+  check(opened.get(), "open", directory);
+  Strings paths = list_directory(opened, is_drop_in_name);
   if (paths.size() > kMostDropIns)
     throw Error("{} has {} files, and the limit is {}", directory, paths.size(), kMostDropIns);
   for (std::string& path : paths) path.insert(0, directory + "/");

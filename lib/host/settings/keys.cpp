@@ -37,6 +37,7 @@ void add_vendor_keys(const Vendor& vendor, VendorSettings& settings, std::vector
   const TextRule driver_capability =
       one_of({vendor.driver_capabilities.begin(), vendor.driver_capabilities.end()});
   add("enabled", &settings.enabled);
+  add("refusal", &settings.refusal, any_text());
   add("default_request", &settings.default_request, any_text());
   add("unprivileged_variables", &settings.unprivileged_variables);
   if (!vendor.request_mount_directory.empty()) add("volume_mount_requests", &settings.volume_mount_requests);

@@ -12,6 +12,8 @@ bool only_settings_ask(const Facts& facts, const VendorFacts& vendor) {
 Grant grant_for(const Facts& facts, const VendorFacts& vendor) try {
   if (!vendor.is_requested_or_allocated()) return {};
   facts.file.require_valid();
+  if (!vendor.settings.refusal.empty())
+    throw Error("the setting {}.refusal says: {}", vendor.info->name, printable(vendor.settings.refusal));
   Grant grant = choose_devices(facts, vendor);
   grant.may_fail = only_settings_ask(facts, vendor);
   if (!grant.gives_driver) return grant;
