@@ -33,6 +33,11 @@ endfunction()
 install(TARGETS accel-container-runtime accel-container-hook accel-ctk)
 install(FILES man/accel-container-runtime.1 man/accel-container-hook.1 man/accel-ctk.1
         DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+foreach(name habana nvidia amd)
+  set(link ${CMAKE_CURRENT_BINARY_DIR}/accel-${name}-container-runtime.1)
+  file(CREATE_LINK accel-container-runtime.1 ${link} SYMBOLIC)
+  install(FILES ${link} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endforeach()
 install(FILES completions/accel-ctk.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
         RENAME accel-ctk)
 install(FILES completions/_accel-ctk DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
@@ -48,9 +53,18 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/wants/accel-cdi-refresh.service
         DESTINATION lib/systemd/system/multi-user.target.wants)
 install_for_prefix(${config}/cdi/*.rules lib/udev/rules.d)
 
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)
+install(FILES tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME accel-container-runtime.conf)
+
+foreach(page README CHANGELOG CONTRIBUTING SECURITY)
+  install(FILES ${PROJECT_SOURCE_DIR}/${page}.md TYPE DOC OPTIONAL)
+endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${config} TYPE DOC)
+install(CODE "
+  include(\"${CMAKE_CURRENT_SOURCE_DIR}/unlink_unshipped.cmake\")
+  cmake_path(APPEND CMAKE_INSTALL_PREFIX \"${CMAKE_INSTALL_DOCDIR}\" OUTPUT_VARIABLE manual)
+  unlink_unshipped(\"\$ENV{DESTDIR}\${manual}\")")
+# After that, because Debian keeps licences in another place.
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 
 install_vendor_names(accel-container-runtime
   nvidia-container-runtime nvidia-container-runtime.cdi nvidia-container-runtime.legacy

@@ -16,12 +16,14 @@ An OCI runtime wrapper, an OCI hook and a command line tool that give
 containers their accelerators, driver libraries and shared memory under
 Docker, containerd, CRI-O, Podman and Apptainer.
 
-Run "accel-ctk configure ENGINE" to register the runtime.
+Run "accel-ctk configure ENGINE" to register the runtime. What each release
+changes is in /usr/share/doc/accel-container-toolkit/CHANGELOG.md.
 
 %package compat
 Summary: Vendors' program names for the Accel Container Toolkit
 BuildArch: noarch
 Requires: %{name} >= %{version}
+Requires(pre,post,preun): %{name}
 Conflicts: @VENDOR_PACKAGES@
 
 %description compat
@@ -32,7 +34,14 @@ programs. It cannot be installed beside the vendors' toolkits.
 %install
 cp -a %{_sourcedir}/toolkit/. %{_sourcedir}/compat/. %{buildroot}
 
-%preun -f %{_sourcedir}/unregister
+%post -f %{_sourcedir}/toolkit-scripts/postinst
+%preun -f %{_sourcedir}/toolkit-scripts/prerm
+%postun -f %{_sourcedir}/toolkit-scripts/postrm
+
+%pre compat -f %{_sourcedir}/compat-scripts/preinst
+%post compat -f %{_sourcedir}/compat-scripts/postinst
+%preun compat -f %{_sourcedir}/compat-scripts/prerm
+%postun compat -f %{_sourcedir}/compat-scripts/postrm
 
 %files
 %dir /etc/accel-container-runtime
@@ -40,6 +49,7 @@ cp -a %{_sourcedir}/toolkit/. %{_sourcedir}/compat/. %{buildroot}
 /usr/bin/accel-*
 /usr/lib/systemd/system/accel-*
 /usr/lib/systemd/system/multi-user.target.wants/accel-*
+/usr/lib/tmpfiles.d/*
 /usr/lib/udev/rules.d/*
 /usr/share/accel-container-toolkit
 /usr/share/bash-completion/completions/*
