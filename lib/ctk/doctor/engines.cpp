@@ -7,6 +7,7 @@
 
 #include "admin/cdi.hpp"
 #include "admin/shim_support.hpp"
+#include "configure/engines/apptainer_site.hpp"
 #include "configure/engines/distributions.hpp"
 #include "configure/engines/docker_daemon.hpp"
 #include "configure/engines/engine.hpp"
@@ -82,10 +83,20 @@ bool is_registered_with(configure::Options options) {
   return changes_a_file(removal) || link_target(removal.hook_link);
 }
 
+// `accel-ctk exec` serves such a site, and needs no registration.
+Problem setuid_apptainer() {
+  if (!changes_a_file(configure::propose({.engine = "apptainer", .remove = true})))
+    return {Severity::note, "apptainer: is setuid, so start it with `accel-ctk exec`"};
+  return {Severity::error, "apptainer: is setuid, so it refuses every user's --nv while we are registered",
+          "run `accel-ctk configure apptainer --remove`, and have users run `accel-ctk exec`"};
+}
+
 // `label` is the engine's name in a message.
 Problems registration_with(const configure::Options& options, const std::string& label,
                            const char* our_program) {
   const std::string& name = options.engine;
+  if (name == "apptainer" && !configure::setuid_starter(configure::usual_apptainer_file()).empty())
+    return {setuid_apptainer()};
   const bool is_registered = is_registered_with(options);
   // Docker has a containerd of its own, which needs no registration.
   if (name == "containerd" && !is_registered && is_installed("dockerd") && !is_installed("kubelet") &&
