@@ -7,26 +7,40 @@
 #include "inject/live_writer.hpp"
 #include "plan/request.hpp"
 #include "records/runtime_record.hpp"
+#include "sys/file.hpp"
 #include "sys/privilege.hpp"
 #include "sys/process.hpp"
 
 namespace accel {
 namespace {
 
+bool has_hosts_shm(const Tree& rootfs) {
+  const Fd shm = rootfs.find("/dev/shm");
+  const auto hosts = status("/dev/shm");
+  return shm && hosts && status(shm).st_dev == hosts->st_dev;
+}
+
 // An engine that passes a pid is the administrator's. Apptainer and enroot pass none, and run as the user.
 Start describe(const Vendor& vendor, const CommandCall& call, const LiveContainer& live) {
   const std::string scripts = "/.singularity.d/env";
   const bool is_callers = call.pid == 0;
+  const Environment caller = is_callers ? job_environment() : Environment{};
+  // With --sharens only the first rank calls us, and the others read the script that we leave.
+  const bool is_shared = caller.find("APPTAINER_SHARENS_MASTER").has_value();
   return {is_callers ? kCallerCommandRoute : kEngineCommandRoute,
           {.network = live.namespaces().network() ? Container::Network::own : Container::Network::hosts,
            .foreign_paths = live.foreign_paths(),
            .has_user_namespace = live.namespaces().has_own_users(),
            .has_own_dev = live.own_dev().has_value(),
+           .has_own_shm = is_callers && !is_shared && !has_hosts_shm(live.rootfs()),
+           .inherited_by_ranks =
+               is_shared ? Container::Inherited::mounts_and_variables : Container::Inherited::nothing,
            .startup_script = live.rootfs().find(scripts) ? scripts + "/93-accel.sh" : ""},
           read_wishes(call.flags, vendor),
           {.who = is_callers ? Asker::Who::local_user : Asker::Who::administrator,
            .chose_by_flag = true,
-           .job = is_callers ? read_slurm_job(job_environment(), infos_of()) : SlurmJob{}}};
+           .job = is_callers ? read_slurm_job(caller, infos_of()) : SlurmJob{},
+           .ranks = read_ranks(caller)}};
 }
 
 void require_images_own_etc(const Tree& rootfs) {

@@ -29,7 +29,11 @@ void serve_enroot() {
   const Container described{.network = Container::Network::hosts,
                             .foreign_paths = container.foreign_paths(),
                             .has_own_dev = container.own_dev().has_value(),
-                            .how_to_get_own_dev = "set ENROOT_RESTRICT_DEV=y"};
+                            .how_to_get_own_dev = "set ENROOT_RESTRICT_DEV=y",
+                            // Pyxis runs the hooks once on each node, in whichever task comes first.
+                            .inherited_by_ranks = caller.find("PYXIS_VERSION")
+                                                      ? Container::Inherited::mounts_and_variables
+                                                      : Container::Inherited::nothing};
   const Environment image{split(read_file(variables_file), "\n")};
   const SettingsFile file = load_settings(vendors());
   const Plan plan = plan_for(start_as_caller(kEnrootRoute, described, caller, image, file.settings), file);

@@ -46,6 +46,7 @@ Start start_from_spec(const Route& route, const Spec& spec, const std::string& b
       !container.pod)
     container.listed_nodes = character_devices(spec);
   asker.cdi_devices = hooks.cdi_devices;
+  if (!container.pod) asker.job = read_engines_slurm_job(variables_of(spec), infos_of());
   asker.is_build_step =
       bundle.find("/buildkit/") != std::string::npos && parent_path(bundle).ends_with("/executor");
   return start;
@@ -57,11 +58,12 @@ Start start_as_caller(const Route& route, const Container& container, const Envi
                       const std::optional<Environment>& image, const Settings& settings) {
   WishSources sources{.variables = image.value_or(Environment{}), .typed = caller};
   append(sources.variables.entries, caller.entries);
-  return {
-      route,
-      container,
-      read_wishes(sources, settings, infos_of()),
-      {.who = image ? Asker::Who::image : Asker::Who::local_user, .job = read_slurm_job(caller, infos_of())}};
+  return {route,
+          container,
+          read_wishes(sources, settings, infos_of()),
+          {.who = image ? Asker::Who::image : Asker::Who::local_user,
+           .job = read_slurm_job(caller, infos_of()),
+           .ranks = read_ranks(caller)}};
 }
 
 }  // namespace accel

@@ -6,6 +6,8 @@
 namespace accel {
 namespace {
 
+constexpr const char* kSingleCopy = "OMPI_MCA_btl_vader_single_copy_mechanism";
+
 // `singularity` may be either program. Apptainer reads both spellings, and complains only if they differ.
 class BothSpellings {
  public:
@@ -71,6 +73,8 @@ std::vector<Mount> mounts_for(const Plan& plan, const ApptainerRun& run) {
   for (const Node& node : plan.nodes) {
     if (run.has_own_dev) mounts.push_back({node.host_path, node.path, true});
   }
+  // The engine takes a source in /dev for a device, and skips it because it has made /dev/shm already.
+  if (run.needs_hosts_shm) mounts.push_back({"/proc/self/root/dev/shm", "/dev/shm", true});
   for (const Driver& driver : plan.steps.drivers) {
     append(mounts, flat_mounts(driver, {libraries, run.writes_image ? libraries : "/usr/bin"}));
   }
@@ -105,6 +109,8 @@ Environment apptainer_variables(const Plan& plan, const Environment& caller, con
   Problems problems = plan.problems;
   append(problems, lost_in_apptainer(plan, run));
   std::vector<Variable> inside = plan.process.variables;
+  // Such ranks may not read each other's memory, and Open MPI 4 hangs on a large message when it tries.
+  if (run.parts_ranks_memory) inside.push_back({kSingleCopy, caller.find(kSingleCopy).value_or("none")});
   if (const Variable warnings = warnings_variable(problems); !problems.empty()) {
     std::erase_if(inside, [&](const Variable& variable) { return variable.name == warnings.name; });
     inside.push_back(warnings);

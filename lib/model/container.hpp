@@ -81,6 +81,9 @@ struct Container {
   // For Apptainer, Singularity and enroot.
   bool has_own_dev = true;
   std::string_view how_to_get_own_dev = "add --contain";
+  bool has_own_shm = false;  // The other ranks on the node do not see its /dev/shm.
+  // What the other ranks on the node take over from the first, as with Pyxis or --sharens.
+  enum class Inherited { nothing, mounts, mounts_and_variables } inherited_by_ranks = Inherited::nothing;
   std::string startup_script;  // Where the engine would read one that sets variables. Empty if nowhere.
 };
 

@@ -37,6 +37,7 @@ struct Asker {
   std::string runtime_vendor;     // The one under whose runtime name we were started.
   Strings vendors_named_by_flag;  // As with Apptainer's --nv.
   SlurmJob job;
+  Ranks ranks;
 };
 
 // One container's start, as its route describes it.
@@ -94,12 +95,11 @@ struct Grant {
     // Some releases of a device plugin turn every switch on for every pod, whatever the node has.
     bool is_set_by_device_plugin = false;
   };
-  // For a route that runs as the caller.
+  // For a route that runs as the caller, and for a Slurm job.
   struct CallersDevices {
     Strings nodes;  // One for each device that is the caller's.
     std::optional<Problem> why_withheld;
-    // No cgroup constrains the job, and it has only some of the devices.
-    bool slurm_counts_whole_node = false;
+    std::optional<SlurmShare> slurm;
   };
 
   std::string reason;

@@ -41,14 +41,39 @@ struct KubeletFacts {
   std::map<std::string, std::string> marker_files;  // By vendor, for those that a plugin has owned before.
 };
 
+// What Slurm's configuration says of one node.
+struct SlurmNode {
+  bool has_slurm_conf = false;
+  bool has_gres_conf = false;
+  bool constrains_devices = false;
+  std::string autodetect;     // In lower case. Empty if it is off.
+  std::size_t gpu_count = 0;  // As slurm.conf declares it. 0 if it does not.
+  std::vector<Strings>
+      gpu_files;            // For each GPU in gres.conf, in the order that Slurm has without AutoDetect.
+  std::string why_unknown;  // Empty unless the files leave that order open.
+};
+
 // The Slurm job of the user who starts the container. Outside a job it is empty.
 struct SlurmJob {
   bool exists = false;
-  Strings granted;                                      // Positions in `gpu_files`.
-  std::map<std::string, Strings, std::less<>> indices;  // The job's values of VendorInfo::index_variables.
-  bool has_gres_conf = false;
-  std::string autodetect;          // This node's AutoDetect, in lower case.
-  std::vector<Strings> gpu_files;  // For each of this node's GPUs in gres.conf, in Slurm's order.
+  bool has_lost_variables = false;    // An engine has dropped them, so only `node` is known.
+  Strings granted;                    // Positions among the node's GPUs.
+  bool has_devices_per_task = false;  // The step's other tasks on this node have other devices.
+  std::map<std::string, Strings, std::less<>> indices;  // Those of VendorInfo::index_variables that are set.
+  SlurmNode node;
+};
+
+// One vendor's devices in a job that no cgroup constrains.
+struct SlurmShare {
+  std::map<std::string, std::string> positions;  // By the path of each device's first node.
+  // Slurm hands out all of the vendor's devices and counts them first, so its numbers are valid indices.
+  bool numbers_are_indices = false;
+};
+
+// The processes that srun or mpirun has started together, each with a container of its own.
+struct Ranks {
+  bool are_several = false;
+  bool share_node = false;
 };
 
 }  // namespace accel

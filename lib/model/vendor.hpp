@@ -54,6 +54,7 @@ struct VendorInfo {
   // How a container asks.
   std::string_view devices_variable;
   std::string_view modules_variable;
+  std::string_view own_module_variable;  // A rank's one module. It outranks the list.
   std::string_view pci_variable;
   std::string_view capabilities_variable;
   Words driver_capabilities;  // The parts of the user-space driver that the last variable can name.
@@ -71,6 +72,8 @@ struct VendorInfo {
   Words selection_variables;          // With these its libraries choose among the devices that a process has.
   bool serves_one_process = false;    // A second process cannot open a device.
   std::string_view slurm_autodetect;  // The value of AutoDetect with which Slurm counts its devices as we do.
+  std::string_view slurm_autodetect_by_name;  // The one with which it sorts them by their files' names.
+  std::string_view slurm_flag;  // In gres.conf, it makes Slurm set the first of `index_variables`.
 
   // Its names elsewhere.
   std::string_view runtime_name;  // As in `docker run --runtime=NAME`.
@@ -83,7 +86,8 @@ struct VendorInfo {
   Words hook_names;         // The vendor's own OCI hooks, whose job we take over.
   Words cdi_hook_programs;  // What the vendor's own CDI files call.
   Words apptainer_flags;    // Apptainer's own support for it, without the dashes. The main flag is first.
-  std::string_view how_to_create_nodes;  // For a driver that makes none itself.
+  bool apptainer_binds_libraries = true;  // Otherwise that flag gives only devices.
+  std::string_view how_to_create_nodes;   // For a driver that makes none itself.
 };
 using VendorInfos = std::vector<const VendorInfo*>;
 

@@ -75,7 +75,7 @@ void add_vendor(const Facts& facts, const VendorFacts& vendor, const Grant& gran
   add_driver_problems(vendor.inventory.problems, grant, plan);
   add_driver_problems(needs.problems, grant, plan);
   if (!grant.given.empty() && container.has_spec && !container.is_privileged &&
-      !vendor.inventory.is_indivisible)
+      !vendor.inventory.is_indivisible && !grant.caller.slurm)
     warn_of_hosts_indices(*vendor.info, grant.given.size(), facts.wishes, plan);
 }
 
@@ -104,7 +104,7 @@ Plan make_plan(const Facts& facts, const Decision& decision, const std::vector<N
   plan_placement(facts, plan);
   if (!served.empty() && facts.container.has_spec) plan_privileges(served, facts, plan);
   warn_of_little_memlock(facts, plan);
-  if (facts.route.runs_as_caller) plan_callers_view(facts, decision.grants, plan);
+  if (facts.route.runs_as_caller || facts.asker.job.exists) plan_callers_view(facts, decision.grants, plan);
   fit_to_route(facts.container, facts.route, plan);
   if (!plan.problems.empty()) plan.set_variable(warnings_variable(plan.problems));
   // A broken settings file only warns if no device was requested, and leaves the spec as it is. We may be the

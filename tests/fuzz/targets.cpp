@@ -8,7 +8,7 @@
 #include "configuration_targets.hpp"
 #include "ctk/commands/apptainer_command.hpp"
 #include "host/schedulers/kubelet.hpp"
-#include "host/schedulers/slurm.hpp"
+#include "host/schedulers/slurm_node.hpp"
 #include "host/settings/file.hpp"
 #include "loader/cache.hpp"
 #include "loader/elf.hpp"
@@ -152,10 +152,9 @@ void scheduler(std::string_view input) try {
   Facts facts{{.container{.pod = Pod{}}}, {default_settings(vendors())}};
   facts.kubelet = KubeletFacts{.record = KubeletRecord{.entries{{.answer = parse_plugin_answer(input)}}}};
   admit(facts, infos_of());
-  parse_gres_files(input, "node1");
-  parse_gres_autodetect(input, "node1");
+  parse_slurm_node([&](const std::string& /*file*/) { return std::string(input); }, "node1");
 } catch (const Error&) {
-  return;  // Too many names.
+  return;  // kubelet's record is malformed.
 }
 
 // One word on each line, for each command line that another project designed.

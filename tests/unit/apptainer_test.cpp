@@ -16,12 +16,14 @@ ctk::ApptainerCommand read_line(std::string_view line, const Strings& variables 
 TEST(ApptainerCommand, KnowsWhetherDevIsTheContainersOwn) {
   for (const char* line : {"apptainer exec -c i", "time /opt/bin/singularity -q run -eC i",
                            "apptainer exec -B /a --env A=b --contain=true i", "apptainer exec -cB/a i",
-                           "apptainer instance start --compat i name"}) {
+                           "apptainer instance start --compat i name", "singularity exec --oci i",
+                           "singularity run --data d.sif:/d --platform linux/arm64 --compat i"}) {
     EXPECT_TRUE(read_line(line).run.has_own_dev) << line;
   }
   for (const char* line : {"apptainer exec i sh -c x", "apptainer -c file exec i", "apptainer exec -B/c i",
                            "apptainer exec --pwd -c i", "apptainer exec --contain=false i", "sh -c script",
-                           "apptainer exec --bind", "apptainer exec - -- -c"}) {
+                           "apptainer exec --bind", "apptainer exec - -- -c", "apptainer exec -c -B /dev i",
+                           "singularity exec --oci --no-oci i"}) {
     EXPECT_FALSE(read_line(line).run.has_own_dev) << line;
   }
   EXPECT_TRUE(read_line("./job", {"SINGULARITY_CONTAIN=1"}).run.has_own_dev);
@@ -29,8 +31,29 @@ TEST(ApptainerCommand, KnowsWhetherDevIsTheContainersOwn) {
 }
 
 TEST(ApptainerCommand, DropsOnlyTheEnginesOwnGpuFlags) {
-  EXPECT_EQ(join(read_line("apptainer exec --nv -B /a --rocm --nvccli i train --nv").words, " "),
+  EXPECT_EQ(join(read_line("apptainer exec --nv -B /a --rocm --intel-hpu --nvccli i train --nv").words, " "),
             "apptainer exec -B /a i train --nv");
+}
+
+TEST(ApptainerCommand, KeepsTheChoiceThatIntelHpuWouldHaveMade) {
+  EXPECT_THAT(
+      read_line("apptainer exec --intel-hpu --env HABANA_VISIBLE_DEVICES=0,2,A=b,c i").flags_requests.entries,
+      ElementsAre("HABANA_VISIBLE_DEVICES=0,2"));
+  EXPECT_THAT(read_line("./job", {"APPTAINER_INTEL_HPU=1", "APPTAINERENV_HABANA_VISIBLE_DEVICES=1"})
+                  .flags_requests.entries,
+              ElementsAre("HABANA_VISIBLE_DEVICES=1"));
+  EXPECT_THAT(read_line("apptainer exec --env HABANA_VISIBLE_DEVICES=0 i").flags_requests.entries,
+              ElementsAre());
+}
+
+TEST(ApptainerCommand, GivesTheHostsShmOnlyToRanksThatWouldLoseItUnasked) {
+  for (const char* ranks :
+       {"SLURM_STEP_TASKS_PER_NODE=1,4(x2)", "OMPI_COMM_WORLD_LOCAL_SIZE=2", "MPI_LOCALNRANKS=2"})
+    EXPECT_TRUE(read_line("apptainer exec -c i", {ranks}).run.needs_hosts_shm) << ranks;
+  EXPECT_FALSE(read_line("apptainer exec -c i", {"SLURM_STEP_TASKS_PER_NODE=1(x4)"}).run.needs_hosts_shm);
+  for (const char* line : {"apptainer exec i", "apptainer exec -C i", "apptainer exec -ci i",
+                           "apptainer exec -c --sharens i", "apptainer exec -c -B /a:/dev/shm i"})
+    EXPECT_FALSE(read_line(line, {"MPI_LOCALNRANKS=2"}).run.needs_hosts_shm) << line;
 }
 
 TEST(ApptainerVariables, EscapeWhatTheEngineWouldEvaluate) {

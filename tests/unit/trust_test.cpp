@@ -301,7 +301,7 @@ TEST(Trust, AnImageAddsNoVendorToASlurmJob) {
   const auto devices = [](const Strings& callers, const Strings& images) {
     Start start = start_as_caller(kEnrootRoute, {}, {callers}, Environment{images}, settings_in(""));
     start.asker.job = {
-        .exists = true, .granted{"0"}, .has_gres_conf = true, .gpu_files{{"/dev/another-vendors"}}};
+        .exists = true, .granted{"0"}, .node{.has_gres_conf = true, .gpu_files{{"/dev/another-vendors"}}}};
     return devices_of(decide(start, ""));
   };
   EXPECT_EQ(devices({}, {"AMD_VISIBLE_DEVICES=1"}), "");

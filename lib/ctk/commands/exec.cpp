@@ -27,8 +27,9 @@ void turn_engines_own_support_off() {
   for (const Vendor& vendor : vendors()) {
     for (const char* prefix : {"APPTAINER_", "SINGULARITY_"}) {
       for (const std::string_view flag : vendor.apptainer_flags) {
-        set_variables({{prefix + upper(flag) + "=0"}});
-        if (flag == vendor.apptainer_flags.front()) set_variables({{prefix + upper(flag) + "_OFF=1"}});
+        set_variables({{prefix + variable_for_flag(flag) + "=0"}});
+        if (flag == vendor.apptainer_flags.front())
+          set_variables({{prefix + variable_for_flag(flag) + "_OFF=1"}});
       }
     }
   }
@@ -40,8 +41,9 @@ void exec(const Strings& words) {
   const Environment env{own_environment()};
   const ApptainerCommand command = read_apptainer_command(words, env);
   const SettingsFile file = load_settings(vendors());
-  const Container container{.network = Container::Network::hosts, .has_own_dev = command.run.has_own_dev};
-  Start start = start_as_caller(kApptainerRoute, container, env, std::nullopt, file.settings);
+  Environment wishes = env;
+  append(wishes.entries, command.flags_requests.entries);
+  Start start = start_as_caller(kApptainerRoute, command.container, wishes, std::nullopt, file.settings);
   start.asker.vendors_named_by_flag = command.vendors_named_by_flag;
   const Plan plan = plan_for(start, file);
   report_warnings("accel-ctk", plan.problems);

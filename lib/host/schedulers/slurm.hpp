@@ -1,22 +1,22 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "base/environment.hpp"
 #include "model/scheduler.hpp"
 #include "model/vendor.hpp"
 
 namespace accel {
 
+// The job that this process is in. `caller` has the variables of the user who starts the container.
 SlurmJob read_slurm_job(const Environment& caller, const VendorInfos& vendors);
 
-// The files of each GPU that a gres.conf gives `host`, in the order that Slurm numbers them.
-std::vector<Strings> parse_gres_files(std::string_view text, const std::string& host);
-std::string parse_gres_autodetect(std::string_view text, const std::string& host);
+// The same for a rootless runtime or hook. Its engine may pass the job's variables to us, or to the container.
+SlurmJob read_engines_slurm_job(const Environment& container, const VendorInfos& vendors);
 
-// The variables of the user who started the engine that has called us. Empty when we run as the host's root
-// user, because a user's variables must not steer root.
+// What srun or mpirun says of the processes that it has started along with the caller.
+Ranks read_ranks(const Environment& caller);
+
+// The variables of the user who started the Apptainer or enroot that has called us. As the host's root user we
+// take them only inside a Slurm job, where they can only narrow the devices, and never let them name a file.
 Environment job_environment();
 
 }  // namespace accel

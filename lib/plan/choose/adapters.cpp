@@ -7,8 +7,9 @@ struct RdmaRequest {
   Strings words;
   std::string source;
   bool is_default = false;
-  bool is_switch = false;  // A vendor's switch, which says nothing about NCCL.
+  bool is_switch = false;  // Like a vendor's switch, it says nothing about NCCL.
   bool is_set_by_device_plugin = false;
+  bool is_optional = false;  // A host without adapters is no surprise.
 
   [[nodiscard]] bool is(std::string_view keyword) const {
     return words.size() == 1 && lower(words.front()) == keyword;
@@ -33,21 +34,31 @@ RdmaRequest wished_adapters(const Facts& facts, const Decision& decision) {
   return wished;
 }
 
-RdmaRequest default_adapters(const Settings& settings) {
-  return {split(settings.rdma_default, ", \t"), "the setting rdma.default_request", true};
+RdmaRequest default_adapters(const Facts& facts) {
+  const Settings& settings = facts.file.settings;
+  RdmaRequest request{split(settings.rdma_default, ", \t"), "the setting rdma.default_request", true};
+  // A user's ranks have every adapter with the host's /dev. Without them MPI would fall back to TCP.
+  if (!request.asks_for_any() && settings.rdma_allows_requests && facts.asker.ranks.are_several &&
+      facts.asker.who == Asker::Who::local_user && facts.container.has_own_dev)
+    return {.words{"all"},
+            .source = "the job has several ranks",
+            .is_default = true,
+            .is_switch = true,
+            .is_optional = true};
+  return request;
 }
 
 RdmaRequest admit_adapters(const Facts& facts, Decision& decision) {
   const Settings& settings = facts.file.settings;
   RdmaRequest wished = wished_adapters(facts, decision);
-  if (wished.words.empty()) return default_adapters(settings);
+  if (wished.words.empty()) return default_adapters(facts);
   const char* forbidding =
       facts.container.pod && !settings.rdma_allows_pod_requests ? "rdma.allow_pod_requests" : nullptr;
   if (!settings.rdma_allows_requests) forbidding = "rdma.allow_requests";
   if (forbidding == nullptr || wished.is("none") || wished.is_set_by_device_plugin) return wished;
   decision.problems.push_back(
       Problem::warning("{} is ignored: the setting {} is false", wished.source, forbidding));
-  return default_adapters(settings);
+  return default_adapters(facts);
 }
 
 // Prefer the smallest PCI distance, then the longest shared path, because some switches show as two levels.
@@ -113,7 +124,7 @@ void give_adapters(const Facts& facts, const RdmaRequest& request, Decision& dec
                          adapter.name)
             .with_remedy("use that namespace's network, or run `rdma system set netns shared`"));
   }
-  if (names.empty() && request.is_set_by_device_plugin) return;
+  if (names.empty() && (request.is_set_by_device_plugin || request.is_optional)) return;
   if (names.empty()) {
     decision.problems.push_back(
         Problem::warning("{}: this host has no {}RDMA adapter, so the container gets none", request.source,
@@ -131,7 +142,7 @@ void give_adapters(const Facts& facts, const RdmaRequest& request, Decision& dec
 
 bool may_want_adapters(const Facts& facts) {
   const auto asks = [](const Switch& each) { return each.info->asks_for_adapters && each.is_on(); };
-  return facts.wishes.adapters || default_adapters(facts.file.settings).asks_for_any() ||
+  return facts.wishes.adapters || default_adapters(facts).asks_for_any() ||
          has(facts.vendors, [&](const VendorFacts& vendor) {
            return has(vendor.admitted.switches, asks) || has(vendor.allocation.switches, asks);
          });

@@ -57,15 +57,16 @@ void withhold_closed(const VendorInfo& vendor, std::vector<Device>& devices, Pro
 
 }  // namespace
 
-Grant::CallersDevices withhold_from_caller(const VendorInfo& vendor, const SlurmJob& job,
-                                           Inventory& inventory, Problems& problems) {
+Grant::CallersDevices withhold_from_caller(const Start& start, const VendorInfo& vendor, Inventory& inventory,
+                                           Problems& problems) {
   Grant::CallersDevices own;
-  own.slurm_counts_whole_node = !withhold_outside_cgroup(vendor, inventory.devices) &&
-                                withhold_other_jobs_devices(vendor, job, inventory);
+  if (!withhold_outside_cgroup(vendor, inventory.devices))
+    own.slurm = withhold_other_jobs_devices(vendor, start.asker.job, inventory);
   for (const Device& device : inventory.devices) {
     if (device.withheld && !device.is_excluded) own.why_withheld = device.withheld;
   }
-  withhold_closed(vendor, inventory.devices, problems);
+  // A runtime refuses such a device instead, as it does outside a job.
+  if (start.route.runs_as_caller) withhold_closed(vendor, inventory.devices, problems);
   for (const Device& device : inventory.devices) {
     if (!device.withheld && !device.fault) own.nodes.push_back(device.nodes.at(0).path);
   }
@@ -77,7 +78,6 @@ void plan_callers_view(const Facts& facts, const std::vector<Grant>& grants, Pla
   for (const Grant& grant : grants) {
     append(own.nodes, grant.caller.nodes);
     if (grant.caller.why_withheld) own.why_withheld = grant.caller.why_withheld;
-    own.slurm_counts_whole_node |= grant.caller.slurm_counts_whole_node;
   }
   if (own.nodes.empty() && own.why_withheld)
     plan.problems.push_back(own.why_withheld->with_prefix("no accelerator of this host is yours: "));
@@ -90,11 +90,8 @@ void plan_callers_view(const Facts& facts, const std::vector<Grant>& grants, Pla
                          left_out.size() == 1 ? "" : fmt::format(" and {} more", left_out.size() - 1))
             .with_remedy("{}", facts.container.how_to_get_own_dev));
   }
-  if (!facts.container.has_own_dev || !own.slurm_counts_whole_node) return;
-  for (const VendorFacts& vendor : facts.vendors) {
-    for (const Variable& variable : indices_among_granted(facts.asker.job, *vendor.info))
-      plan.set_variable(variable);
-  }
+  fit_slurms_indices(facts, grants, plan);
+  plan_for_ranks(facts, grants, plan);
 }
 
 }  // namespace accel

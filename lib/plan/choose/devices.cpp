@@ -18,8 +18,8 @@ class VendorsChoice {
 
   Grant decide() {
     mark_excluded(vendor_, own_.settings, inventory_);
-    if (facts_.route.runs_as_caller)
-      grant_.caller = withhold_from_caller(vendor_, facts_.asker.job, inventory_, grant_.problems);
+    if (facts_.route.runs_as_caller || facts_.asker.job.exists)
+      grant_.caller = withhold_from_caller(facts_, vendor_, inventory_, grant_.problems);
     const std::optional<Request>& request = own_.admitted.request;
     // Under kubelet, free:N can only mean the pod's own devices.
     const bool is_overruled = allocation_.is_enforced() || widens_slurm_job() ||
@@ -29,7 +29,7 @@ class VendorsChoice {
     grant_.reason = request_counts ? request->source : allocation_.origin;
 
     require_current_cdi_file();
-    const Selection allocated = select_allocated(vendor_, allocation_, inventory_);
+    const Selection allocated = within_job(select_allocated(vendor_, allocation_, inventory_));
     Selection granted = allocated;
     if (request_counts) granted.merge(select(*request));
     if (request_counts && request->is_by_flag && request->kind == Request::Kind::all && granted.empty()) {
@@ -64,7 +64,22 @@ class VendorsChoice {
   [[nodiscard]] bool widens_slurm_job() const {
     const std::optional<Request>& request = own_.admitted.request;
     return facts_.asker.who == Asker::Who::image && request && !request->is_typed &&
+           (facts_.route.runs_as_caller || request->kind == Request::Kind::all) &&
            !facts_.asker.job.granted.empty() && !slurm_hands_out(vendor_, facts_.asker.job, inventory_);
+  }
+
+  // The engine has added a CDI file's devices by itself. A cgroup closes other jobs' all the same.
+  [[nodiscard]] Selection within_job(Selection allocated) const {
+    for (const std::size_t position : Selection(allocated)) {
+      const Device& device = inventory_.devices[position];
+      if (!device.withheld || !facts_.asker.job.exists) continue;
+      if (grant_.caller.slurm) {
+        throw Error(device.withheld->with_prefix(fmt::format(
+            "{}: {} device {} cannot be used: ", allocation_.origin, vendor_.title, device.index)));
+      }
+      allocated.erase(position);
+    }
+    return allocated;
   }
 
   Selection select(const Request& request) {
@@ -170,7 +185,7 @@ class VendorsChoice {
         return !now.has_index ||
                (now.index == then.index && (now.key() == then.id || contains(now.ids, then.id)));
       };
-      if (has(inventory_.devices, is_it)) continue;
+      if (has(own_.inventory.devices, is_it)) continue;
       throw Error("the CDI file's {} device {} is gone, or is another device now", vendor_.title,
                   excerpt(then.index))
           .with_remedy("run `accel-ctk cdi generate` as root");

@@ -8,8 +8,9 @@ Strings choose_driver_capabilities(const Facts& facts, const VendorFacts& own, P
   const std::optional<Strings>& typed = facts.wishes.of(vendor).driver_capabilities;
   const Strings words = typed.value_or(Strings{});
   // Apptainer's own flag would have brought the host's libraries, so we bring them in its place.
-  const bool is_asked_by_flag =
-      !typed && !vendor.driver_comes_from_host && contains(facts.asker.vendors_named_by_flag, vendor.name);
+  const bool is_asked_by_flag = !typed && !vendor.driver_comes_from_host &&
+                                vendor.apptainer_binds_libraries &&
+                                contains(facts.asker.vendors_named_by_flag, vendor.name);
   if (is_asked_by_flag) {
     problems.push_back(
         Problem::warning("--{} puts the host's {} libraries before any that the image has",

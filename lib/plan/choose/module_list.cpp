@@ -29,6 +29,13 @@ void choose_module_list(const Facts& facts, const VendorFacts& vendor, bool is_o
   if (name.empty() || modules.empty() || contains(modules, "")) return;
   std::sort(modules.begin(), modules.end(),
             [](const std::string& a, const std::string& b) { return parse_number(a) < parse_number(b); });
+  // A task with a card of its own has a list of one, which is too short for any rank but the first.
+  if (modules.size() == 1 && facts.asker.ranks.share_node) {
+    grant.variables.push_back({.name = std::string(vendor.info->own_module_variable),
+                               .value = modules.front(),
+                               .reason = "the module of this rank's one card",
+                               .is_default = true});
+  }
   // Ids are slots, so a host with a dead card, or half of a server, lacks some.
   const bool is_assumed =
       modules.size() == vendor.inventory.devices.size() && parse_number(modules.back()) < modules.size();
