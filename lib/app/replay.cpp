@@ -8,6 +8,10 @@
 #include "sys/file.hpp"
 #include "sys/process.hpp"
 #include "sys/replace.hpp"
+#include "app/bundle.hpp"
+#include "app/report.hpp"
+#include "host/container.hpp"
+#include "host/hardware/cgroups.hpp"
 
 namespace accel {
 namespace {
@@ -38,6 +42,19 @@ void replace_standard_input(const std::string& text) {
   write_all(input.get(), text, "the resources");
   check(::lseek(input.get(), 0, SEEK_SET), "pass on the resources");
   check(::dup2(input.get(), STDIN_FILENO), "pass on the resources");
+}
+
+// kubelet raises the pod's limit before the container's. /dev/shm never shrinks, because the pod's other
+// containers share it.
+Problems grow_shm_with_limit(const std::string& bundle, const ShmRule& rule, std::uint64_t limit) try {
+  const Container container = read_container(Spec(read_json(bundle + "/config.json")), bundle);
+  const auto hosts = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
+  const std::uint64_t memory = std::min({limit, hosts, lowest_memory_limit(container.cgroup_path).value_or(hosts)});
+  Plan plan;
+  plan.shm_bytes.emplace().value = std::min(rule.wanted(memory), rule.ceiling(memory));
+  return grow_engine_shm(container, plan);
+} catch (const Error& error) {
+  return {error.as_warning()};
 }
 
 }  // namespace
@@ -76,6 +93,8 @@ void replay_into_update(const RuntimeCall& call, const std::string& runtime) {
       on_standard_input ? read_all(STDIN_FILENO, "the resources") : read_file(call.resources_file);
   Spec resources(parse_json(text, "the resources"));
   if (!resources["devices"].empty()) allow_devices_in("devices", saved->devices, resources);
+  if (const Json& limit = resources["memory/limit"]; saved->shm_rule && limit.is_number_unsigned())
+    report_warnings("accel-container-runtime", grow_shm_with_limit(*bundle, *saved->shm_rule, limit));
   const bool is_changed = !resources.journal().empty();
   if (is_changed) text = to_text(resources.document());
   if (on_standard_input) {

@@ -3,14 +3,18 @@
 #include "base/problem.hpp"
 #include "inject/confinement.hpp"
 #include "inject/loader_files.hpp"
+#include "inject/login_files.hpp"
 
 namespace accel {
 namespace {
 
 ImageReport examine(const Steps& steps, const Tree& rootfs) {
+  ImageReport report;
+  if (!steps.login_variables.empty()) report.pam_environment = read_pam_environment(rootfs);
+  if (steps.drivers.empty()) return report;
   const LinkerCache cache = parse_cache(rootfs.read(kLinkerCachePath).value_or(""));
-  ImageReport report{read_image_facts(steps, cache, rootfs)};
-  const Links links = decide_links(steps, report.facts);
+  report.facts = read_image_facts(steps, cache, rootfs);
+const Links links = decide_links(steps, report.facts);
   if (steps.may_write_rootfs && !links.libraries.empty()) {
     report.loader_files = edit_loader_files(steps.directory, links.libraries, cache, rootfs);
   }
@@ -40,6 +44,7 @@ Reply encode_report(const ImageReport& report) {
     if (driver.branches) append(reply, {"driver branches", vendor, join(*driver.branches, "\n")});
   }
   for (const auto& [path, content] : report.loader_files) append(reply, {"file", path, content});
+  if (report.pam_environment) append(reply, {"pam", "", *report.pam_environment});
   return reply;
 }
 
@@ -55,7 +60,9 @@ ImageReport decode_report(const Reply& reply) {
       facts.glibc = value;
     } else if (kind == "libc32" && contains(possible_32_bit_directories(), key)) {
       facts.library_directory_32 = key;
-    } else if (kind == "nix") {
+    } else if (kind == "pam") {
+report.pam_environment = value;
+} else if (kind == "nix") {
       facts.has_nix_store = true;
     } else if (kind == "library") {
       facts.libraries.insert(key);
@@ -83,7 +90,7 @@ ImageReport decode_report(const Reply& reply) {
 }
 
 ImageReport read_image(const Steps& steps, LiveContainer& container) {
-  if (steps.drivers.empty()) return {};
+  if (steps.drivers.empty() && steps.login_variables.empty()) return {};
   return decode_report(read_confined(container.rootfs(), container.namespaces(), [&](const Tree& rootfs) {
     return encode_report(examine(steps, rootfs));
   }));

@@ -14,6 +14,7 @@ namespace accel {
 struct ImageReport {
   ImageFacts facts;
   std::map<std::string, std::string> loader_files;  // Their new contents, by path.
+  std::optional<std::string> pam_environment;
 };
 
 // Parses the image's files in a confined child process, so that a bug in a parser gives the image no

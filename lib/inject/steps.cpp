@@ -5,6 +5,7 @@
 #include "inject/link_decision.hpp"
 #include "inject/loader_files.hpp"
 #include "sys/mount.hpp"
+#include "inject/login_files.hpp"
 
 namespace accel {
 namespace {
@@ -84,13 +85,15 @@ void run_file_steps(const Steps& steps, const HostFiles& files, const ImageRepor
   for (const GeneratedFile& file : files.generated) directory.write(generated_path(file), file.content);
   Links links = decide_links(steps, image.facts);
   auto loader_files = image.loader_files;
+  std::vector<GeneratedFile> covering = login_files(steps, image.pam_environment);
   // An image may have musl's file, and only the linker cache may be replaced.
-  if (const auto for_musl = loader_files.extract(musl_path_file())) {
-    const GeneratedFile file{for_musl.key(), for_musl.mapped()};
+  if (const auto for_musl = loader_files.extract(musl_path_file()))
+    covering.push_back({for_musl.key(), for_musl.mapped()});
+  for (const GeneratedFile& file : covering) {
     directory.write(generated_path(file), file.content);
     links.in_image.push_back(link_to_generated(file, steps));
   }
-  link_all(links.in_private_directory, directory);
+link_all(links.in_private_directory, directory);
   // Before Linux 5.12 the low-level runtime has bound the files read-only, and only our links stay writable.
   if (steps.hook_binds_files || !files.driver_mounts.empty()) {
     limit_mount(directory.directory(), {.read_only = true}, steps.directory);

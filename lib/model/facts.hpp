@@ -123,6 +123,7 @@ struct Decision {
   std::vector<Device> devices;  // Those of all the grants.
   std::vector<Node> adapter_nodes;
   std::optional<Reasoned<std::uint64_t>> shm_bytes;
+  std::optional<ShmRule> shm_rule;  // Empty if the size is not ours to choose.
   std::optional<Reasoned<bool>> shm_huge_pages;
   std::optional<Reasoned<std::string>> cpus;
   std::vector<Variable> variables;

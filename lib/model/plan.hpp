@@ -4,9 +4,11 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <algorithm>
 
 #include "model/inventory.hpp"
 #include "model/steps.hpp"
+#include "base/size.hpp"
 
 namespace accel {
 
@@ -41,6 +43,22 @@ struct Needs {
   Problems problems;
 };
 
+// How the size of /dev/shm follows from the memory that the container may use.
+struct ShmRule {
+  Size size;
+  Size maximum;
+  // The size is scaled by the container's share of the host's devices.
+  std::uint64_t granted = 1;
+  std::uint64_t total = 1;
+
+  [[nodiscard]] std::uint64_t wanted(std::uint64_t memory) const {
+    return size.bytes_of(memory) / total * granted;
+  }
+  [[nodiscard]] std::uint64_t ceiling(std::uint64_t memory) const {
+    return std::min(memory, maximum.bytes_of(memory));
+  }
+};
+
 // Everything that a container gets. An OCI spec can express all of it except `steps`.
 struct Plan {
   std::vector<Device> devices;
@@ -52,6 +70,7 @@ struct Plan {
   ProcessEdits process;
   std::vector<Reasoned<std::string>> syscalls;
   std::optional<Reasoned<std::uint64_t>> shm_bytes;
+  std::optional<ShmRule> shm_rule;  // Empty if the size is not ours to choose.
   std::optional<Reasoned<bool>> shm_huge_pages;  // Set only to turn them on.
   std::optional<Reasoned<std::string>> cpus;
   // A plan that gives anything removes the vendors' hooks. With this, one that gives nothing does too.

@@ -69,7 +69,9 @@ struct Allocation {
   Enforcement enforcement = Enforcement::off;
   Problem why_enforced;
   std::string origin;
-  bool is_scheduled = false;   // The devices are this container's alone, so their ports must be free.
+  bool is_scheduled = false;  // kubelet has made it.
+  // A device plugin gives a device to one container, so its ports must be free. Pods can share a DRA claim.
+  bool is_exclusive = false;
   bool is_managed = false;     // kubelet hands out this vendor's devices, so our sharing rules do not apply.
   bool only_observes = false;  // A device plugin or exporter, which must leave the ports to the jobs.
   bool is_every_device = false;

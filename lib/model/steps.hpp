@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include <map>
 
 #include "base/text.hpp"
 
@@ -106,10 +107,12 @@ struct Steps {
   std::vector<GeneratedFile> files;
   std::vector<Symlink> device_links;
   std::vector<Port> ports;
+  // By name, the variables that an SSH login needs too. Their values need no quoting.
+  std::map<std::string, std::string> login_variables;
   Strings library_path;  // The container's LD_LIBRARY_PATH, which outranks the linker cache.
 
   [[nodiscard]] bool changes_container_files() const {
-    return !drivers.empty() || !files.empty() || !device_links.empty();
+    return !drivers.empty() || !files.empty() || !device_links.empty() || !login_variables.empty();
   }
   [[nodiscard]] bool empty() const { return !changes_container_files() && ports.empty(); }
 };

@@ -60,6 +60,20 @@ void warn_of_hosts_indices(const VendorInfo& vendor, std::size_t granted, const 
   }
 }
 
+// mpirun starts its ranks over SSH, and a login has none of the container's variables.
+void add_login_variables(const Facts& facts, const VendorInfo& vendor, const Grant& grant, Plan& plan) {
+  const Container& container = facts.container;
+  const bool may_write_etc =
+      container.rootfs_is_writable && facts.host.has_openat2 &&
+      !has(container.foreign_paths, [](const std::string& path) { return is_at_or_below(path, "/etc"); });
+  if (!container.has_spec || !facts.route.runs_steps || !may_write_etc) return;
+  // Its root may be unable to make the private directory, and these variables are not worth a failed start.
+  if (container.has_user_namespace && !plan.steps.changes_container_files()) return;
+  for (const Variable& variable : grant.variables) {
+    if (variable.name == vendor.modules_variable) plan.steps.login_variables[variable.name] = variable.value;
+  }
+}
+
 void add_vendor(const Facts& facts, const VendorFacts& vendor, const Grant& grant, const Needs& needs,
                 Plan& plan) {
   const Container& container = facts.container;
@@ -71,6 +85,7 @@ void add_vendor(const Facts& facts, const VendorFacts& vendor, const Grant& gran
   if (!grant.gives_driver) return;
   add_devices(vendor, grant, plan);
   add_needs(needs, container, plan);
+  add_login_variables(facts, *vendor.info, grant, plan);
   add_variables(needs.variables, facts.wishes, plan);
   add_driver_problems(vendor.inventory.problems, grant, plan);
   add_driver_problems(needs.problems, grant, plan);
@@ -85,6 +100,7 @@ Plan make_plan(const Facts& facts, const Decision& decision, const std::vector<N
   Plan plan{.devices = decision.devices,
             .has_adapters = !decision.adapter_nodes.empty(),
             .shm_bytes = decision.shm_bytes,
+            .shm_rule = decision.shm_rule,
             .shm_huge_pages = decision.shm_huge_pages,
             .cpus = decision.cpus};
   std::vector<const VendorFacts*> served;

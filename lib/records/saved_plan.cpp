@@ -68,7 +68,8 @@ Json write_steps(const Steps& steps) {
   Json saved{{"directory", steps.directory},
              {"may_write_root", steps.may_write_rootfs},
              {"hook_binds_files", steps.hook_binds_files},
-             {"library_path", steps.library_path}};
+             {"library_path", steps.library_path},
+{"login_variables", steps.login_variables}};
   for (const char* list : {"stacks", "files", "device_links", "ports"}) saved[list] = Json::array();
   for (const Driver& driver : steps.drivers) saved["stacks"].push_back(write_driver(driver));
   for (const GeneratedFile& file : steps.files) {
@@ -90,6 +91,7 @@ Steps read_steps(const Json& saved) {
               .may_write_rootfs = at(saved, "may_write_root") != false,
               .hook_binds_files = at(saved, "hook_binds_files") != false,
               .library_path = value_at<Strings>(saved, "library_path")};
+  steps.login_variables = value_at<decltype(steps.login_variables)>(saved, "login_variables");
   for (const Json& driver : at(saved, "stacks")) steps.drivers.push_back(read_driver(driver));
   for (const Json& file : at(saved, "files")) {
     steps.files.push_back({.path = text_at(file, "path"),
@@ -128,6 +130,19 @@ ProcessEdits read_process_edits(const Json& saved) {
   return process;
 }
 
+Json write_shm_rule(const ShmRule& rule) {
+  const auto text = [](const Size& size) { return fmt::format("{}{}", size.amount, size.is_percentage ? "%" : ""); };
+  return {{"size", text(rule.size)}, {"maximum", text(rule.maximum)}, {"granted", rule.granted}, {"total", rule.total}};
+}
+
+std::optional<ShmRule> read_shm_rule(const Json& saved) {
+  const auto size = parse_size(text_at(saved, "size"));
+  const auto maximum = parse_size(text_at(saved, "maximum"));
+  const auto total = value_at<std::uint64_t>(saved, "total");
+  if (!size || !maximum || total == 0) return std::nullopt;
+  return ShmRule{*size, *maximum, value_at<std::uint64_t>(saved, "granted"), total};
+}
+
 Json hook_work(const Steps& steps, const Spec& spec) {
   return {
       {"version", kVersion}, {"root", text_at(spec.document(), "root/path")}, {"steps", write_steps(steps)}};
@@ -155,6 +170,7 @@ void save_plan(const std::string& bundle, const Plan& plan, const Environment& o
   saved["replaced"] = replaced.entries;
   saved["devices"] = Json::array();
   for (const Node& node : plan.nodes) saved["devices"].push_back({node.number.major, node.number.minor});
+  if (plan.shm_rule) saved["shm"] = write_shm_rule(*plan.shm_rule);
   saved["record"] = record;
   saved["journal"] = edited.journal();
   replace_file(saved_plan_path(bundle), to_text(saved));
@@ -168,7 +184,8 @@ std::optional<SavedPlan> load_plan(const std::string& bundle) {
   require_known_version(saved, path);
   SavedPlan plan{.process = read_process_edits(at(saved, "process")),
                  .replaced = Environment{value_at<Strings>(saved, "replaced")},
-                 .journal = std::move(saved.at("journal"))};
+                 .shm_rule = read_shm_rule(at(saved, "shm")),
+.journal = std::move(saved.at("journal"))};
   for (const Json& number : at(saved, "devices"))
     plan.devices.push_back(
         {json_as<std::uint32_t>(number.at(0), "devices"), json_as<std::uint32_t>(number.at(1), "devices")});

@@ -16,6 +16,7 @@ struct SavedPlan {
   ProcessEdits process;
   Environment replaced;  // The engine's own values of the variables in `process`.
   std::vector<DeviceNumber> devices;
+  std::optional<ShmRule> shm_rule;
   Json journal;  // Of the edits to config.json.
 };
 

@@ -161,6 +161,22 @@ allocate_card_3() { write_record habana.ai/gaudi AM24043 "$(answer_node /dev/acc
   assert_output "hl3p22 hl3p23 hl3p8"
 }
 
+@test "a privileged pod's claim is the variable beside the DRA driver's hook, and no variable alone" {
+  start_sandbox --host gaudi2-8-ports
+  reset_node
+  local privileged='.linux.resources.devices = [{allow: true, access: "rwm"}] | .process.capabilities.bounding += ["CAP_SYS_ADMIN"]'
+  local hook='.hooks.createRuntime = [{path: "/usr/bin/habana-container-hook"}]' ports=(sh -c 'echo $(ls /sys/class/net | grep ^hl)')
+  in_sandbox touch "$KUBELET/plugins_registry/gaudi.intel.com-reg.sock"
+  run_pod --jq "$privileged" -e HABANA_VISIBLE_DEVICES=2 -- "${ports[@]}"
+  assert_output ""
+  run_pod --jq "$privileged | $hook" -e HABANA_VISIBLE_DEVICES=all -- "${ports[@]}"
+  assert_output ""
+  run_pod --jq "$hook" -e HABANA_VISIBLE_DEVICES=2 -- "${CARDS[@]}"
+  assert_output ""
+  run_pod --jq "$privileged | $hook" -e HABANA_VISIBLE_DEVICES=2 -- "${ports[@]}"
+  assert_output "hl2p22 hl2p23 hl2p8"
+}
+
 @test "a default request does not widen an allocation" {
   allocate_card_3
   write_settings <<<'gaudi.default_request = "all"'

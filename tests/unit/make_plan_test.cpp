@@ -154,6 +154,7 @@ TEST(Privileges, EachHasAnOffSwitch) {
   Plan plan = plan_of(scene);
   plan.nodes.clear();
   plan.process.variables.clear();
+  plan.steps.login_variables.clear();
   EXPECT_TRUE(plan.empty());
 }
 

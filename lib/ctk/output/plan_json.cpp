@@ -84,6 +84,7 @@ std::string plan_json(const Plan& plan) {
        {"may_write_root", plan.steps.may_write_rootfs},
        {"mounts", list_of(plan.mounts)},
        {"files", list_of(plan.steps.files)},
+       {"login_variables", plan.steps.login_variables},
        {"links", list_of(plan.steps.device_links)},
        {"ports", list_of(plan.steps.ports)},
        {"variables", list_of(plan.process.variables)},

@@ -87,6 +87,8 @@ Section files_section(const Steps& steps) {
     const std::string brief = fmt::format("/{}/.../{}", split(file.path, "/").at(0), file_name(file.path));
     section.entries.push_back({fits ? file.path : brief, file.path, file.reason});
   }
+  for (const auto& variable : steps.login_variables)
+    section.entries.push_back({"a login's environment", "a login's environment", "has " + variable.first});
   return section;
 }
 

@@ -169,8 +169,10 @@ class VendorsChoice {
   }
 
   [[nodiscard]] Grant::Ports ports_for(const Device& device, bool is_allocated) const {
-    if (is_allocated && allocation_.is_scheduled) return Grant::Ports::required;
-    if (allocation_.only_observes || !grant_.holds_devices) return Grant::Ports::none;
+    if (!grant_.holds_devices) return Grant::Ports::none;
+    if (is_allocated && allocation_.is_scheduled)
+      return allocation_.is_exclusive ? Grant::Ports::required : Grant::Ports::if_free;
+    if (allocation_.only_observes) return Grant::Ports::none;
     // A holder with host networking has no interface of its own, and would lose every packet to ours.
     return device.holders.empty() || device.is_held_by_us ? Grant::Ports::if_free
                                                           : Grant::Ports::left_to_holder;

@@ -37,6 +37,7 @@ bool add_answer(const VendorInfo& vendor, const Entry& entry, Allocation& alloca
       request.kind == Request::Kind::all || !request.names.empty() || !cdi_devices.empty();
   if (!names_devices && !is_vendors_resource(vendor, entry.resource)) return false;
 
+  allocation.is_exclusive = true;
   append(allocation.switches, switches);
   append(allocation.mount_points, answer.mount_points);
   // A vendor's network cards can share its accelerators' resource prefix.
@@ -78,6 +79,21 @@ void add_reserved(const VendorInfo& vendor, const std::vector<Entry>& reserved, 
   }
 }
 
+bool has_dra_driver(const VendorInfo& vendor, const KubeletFacts& kubelet) {
+  return has(kubelet.plugin_sockets,
+             [&](const std::string& socket) { return socket.starts_with(vendor.dra_driver); });
+}
+
+// kubelet's record has no claims, and a privileged spec lists every device file. What is left of a claim is
+// the hook and the variable that the driver has added. Such a container could take any device anyway.
+void add_privileged_claim(const VendorInfo& vendor, const Facts& facts, const Request& request,
+                          Allocation& allocation) {
+  if (facts.asker.who == Asker::Who::administrator && has_dra_driver(vendor, *facts.kubelet) &&
+      contains(facts.container.vendors_with_hooks, vendor.name) && !request.is_default &&
+      !request.names_modules)
+    allocation.names = request.names;
+}
+
 // Empty where the container's own variable counts.
 std::optional<Problem> why_enforced(const VendorInfo& vendor, const KubeletFacts& kubelet,
                                     const Settings& settings) {
@@ -116,9 +132,8 @@ bool is_trusted(const Facts& facts) {
 
 bool kubelet_schedules(const VendorInfo& vendor, const KubeletFacts& kubelet) {
   const auto is_plugin = [&](const std::string& resource) { return is_vendors_resource(vendor, resource); };
-  const auto is_driver = [&](const std::string& socket) { return socket.starts_with(vendor.dra_driver); };
-  if (has(kubelet.plugin_sockets, is_driver)) return true;
-  if (!kubelet.record) return false;
+  if (has_dra_driver(vendor, kubelet)) return true;
+if (!kubelet.record) return false;
   const auto asks = [&](const PluginAnswer& answer) {
     return read_plugin_request(answer, vendor).request.kind != Request::Kind::nothing;
   };
@@ -139,10 +154,10 @@ void add_kubelets_allocation(const VendorInfo& vendor, const Facts& facts, const
     allocation.enforcement = settings.kubernetes_policy == "warn" ? Enforcement::warn : Enforcement::enforce;
     allocation.why_enforced = *why;
   }
-  if (!kubelet.record) return;
-  add_entries(vendor, kubelet.record->entries, allocation);
-  if (allocation.empty() && admitted.request)
-    add_reserved(vendor, kubelet.record->reserved, *admitted.request, allocation);
+  if (kubelet.record) add_entries(vendor, kubelet.record->entries, allocation);
+  if (!allocation.empty() || !admitted.request) return;
+  add_privileged_claim(vendor, facts, *admitted.request, allocation);
+  if (kubelet.record) add_reserved(vendor, kubelet.record->reserved, *admitted.request, allocation);
 }
 
 }  // namespace accel

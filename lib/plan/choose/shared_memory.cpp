@@ -42,9 +42,9 @@ void choose_size(const Facts& facts, Decision& decision) {
   const std::uint64_t memory = std::min(container.memory_limit.value_or(host.memory), host.memory);
   const char* whose = memory < host.memory ? "the memory limit" : "the host's memory";
   const bool is_scaled = !asked && share.granted < share.total;
-  std::uint64_t wanted = (asked ? asked->value : settings.shm_size).bytes_of(memory);
-  if (is_scaled) wanted = wanted / share.total * share.granted;
-  if (!settings.grow_shm ||
+  const ShmRule rule{asked ? asked->value : settings.shm_size, settings.shm_maximum, is_scaled ? share.granted : 1, is_scaled ? share.total : 1};
+  const std::uint64_t wanted = rule.wanted(memory);
+if (!settings.grow_shm ||
       (asked ? container.shm.kind == SharedMemory::Kind::foreign : !is_engine_default(container))) {
     if (asked && wanted > container.shm.bytes) {
       decision.problems.push_back(Problem::warning(
@@ -54,7 +54,8 @@ void choose_size(const Facts& facts, Decision& decision) {
     return;
   }
 
-  const std::uint64_t ceiling = std::min(memory, settings.shm_maximum.bytes_of(memory));
+  decision.shm_rule = rule;
+const std::uint64_t ceiling = rule.ceiling(memory);
   const std::uint64_t bytes = std::min(wanted, ceiling);
   const std::string limit = ceiling == memory ? whose : "the setting shm.maximum";
   if (asked && wanted > ceiling) {
