@@ -17,6 +17,8 @@
 #include "sys/file.hpp"
 #include "sys/process.hpp"
 #include "sys/replace.hpp"
+#include "configure/loaded.hpp"
+#include "configure/engines/handlers.hpp"
 
 namespace accel::configure {
 namespace {
@@ -43,7 +45,8 @@ bool calls_no_runtime(const Options& options) {
 }
 
 std::string program_for(const Options& options) {
-  return sibling_program(calls_no_runtime(options) ? "accel-container-hook" : kRuntimeProgram);
+  const char* name = calls_no_runtime(options) ? "accel-container-hook" : kRuntimeProgram;
+  return options.program_directory.empty() ? sibling_program(name) : options.program_directory + "/" + name;
 }
 
 // Our runtime reads this file, so that each engine's containers keep the runc or crun that they had.
@@ -137,7 +140,7 @@ Options with_names_in_use(Options options) {
   if (!options.remove || options.hook) return options;
   if (const auto docker = docker_of(options)) options.names_in_use = docker_names_in_use(*docker);
   if (options.engine == "podman" && options.config_file.empty()) options.names_in_use = podman_names_in_use();
-  return options;
+  return with_pods_considered(options);
 }
 
 // Said whether or not a file has changed.
@@ -147,7 +150,7 @@ Strings standing_notes(const Options& options, const Proposal& proposal,
   if (!proposal.kept_names.empty()) {
     notes.push_back(fmt::format("{} Once they are deleted, run `accel-ctk configure {} --remove{}` again.",
                                 kept_names_text(options.engine, proposal), options.engine,
-                                docker ? " --restart" : ""));
+                                options.engine == "podman" ? "" : " --restart"));
   }
   if (docker && !options.remove && docker->has_missed_gpus_hook()) {
     notes.push_back(
@@ -179,12 +182,15 @@ Proposal propose(const Options& options) {
   if (!options.config_file.empty()) complete.config_file = std::filesystem::absolute(options.config_file);
   complete.imports_replace_sections = options.engine == "containerd" && !options.remove && is_containerd_1();
   Proposal proposal = engine_named(options.engine)(complete, program_for(options));
-  if (!calls_no_runtime(options) && !options.hook && !options.removes_only_that_name)
+  if (!calls_no_runtime(options) && !options.hook && !options.removes_only_that_name && !options.keeps_handlers)
     note_low_level_runtime(options, proposal);
   return proposal;
 }
 
 std::string kept_names_text(const std::string& engine, const Proposal& proposal) {
+  if (!proposal.handlers.empty()) {
+    return fmt::format("Our handlers stay in {}, because pods still use our runtime, and need them for `kubectl exec` and to stop: {}.", engine, join(proposal.kept_names, ", "));
+  }
   return fmt::format(
       "{} still has these runtime names, which now run plain runc or crun, because containers may use them: "
       "{}.",
@@ -206,13 +212,17 @@ Outcome show_and_write(const Options& options, const SettingsSources& vendors_se
   show_change(proposal.hook_link, link_difference(proposal.hook_link, program, options.remove));
   for (const Change& change : proposal.changes) show_change(change.path, difference(change));
   for (const std::string& path : proposal.obsolete) show_change(path, "unlink " + printable(path) + "\n");
-  if (outcome.changed_files.empty())
-    return {{.changes = proposal.changes, .kept_names = proposal.kept_names}};
+  if (outcome.changed_files.empty()) {
+    const EngineState engine = ask_engine(proposal);
+    if (engine.kind != EngineState::Kind::stale) return {{.changes = proposal.changes, .kept_names = proposal.kept_names, .handlers = proposal.handlers}};
+    proposal.notes.push_back(fmt::format("The files are right, but the running {} {}.", options.engine, engine.why));
+  }
   if (!proposal.restart_warning.empty()) proposal.notes.push_back(proposal.restart_warning);
   for (const std::string& note : proposal.notes) say(options, "Note: " + note);
   if (options.dry_run) {
     say(options, "Dry run: nothing was written.");
   } else {
+    if (options.before_writing) options.before_writing(proposal);
     write_with_advice(proposal, program, options.remove);
   }
   return outcome;
@@ -228,7 +238,7 @@ Outcome run(const Options& given, const SettingsSources& vendors_settings) {
   }
   if (options.builds && options.engine != "docker") throw Error("--builds is only for docker");
   if (!options.distribution.empty()) find_distribution(options);  // It refuses one of another engine.
-  Strings programs{sibling_program("accel-container-hook")};
+  Strings programs{parent_path(program_for(options)) + "/accel-container-hook"};
   for (const char* name : kRuntimeNames) {
     if (!calls_no_runtime(options)) programs.push_back(program_for_name(name, program_for(options)));
   }
@@ -255,6 +265,7 @@ Outcome run(const Options& given, const SettingsSources& vendors_settings) {
   if (needs_restart && restarts) {
     const bool reloads_docker = docker && docker->pid != 0 && proposal.restart[0] == "reload";
     command = reloads_docker ? reload_docker(*docker) : restart_engine(proposal);
+    wait_until_loaded(proposal, std::chrono::seconds(20));
   }
   if (needs_restart) say(options, (restarts ? "Ran: " : "This takes effect after: ") + command);
   if (options.as_json) print_json(outcome, command, needs_restart && restarts);

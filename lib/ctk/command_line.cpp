@@ -8,13 +8,13 @@
 #include "admin/terminal.hpp"
 #include "app/report.hpp"
 #include "configure/configure.hpp"
-#include "configure/engines/distributions.hpp"
 #include "ctk/cdi/cdi.hpp"
 #include "ctk/commands/commands.hpp"
 #include "ctk/doctor/doctor.hpp"
 #include "ctk/snapshot/snapshot.hpp"
 #include "ctk/uninstall/uninstall.hpp"
 #include "ctk/vendor_list.hpp"
+#include "ctk/installer/installer.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -33,6 +33,7 @@ struct Arguments {
   std::string key;
   std::string settings_file;
   NodeOptions nodes;
+  installer::Options installer;
   Strings command;
   std::string snapshot_file;
   std::string package;
@@ -142,14 +143,40 @@ void add_uninstall(CLI::App& app, std::string& package) {
   command.callback([&] { package == "compat" ? uninstall_vendors_names() : uninstall(!package.empty()); });
 }
 
-// For the cluster installer, which must know this before it copies anything to the node.
-void add_describe_node(CLI::App& app, configure::Options& options) {
-  CLI::App& command = *app.add_subcommand("describe-node")->group("");
-  command.add_option("--distribution", options.distribution);
+// For the cluster installer's pods, whose manifests set the variables.
+void add_node(CLI::App& app, installer::Options& options) {
+  CLI::App& command = *app.add_subcommand("node", "Install or remove the toolkit on a Kubernetes node")->group("");
+  const auto add = [&](std::string variable, auto& value) {
+    std::string flag = "--" + lower(variable);
+    std::replace(flag.begin(), flag.end(), '_', '-');
+    return command.add_option(flag, value)->envname(std::move(variable));
+  };
+  installer::ClusterOptions& cluster = options.cluster;
+  command.add_option("action", options.action)->required()->check(CLI::IsMember({"install", "remove", "remove-from-cluster"}));
+  command.add_flag("--at-boot", options.is_boot);
+  command.add_option("--pod-root", options.pod_root);
+  command.add_option("--account", cluster.account);
+  add("DISTRIBUTION", options.distribution);
+  add("ENGINE_CONFIG", options.engine_config);
+  add("INSTALL_DIR", options.directory);
+  add("POLICY", options.policy);
+  add("SETTINGS", options.settings);
+  add("SET_AS_DEFAULT", options.set_as_default);
+  add("REPLACE", options.replace);
+  add("RELEASE", cluster.release);
+  add("NAMESPACE", cluster.name_space);
+  add("NODE_NAME", cluster.node);
+  add("POD_NAME", cluster.pod);
+  add("KUBERNETES_SERVICE_HOST", cluster.host);
+  add("KUBERNETES_SERVICE_PORT", cluster.port);
+  add("READY_LABEL", cluster.ready_label);
+  add("STARTUP_TAINTS", cluster.startup_taints);
+  add("NODES_AT_ONCE", cluster.nodes_at_once);
+  add("CHECK_SECONDS", cluster.test_seconds);
   command.callback([&] {
-    const configure::Distribution& distribution = configure::find_distribution(options);
-    configure::refuse_unchangeable(distribution);
-    print(configure::distribution_json(distribution));
+    const auto on_node = options.action == "install" ? installer::install : installer::remove;
+    const int status = options.action == "remove-from-cluster" ? installer::remove_from_cluster(cluster) : on_node(options);
+    if (status != 0) throw CLI::RuntimeError(status);
   });
 }
 
@@ -258,7 +285,7 @@ int run(int argc, char** argv) {
     add_doctor(app, arguments);
     add_configure(app, arguments.configure);
     add_uninstall(app, arguments.package);
-    add_describe_node(app, arguments.configure);
+    add_node(app, arguments.installer);
     add_config(app, arguments);
     add_cdi(app, arguments);
     add_create_nodes(app, arguments.nodes);

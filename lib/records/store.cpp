@@ -85,6 +85,14 @@ std::vector<ContainerRecord> RecordStore::read_live() const {
   return records;
 }
 
+std::vector<ContainerRecord> RecordStore::read_existing() const {
+  std::vector<ContainerRecord> records;
+  for (const std::string& file : files()) {
+    if (auto record = read(file); record && container_exists(*record)) records.push_back(std::move(*record));
+  }
+  return records;
+}
+
 std::vector<ContainerRecord> RecordStore::holders_of(std::string_view vendor, const std::string& key,
                                                      std::size_t most) const {
   std::vector<ContainerRecord> records;

@@ -35,6 +35,8 @@ class RecordStore {
 
   [[nodiscard]] std::optional<ContainerRecord> read(const std::string& file) const;
   [[nodiscard]] std::vector<ContainerRecord> read_live() const;
+  // Also those of stopped containers, and of those that got no device.
+  [[nodiscard]] std::vector<ContainerRecord> read_existing() const;
   // At most `most` of the live containers that hold a device, with those that named it first.
   [[nodiscard]] std::vector<ContainerRecord> holders_of(std::string_view vendor, const std::string& key,
                                                         std::size_t most) const;

@@ -124,18 +124,6 @@ assert_round_trip() {
   assert_equal "$(in_sandbox cat /etc/docker/daemon.json)" "$original"
 }
 
-@test "the installer is told each node's engine and a folder where programs run" {
-  describe() { in_sandbox accel-ctk describe-node "$@" | jq -r '"\(.name) \(.engine) \(.program_directory)"'; }
-  assert_equal "$(describe)" "kubeadm containerd /opt/accel-container-toolkit/bin"
-  assert_equal "$(describe --distribution RKE2)" "rke2 containerd /opt/accel-container-toolkit/bin"
-  in_sandbox mkdir -p /home/kubernetes/bin
-  assert_equal "$(describe)" "gke containerd /home/kubernetes/bin/accel-container-toolkit"
-  configure
-  assert_contains "$stderr" "loses /etc at each boot"
-  in_sandbox install -D /dev/null /run/crio/crio.sock
-  assert_equal "$(describe)" "crio crio /opt/accel-container-toolkit/bin"
-}
-
 @test "Talos, Bottlerocket and a wrong name are refused, and nothing is written" {
   for id in talos '"bottlerocket"'; do
     write_in_sandbox /etc/os-release <<<"ID=$id"

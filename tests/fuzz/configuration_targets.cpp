@@ -8,6 +8,7 @@
 #include "configure/edit/toml_text.hpp"
 #include "host/settings/file.hpp"
 #include "targets.hpp"
+#include "configure/loaded.hpp"
 
 namespace accel::fuzz {
 namespace {
@@ -55,6 +56,11 @@ void settings(std::string_view input) {
   }
 }
 
-void engine_config(std::string_view input) { edit_toml(std::string(input)); }
+void engine_config(std::string_view input) {
+  const std::string text(input);
+  edit_toml(text);
+  parse_containerd_status(text);
+  parse_crio_config(text);
+}
 
 }  // namespace accel::fuzz

@@ -3,6 +3,7 @@
 #include "configure/engines/containerd_files.hpp"
 #include "configure/engines/distributions.hpp"
 #include "sys/file.hpp"
+#include "configure/engines/handlers.hpp"
 
 namespace accel::configure {
 namespace {
@@ -67,7 +68,29 @@ void clear_templates(const ContainerdFiles& files, Proposal& proposal) {
   }
 }
 
-void add_removal(const ContainerdFiles& files, Proposal& proposal) {
+Layer target_of(const ContainerdFiles& files) { return files.drop_in.value_or(deciding_layer(files.engine.layers)); }
+
+// `earlier` is what containerd had without us.
+void add_entries(const ContainerdFiles& files, Values registration, const Values& earlier, Proposal& proposal) {
+  const Layer target = target_of(files);
+  note_handlers(files.engine, registration, proposal);
+  if (target.generated) {
+    proposal.changes = {registered_in_template(files, registration, proposal)};
+    return;
+  }
+  // In containerd 1, naming any runtime takes the built-in runc away.
+  const Key runc{"runtimes", "runc"};
+  if (files.version == 2 && !files.is_watched && !mentions(original_of(target), target.table + runc)) {
+    registration[runc + Key{"runtime_type"}] = {toml_string(kShim)};
+    for (const auto& [key, value] : below(earlier, runc)) registration[runc + key] = value;
+  }
+  proposal.changes = files.engine.registered_in(target, registration);
+  clear_templates(files, proposal);
+}
+
+void add_removal(const ContainerdFiles& files, const Options& options, Proposal& proposal) {
+  const Values kept = handlers_to_keep(files.engine, options, proposal);
+  if (!kept.empty()) return add_entries(files, kept, files.engine.without_us(), proposal);
   append(proposal.changes, files.engine.unregistered());
   clear_templates(files, proposal);
 }
@@ -82,7 +105,7 @@ void add_registration(const ContainerdFiles& files, const Options& options, cons
             "set enable_cdi = true in its CRI plugin's table, or upgrade to containerd 2, where it is on");
   }
 
-  const Layer target = files.drop_in.value_or(deciding_layer(engine.layers));
+  const Layer target = target_of(files);
   const bool hides_other_files = options.imports_replace_sections && files.version == 2 && !files.is_watched;
   const Values earlier = hides_other_files ? TomlEngine{{target}}.without_us() : engine.without_us();
   const Values ordinary = ordinary_runtime(earlier);
@@ -90,23 +113,12 @@ void add_registration(const ContainerdFiles& files, const Options& options, cons
   Strings names(kRuntimeNames.begin(), kRuntimeNames.end());
   if (target.generated) std::erase(names, "nvidia");
   const Values fixed{{{"runtime_type"}, {toml_string(kShim)}}};
-  Values registration = engine.registration(names, ordinary, fixed, program, options, proposal);
-  if (target.generated) {
-    proposal.changes = {registered_in_template(files, registration, proposal)};
+  add_entries(files, engine.registration(names, ordinary, fixed, program, options, proposal), earlier, proposal);
+  if (!target.generated) return;
     proposal.notes.push_back(fmt::format(
         "{} registers the name nvidia itself, for the nvidia-container-runtime on its PATH. The package "
         "accel-container-toolkit-compat makes that ours.",
         files.generator));
-    return;
-  }
-  // In containerd 1, naming any runtime takes the built-in runc away.
-  const Key runc{"runtimes", "runc"};
-  if (files.version == 2 && !files.is_watched && !mentions(original_of(target), target.table + runc)) {
-    registration[runc + Key{"runtime_type"}] = {toml_string(kShim)};
-    for (const auto& [key, value] : below(earlier, runc)) registration[runc + key] = value;
-  }
-  proposal.changes = engine.registered_in(target, registration);
-  clear_templates(files, proposal);
 }
 
 // Release 0.1.0 registered there on every distribution but k3s and RKE2.
@@ -114,7 +126,7 @@ void remove_from_usual_file(Proposal& proposal) {
   const Distribution usual;
   const std::string path(usual.config_file);
   if (read_config(path).find(kRuntimeProgram) != std::string::npos)
-    add_removal(read_containerd_files(usual, path), proposal);
+    add_removal(read_containerd_files(usual, path), {}, proposal);
 }
 
 }  // namespace
@@ -143,7 +155,7 @@ Proposal for_containerd(const Options& options, const std::string& program) {
         "and again after it.");
   }
   if (complete.remove) {
-    add_removal(files, proposal);
+    add_removal(files, complete, proposal);
     const bool has_own_file = distribution.config_file != Distribution{}.config_file;
     if (complete.config_file.empty() && has_own_file &&
         distribution.config_lifetime != Distribution::ConfigLifetime::templates)

@@ -1,6 +1,20 @@
 #include "configure/engines/drop_in.hpp"
+#include "configure/engines/handlers.hpp"
+#include "configure/engines/distributions.hpp"
 
 namespace accel::configure {
+namespace {
+
+Proposal with_handlers_kept(const TomlEngine& engine, const std::string& main, const Options& options) {
+  Proposal proposal;
+  const Values kept = handlers_to_keep(engine, options, proposal);
+  const Layer drop_in{fmt::format("{}.d/{}.conf", main, kDropInName), engine.layers[0].table};
+  proposal.changes = engine.unregistered(drop_in, kept);
+  note_handlers(engine, kept, proposal);
+  return proposal;
+}
+
+}  // namespace
 
 Proposal for_crio(const Options& options, const std::string& program) {
   const std::string main = options.config_file.empty() ? "/etc/crio/crio.conf" : options.config_file;
@@ -21,11 +35,13 @@ Proposal for_crio(const Options& options, const std::string& program) {
     low_level_runtime = path.empty() ? name : path;
     break;
   }
-  Proposal proposal = with_drop_in(engine, main, ordinary, program, {}, options);
+  Proposal proposal = options.remove ? with_handlers_kept(engine, main, options) : with_drop_in(engine, main, ordinary, program, {}, options);
   proposal.low_level_runtime = low_level_runtime;
-  // A reload adds and changes runtimes, but does not forget one. Neither command stops a pod.
-  proposal.restart = {options.remove ? "restart" : "reload", "crio"};
-  return proposal;
+  // CRI-O reloads into a copy of its configuration, and starts pods from the original. Pods outlive a restart.
+  proposal.restart = {"restart", "crio"};
+  const Distribution& distribution = find_distribution({.engine = "crio", .distribution = "crio"});
+  if (main == distribution.config_file) proposal.cri_socket = distribution.socket;
+return proposal;
 }
 
 }  // namespace accel::configure

@@ -27,6 +27,7 @@ struct Distribution {
   std::string_view config_heading;
   ConfigLifetime config_lifetime = ConfigLifetime::its_file;
   std::string_view unit = "containerd";  // A pattern, if servers and workers differ.
+  std::string_view socket = "/run/containerd/containerd.sock";
   std::string_view runc_directory;       // If runc is on the engine's PATH alone.
   std::string_view kubelet_directory = "/var/lib/kubelet";
   std::string_view program_directory = "/opt/accel-container-toolkit/bin";  // Writable, and not noexec.
@@ -38,9 +39,6 @@ struct Distribution {
 const Distribution& find_distribution(const Options& options);
 
 void refuse_unchangeable(const Distribution& distribution);
-
-// For the cluster installer.
-std::string distribution_json(const Distribution& distribution);
 
 // What a distribution needs besides the entries in its engine's files.
 

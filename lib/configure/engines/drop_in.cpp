@@ -2,6 +2,7 @@
 
 #include "base/problem.hpp"
 #include "sys/file.hpp"
+#include "configure/engines/handlers.hpp"
 
 namespace accel::configure {
 
@@ -40,6 +41,7 @@ Proposal with_drop_in(const TomlEngine& engine, const std::string& main, const V
   });
   const Layer drop_in{fmt::format("{}.d/{}.conf", main, kDropInName), engine.layers[0].table};
   proposal.changes = engine.registered_in(drop_in, registration);
+  note_handlers(engine, registration, proposal);
   note_vendors_hooks(proposal);
   return proposal;
 }

@@ -6,11 +6,14 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include <functional>
 
 #include "base/text.hpp"
 #include "configure/edit/change.hpp"
 
 namespace accel::configure {
+
+struct Proposal;
 
 struct Options {
   std::string engine;        // docker, containerd, crio, podman, apptainer or enroot
@@ -37,6 +40,11 @@ struct Options {
   // `run` finds these out.
   bool is_rootless = false;  // the caller's own Docker is meant
   Strings names_in_use;      // for `remove`: the runtime names of the engine's containers, stopped ones too
+  bool keeps_handlers = false;  // for `remove`: pods of containerd or CRI-O still use our runtime
+
+  // For the cluster installer.
+  std::string program_directory;  // Empty for the one that this program is in.
+  std::function<void(const Proposal&)> before_writing;
 
   bool imports_replace_sections = false;  // as containerd 1 does; not a flag, but found out from the program
 };
@@ -55,7 +63,7 @@ struct Proposal {
   std::string hook_link;  // a symbolic link to our hook, to make or remove
   Strings replaced;       // the vendors' programs whose names we take
   Strings notes;
-  Strings kept_names;             // those that stay after a removal, for runc or crun, as containers use them
+  Strings kept_names;             // those that stay after a removal, as containers use them
   std::string own_restart;        // our command for it, where a plain reload would not be enough
   Strings obsolete;               // backups of ours that the engine would import, to delete
   Strings restart;                // systemctl's verb and unit; none for an engine without a daemon
@@ -64,6 +72,9 @@ struct Proposal {
   std::string low_level_runtime;  // the runc or crun that the engine names for ordinary containers, if any
   // The names that stay somebody else's, with their programs.
   std::map<std::string, std::string> other_runtimes;
+  // For containerd and CRI-O: where it answers, if it is the host's own, and our programs by handler.
+  std::string cri_socket;
+  std::map<std::string, std::string> handlers;
   bool is_default = false;  // we serve the containers that name no runtime
 };
 

@@ -50,7 +50,8 @@ void add_node_changes(const Distribution& distribution, const Options& options, 
   const std::string runc = std::string(distribution.runc_directory) + "/runc";
   if (proposal.low_level_runtime.empty() && !distribution.runc_directory.empty() && exists(runc))
     proposal.low_level_runtime = runc;
-  proposal.changes.push_back(kubelet_setting(distribution, options));
+  proposal.cri_socket = distribution.socket;
+  if (!options.keeps_handlers) proposal.changes.push_back(kubelet_setting(distribution, options));
   if (distribution.config_lifetime == Distribution::ConfigLifetime::boot_command || options.remove) {
     proposal.changes.push_back(
         own_file(kBootDropIn, options.remove ? "" : boot_command(distribution, options, program)));

@@ -1,12 +1,23 @@
 #include "configure/engines/distributions.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "sys/file.hpp"
+#include "configure/loaded.hpp"
 
 namespace accel::ctk {
 namespace {
 
+// The check `engines` reads the files, which an engine loads only when it starts.
+Problem what_is_loaded(const std::string& engine, const configure::Proposal& current) {
+  using Kind = configure::EngineState::Kind;
+  const configure::EngineState state = configure::ask_engine(current);
+  if (state.kind == Kind::current) return {Severity::note, fmt::format("the running {} has loaded our handlers", engine)};
+  if (state.kind == Kind::unknown) return {Severity::note, fmt::format("not checked: {} {}", engine, state.why)};
+  return {Severity::error, fmt::format("the running {} {}, so pods do not get what its files say", engine, state.why),
+          fmt::format("run `accel-ctk configure {} --restart`", engine)};
+}
+
 // The policy is part of our runtime, so it covers no pod that another runtime starts.
-Problems uncovered_classes(const std::string& engine) {
+Problems check_handlers(const std::string& engine) {
   configure::Proposal current;
   try {
     current = configure::propose({.engine = engine});
@@ -15,6 +26,8 @@ Problems uncovered_classes(const std::string& engine) {
                 .with_remedy("mend what the check `engines` reports")};
   }
   Problems findings;
+  const auto is_written = [](const configure::Change& change) { return configure::difference(change).empty(); };
+  if (std::all_of(current.changes.begin(), current.changes.end(), is_written)) findings.push_back(what_is_loaded(engine, current));
   Strings others;
   for (const auto& [name, program] : current.other_runtimes) {
     if (configure::is_vendors_runtime(program)) {
@@ -51,7 +64,7 @@ Problems check_kubernetes(const HostFacts& host) {
                  "run `accel-ctk config set kubernetes.kubelet_directory " + unusual + "`"}};
   }
   if (exists(std::string(distribution.config_file)) || distribution.engine == "crio")
-    append(findings, uncovered_classes(std::string(distribution.engine)));
+    append(findings, check_handlers(std::string(distribution.engine)));
   return findings;
 }
 

@@ -24,16 +24,20 @@ distribution: auto
 engineConfig: ""
 installDir: ""
 
-# The chart leaves alone a class that exists and is not its own. `handler` defaults to the class's name.
+# Turn off a class that has another owner: k3s and the GPU Operator have `nvidia`. Helm refuses to install over it,
+# and a tool that applies `helm template` would take it over. `handler` defaults to the class's name.
 runtimeClasses:
   accel: {enabled: true}
   habana: {enabled: true}
   nvidia: {enabled: true}
   amd: {enabled: true}
+# Pods of these classes run only on nodes that have `readyLabel`. An autoscaler adds no node for them unless its
+# template has the label. With false it does, and `startupTaints` can keep pods off a node until it is ready.
+classesSelectReadyNodes: true
 
-# How many nodes may restart their engines at once.
+# How many nodes may get new programs or restart their engines at once.
 nodesAtOnce: 1
-# A node gets this label, with the value "true", once a test container has run there. The classes select it.
+# A node gets this label, with the value "true", once a test container has run there.
 readyLabel: accel-container-toolkit/ready
 # How long the test container may take.
 testTimeoutSeconds: 300

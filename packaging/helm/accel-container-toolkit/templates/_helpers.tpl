@@ -72,27 +72,6 @@ priorityClassName: {{ .Values.priorityClassName | quote }}
 {{- define "accel-container-toolkit.clusterVariables" -}}
 - {name: RELEASE, value: {{ include "accel-container-toolkit.fullname" . | quote }}}
 - {name: NAMESPACE, value: {{ .Release.Namespace | quote }}}
+- {name: READY_LABEL, value: {{ .Values.readyLabel | quote }}}
 - {name: NODES_AT_ONCE, value: {{ .Values.nodesAtOnce | int | quote }}}
-{{- end }}
-
-{{/* kubelet fills in the $(NAMES) on each node. It requests nothing, so that a full node admits it. */}}
-{{- define "accel-container-toolkit.testPod" -}}
-apiVersion: v1
-kind: Pod
-metadata:
-  generateName: {{ include "accel-container-toolkit.fullname" . }}-test-
-  ownerReferences: [{apiVersion: v1, kind: Pod, name: $(POD_NAME), uid: $(POD_UID)}]
-spec:
-  nodeName: $(NODE_NAME)
-  runtimeClassName: {{ include "accel-container-toolkit.fullname" . }}-test
-  restartPolicy: Never
-  hostNetwork: true
-  automountServiceAccountToken: false
-  terminationGracePeriodSeconds: 1
-  imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
-  tolerations: [{operator: Exists}]
-  containers:
-    - name: test
-      {{- include "accel-container-toolkit.image" . | nindent 6 }}
-      command: ["true"]
 {{- end }}

@@ -13,7 +13,8 @@ spec:
   updateStrategy:
     type: RollingUpdate
     rollingUpdate:
-      maxUnavailable: {{ .Values.nodesAtOnce | int }}
+      # A node that is down counts against any lower limit, and would block the rollout. Leases pace the nodes instead.
+      maxUnavailable: 100%
   template:
     metadata:
       labels:
@@ -47,22 +48,18 @@ spec:
             {{- include "accel-container-toolkit.clusterVariables" . | nindent 12 }}
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
-            - {name: POD_UID, valueFrom: {fieldRef: {fieldPath: metadata.uid}}}
             - {name: ACTION, value: install}
             - {name: DISTRIBUTION, value: {{ .Values.distribution | quote }}}
             - {name: ENGINE_CONFIG, value: {{ .Values.engineConfig | quote }}}
             - {name: INSTALL_DIR, value: {{ .Values.installDir | quote }}}
             - {name: SET_AS_DEFAULT, value: {{ .Values.setAsDefault | quote }}}
             - {name: REPLACE, value: {{ .Values.replace | quote }}}
-            - {name: READY_LABEL, value: {{ .Values.readyLabel | quote }}}
             - {name: STARTUP_TAINTS, value: {{ join " " .Values.startupTaints | quote }}}
             - {name: CHECK_SECONDS, value: {{ .Values.testTimeoutSeconds | int | quote }}}
-            - name: CHECK_POD
-              value: {{ include "accel-container-toolkit.testPod" . | fromYaml | toJson | quote }}
             - name: SETTINGS
               {{- /* kubelet reads $$ as one dollar sign, and expands nothing after it. */}}
               value: {{ include "accel-container-toolkit.settings" . | trim | replace "$" "$$" | quote }}
-          # A rollout moves on to the next node only when this one is done.
+          # The pod is ready when its node is done.
           readinessProbe:
             exec:
               command: [test, -e, /tmp/done]

@@ -7,8 +7,8 @@ metadata:
   labels:
     {{- include "accel-container-toolkit.labels" . | nindent 4 }}
 rules:
-  # The label and the start-up taints.
-  - {apiGroups: [""], resources: [nodes], verbs: [get, patch]}
+  # The label, the start-up taints, and the nodes that a removal has skipped.
+  - {apiGroups: [""], resources: [nodes], verbs: [get, list, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -24,6 +24,7 @@ rules:
   - {apiGroups: [""], resources: [pods], verbs: [create, get, delete]}
   - {apiGroups: [""], resources: [events], verbs: [list]}
   # The removal.
+  - {apiGroups: [""], resources: [pods], verbs: [list]}
   - {apiGroups: [apps], resources: [daemonsets], resourceNames: [{{ $name }}], verbs: [get, patch]}
 {{- range $kind := list "ClusterRole" "Role" }}
 ---

@@ -8,6 +8,8 @@ metadata:
   annotations:
     helm.sh/hook: pre-delete
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+    # The log names the nodes that were skipped.
+    helm.sh/hook-output-log-policy: hook-succeeded,hook-failed
 spec:
   backoffLimit: 3
   template:
@@ -20,7 +22,16 @@ spec:
       restartPolicy: Never
       # It only calls the API server, so any node will do if no chosen one is left.
       nodeSelector: {kubernetes.io/os: linux}
-      tolerations: [{operator: Exists, effect: NoSchedule}]
+      # Not every taint, or it could be sent to a node that is down.
+      tolerations:
+        {{- range .Values.tolerations }}
+        {{- if .key }}
+        - {{ toJson . }}
+        {{- end }}
+        {{- end }}
+        {{- range concat .Values.startupTaints (list "node.kubernetes.io/unschedulable" "node-role.kubernetes.io/control-plane" "node-role.kubernetes.io/master") }}
+        - {key: {{ quote . }}, operator: Exists}
+        {{- end }}
       affinity:
         nodeAffinity:
           preferredDuringSchedulingIgnoredDuringExecution:
@@ -28,9 +39,9 @@ spec:
       containers:
         - name: removal
           {{- include "accel-container-toolkit.image" . | nindent 10 }}
-          command: [/installer/remove-from-cluster]
           securityContext:
             privileged: true
           env:
             {{- include "accel-container-toolkit.clusterVariables" . | nindent 12 }}
+            - {name: ACTION, value: remove-from-cluster}
           resources: {{ toJson .Values.resources }}

@@ -7,10 +7,7 @@ metadata:
     {{- include "accel-container-toolkit.labels" . | nindent 4 }}
 handler: accel
 {{- range $name, $class := .Values.runtimeClasses }}
-{{- /* k3s and the vendors' operators have classes of these names. Helm deletes only what it has rendered. */}}
-{{- $existing := lookup "node.k8s.io/v1" "RuntimeClass" "" $name }}
-{{- $owner := dig "metadata" "annotations" "meta.helm.sh/release-name" "" $existing }}
-{{- if and $class.enabled (or (not $existing) (eq $owner $.Release.Name)) }}
+{{- if $class.enabled }}
 ---
 apiVersion: node.k8s.io/v1
 kind: RuntimeClass
@@ -19,8 +16,11 @@ metadata:
   labels:
     {{- include "accel-container-toolkit.labels" $ | nindent 4 }}
 handler: {{ default $name $class.handler }}
+{{- /* `helm upgrade --reuse-values` leaves a value unset if the earlier release did not have it. */}}
+{{- if ne (toString $.Values.classesSelectReadyNodes) "false" }}
 scheduling:
   nodeSelector:
     {{ $.Values.readyLabel }}: "true"
+{{- end }}
 {{- end }}
 {{- end }}
