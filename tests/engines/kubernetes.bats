@@ -11,7 +11,7 @@ ASK_ALL='env("HABANA_VISIBLE_DEVICES"; "all")'
 
 setup_file() {
   set_up_node
-  in_sandbox cp /usr/local/bin/accel-container-{runtime,hook} /usr/bin
+  in_sandbox sh -c 'cp -P /usr/local/bin/accel-*container-* /usr/bin'
   # Pods' annotations are let through, as some clusters do, so that they can claim an identity.
   sed '/runtime_type/s/$/\n  pod_annotations = ["*"]/; /^#/d' "$REPO_DIR/runtime-config/containerd/runtimes.toml" |
     in_sandbox tee -a "$CONTAINERD_CONFIG" >/dev/null
@@ -37,7 +37,7 @@ ports_of() { in_pod "$1" 'cd /sys/class/net && ls | grep ^hl | xargs'; }
 @test "a pod gets its allocation and no more, whatever its variables say" {
   create_pod card "$ONE_CARD" "$ASK_ALL" 'env("HABANA_VISIBLE_MODULES"; "0,1,2,3,4,5,6,7")'
   create_pod modest "$ONE_CARD"
-  create_pod nothing "$ASK_ALL" 'env("NVIDIA_VISIBLE_DEVICES"; "all")'
+  create_pod nothing '.spec.runtimeClassName = "accel"' "$ASK_ALL" 'env("NVIDIA_VISIBLE_DEVICES"; "all")'
   create_pod gpu 'limit("nvidia.com/gpu"; 1)' 'env("NVIDIA_VISIBLE_DEVICES"; "all")' 'env("NVIDIA_MOFED"; "enabled")'
   wait_for_pods card modest nothing gpu
 
@@ -92,11 +92,13 @@ ports_of() { in_pod "$1" 'cd /sys/class/net && ls | grep ^hl | xargs'; }
 
 @test "plugins and exporters get what they ask for, and leave the ports to the jobs" {
   write_settings <<<'kubernetes.trusted_namespaces = ["kube-system"]'
-  create_pod administrator "$ASK_ALL" '.spec.containers[0].securityContext.capabilities.add = ["SYS_ADMIN"]'
+  create_pod administrator "$ASK_ALL" '.spec.containers[0].securityContext.privileged = true'
+  create_pod capable "$ASK_ALL" '.spec.containers[0].securityContext.capabilities.add = ["SYS_ADMIN"]'
   create_pod plugin "$ASK_ALL" 'volume("/kubelet"; {hostPath: {path: "/var/lib/kubelet/device-plugins"}})'
   create_pod exporter "$ASK_ALL" 'volume("/kubelet"; {hostPath: {path: "/var/lib/kubelet/pod-resources/"}})'
   create_pod trusted "$ASK_ALL" '.metadata.namespace = "kube-system"'
-  wait_for_pods administrator plugin exporter
+  wait_for_pods administrator capable plugin exporter
+  assert_prints_nothing in_pod capable devices
   wait_for_pods --namespace kube-system trusted
   local pod
   for pod in administrator plugin exporter; do
@@ -156,12 +158,14 @@ survives() {
     assert_output "gaudi$card nvidia${gpu:0:1}" ENXIO ENXIO 3 1
   }
   check
+  assert_prints 128 shm_mib job
 
   kubectl patch pod job --subresource resize --patch '{"spec": {"containers": [{"name": "main", "resources":
     {"limits": {"memory": "512Mi"}, "requests": {"memory": "512Mi"}}}]}}'
   kubectl wait --for 'jsonpath={.status.containerStatuses[0].resources.limits.memory}=512Mi' --timeout 180s pod/job
   assert_equal "$(kubectl get pod job -o 'jsonpath={.status.containerStatuses[0].containerID}')" "$id"
   check
+  assert_prints 256 shm_mib job
 
   ctr tasks kill "${id##*/}"
   kubectl wait --for 'jsonpath={.status.containerStatuses[0].restartCount}=1' --timeout 180s pod/job

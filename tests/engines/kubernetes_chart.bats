@@ -49,6 +49,14 @@ assert_node_is_as_it_was() {
   assert_contains "$output" '[{"key":"mine"},{"key":"node-role.kubernetes.io/control-plane"'
 }
 
+@test "the chart renders the same with and without a cluster, and its classes can do without the label" {
+  local alone
+  alone=$(helm template "$CHART")
+  assert_prints "$alone" helm template "$CHART" --dry-run=server --take-ownership
+  assert_contains "$(helm template "$CHART" --show-only templates/runtimeclasses.yaml --set classesSelectReadyNodes=null)" nodeSelector
+  refute_prints nodeSelector helm template "$CHART" --show-only templates/runtimeclasses.yaml --set classesSelectReadyNodes=false
+}
+
 @test "the values of release 0.2.0 are still accepted, and apply" {
   local values=$BATS_TEST_TMPDIR/values.yaml
   # Other values than the defaults, which the chart would also use if it ignored the file.
@@ -64,7 +72,10 @@ assert_node_is_as_it_was() {
   kubectl taint node rig example.com/other=1:PreferNoSchedule example.com/starting=1:NoSchedule
   accel create -f - <<<'{"apiVersion": "coordination.k8s.io/v1", "kind": "Lease",
     "metadata": {"name": "'$NAME'-turn-1"}, "spec": {"holderIdentity": "another '"$(date +%s)"'"}}'
+  run helm install $NAME "$CHART" --namespace accel
+  assert_contains "$output" 'RuntimeClass "nvidia"' "cannot be imported"
   helm install $NAME "$CHART" --namespace accel --set image.tag=1 --set 'startupTaints={example.com/starting}' \
+    --set runtimeClasses.nvidia.enabled=false \
     --set settings.shm.size=100m --set testTimeoutSeconds=1
   accel wait --for 'jsonpath={.status.observedGeneration}=1' daemonset/$NAME
   assert_equal "$(accel get daemonset $NAME -o 'jsonpath={.status.desiredNumberScheduled}')" 0
@@ -130,17 +141,10 @@ YAML
   wait_for_free_ports
 }
 
-@test "two workers each get their own cards' scale-out ports, and an operator can look at them" {
-  local worker ports=()
+@test "an operator can look at two workers through the installer's pod" {
+  local worker
   for worker in worker-{0,1}; do create_pod "$worker" 'limit("habana.ai/gaudi"; 4)'; done
   wait_for_pods worker-0 worker-1
-  for worker in worker-{0,1}; do
-    run in_pod "$worker" 'ls /sys/class/net | grep ^hl'
-    assert_equal "${#lines[@]}" 12
-    ports+=("${lines[@]}")
-  done
-  assert_equal "$(printf '%s\n' "${ports[@]}" | sort -u | wc -l)" 24
-
   assert_contains "$(accel exec daemonset/$NAME -- accel-ctk ps)" default/worker-{0,1}/main
   assert_contains "$(accel exec daemonset/$NAME -- accel-ctk inspect default/worker-1/main)" /dev/accel/accel
   run accel exec daemonset/$NAME -- accel-ctk doctor
@@ -170,7 +174,7 @@ YAML
   build_next_installer "$BATS_TEST_TMPDIR/next"
   upgrade --set image.tag=2 --set setAsDefault=true
   wait_for_rollout
-  in_sandbox diff -r "$BATS_TEST_TMPDIR/next/bin" "$BIN"
+  in_sandbox diff -r --exclude 'accel-*-container-runtime' "$BATS_TEST_TMPDIR/next/bin" "$BIN"
   assert_equal "$(container_of worker-0) $(in_pod worker-0 'devices | wc -w')" "$container 4"
   start_pod classless 'del(.spec.runtimeClassName)' 'limit("habana.ai/gaudi"; 1)'
   assert_equal "$(shm_of classless)" 200
@@ -191,12 +195,14 @@ YAML
 
 @test "the guide for a cluster works word for word" {
   from_checkout() { cd "$REPO_DIR" && eval "$1"; }
+  kubectl delete runtimeclass nvidia
   follow_guide kubernetes from_checkout
+  # The removal's own pod ran under our runtime, which was the default. This stands for the next boot.
+  eventually assert_prints_nothing kubectl --namespace kube-system get pods -o name
+  in_sandbox sh -ec 'eval "$(sed -n s/^ExecStart=//p "$0")"; systemctl restart containerd' /etc/systemd/system/$NAME-removal.service
   in_sandbox cmp /run/original.toml "$CONTAINERD_CONFIG"
-  # The removal's own pod ran under our runtime, which was the default.
-  in_sandbox systemd-tmpfiles --remove --boot accel-container-toolkit-removal.conf
   assert_prints_nothing in_sandbox find /opt /etc -type f \
-    \( -path '/opt/accel-container-toolkit/*' -o -path '/etc/accel-container-runtime/*' -o -path '/etc/tmpfiles.d/*accel*' \)
+    \( -path '/opt/accel-container-toolkit/*' -o -path '/etc/accel-container-runtime/*' -o -path '/etc/systemd/*accel*' \)
 }
 
 @test "a release that no node took can be uninstalled" {

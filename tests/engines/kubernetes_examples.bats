@@ -1,5 +1,5 @@
 # The examples in runtime-config/kubernetes/ on a real node, with simulated hardware and stand-in device plugins.
-# Each runs as it is, and again without its runtimeClassName once we are the default runtime.
+# Each runs as it is, and all but the MPIJob again without its runtimeClassName once we are the default runtime.
 # shellcheck disable=SC2016
 
 load ../rig/helpers
@@ -10,7 +10,7 @@ ALL_GAUDI='gaudi0 gaudi1 gaudi2 gaudi3 gaudi4 gaudi5 gaudi6 gaudi7'
 
 # Like the vendors' images, these ask for every device.
 import_example_images() {
-  local root=$SANDBOX/example program
+  local root=$SANDBOX/example
   make_job_root "$root"
   cat >"$root/usr/bin/train" <<'SH'
 #!/bin/sh
@@ -20,18 +20,29 @@ echo "SYS_NICE $((0x$(sed -n 's/CapEff:.//p' /proc/self/status) >> 23 & 1))"
 probe shm 100
 SH
   chmod +x "$root/usr/bin/train"
-  for program in /usr/sbin/dropbear /usr/bin/dbclient; do
-    cp "$program" "$root$program"
-    ldd "$program" | awk '$3 ~ /^\// { print $3 }' | xargs cp -L -t "$root/usr/lib/$(cc -print-multiarch)"
-  done
-  mkdir -m 700 "$root/root/.ssh" "$root/etc/dropbear"
-  dropbearkey -t ed25519 -f "$root/root/.ssh/id_dropbear" 2>/dev/null | grep ^ssh- >"$root/root/.ssh/authorized_keys"
-
   containerd_import "$root" '{"Cmd": ["train"], "Env": ["HABANA_VISIBLE_DEVICES=all"]}' example.com/gaudi-training:1
   containerd_import "$root" '{"Cmd": ["train"], "Env": ["NVIDIA_VISIBLE_DEVICES=all"]}' example.com/cuda-training:1
   containerd_import "$root" '{"Cmd": ["train"]}' example.com/rocm-training:1
-  containerd_import "$root" '{"Cmd": ["dropbear", "-FERs", "-p", "127.0.0.1:22"], "Env": ["HABANA_VISIBLE_DEVICES=all"]}' \
-    example.com/gaudi-mpi-worker:1
+  import_mpi_image
+}
+
+# As in Gaudi's images, sshd uses PAM. The job sums over all ranks, and each says what it has.
+import_mpi_image() {
+  local root=$SANDBOX/mpi part
+  "$RIG_DIR/make-mpi-image" "$root"
+  sed -i 's/UsePAM no/UsePAM yes/' "$root/etc/ssh/sshd_config"
+  # The package's own pam.d/sshd includes these, which an installation script would have written.
+  for part in auth account session password; do echo "$part required pam_permit.so" >"$root/etc/pam.d/common-$part"; done
+  cat >"$root/root/train.py" <<'PYTHON'
+import glob, os, runpy, sys
+os.environ["CARDS"] = ",".join(sorted(path[-1] for path in glob.glob("/dev/accel/accel?")))
+os.environ["PORTS"] = str(len(glob.glob("/sys/class/net/hl*")))
+os.environ["FILES"] = ",".join(sorted(os.listdir("/etc/habanalabs")))
+sys.argv[1:] = ["HABANA_VISIBLE_MODULES", "CARDS", "PORTS", "FILES", "MASTER_ADDR"]
+runpy.run_path("/usr/bin/allreduce")
+PYTHON
+  containerd_import "$root" '{"WorkingDir": "/root", "Env": ["HABANA_VISIBLE_DEVICES=all"]}' example.com/gaudi-mpi:1
+  rm -r "$root"
 }
 
 # containerd passes huge page limits on only where it sees their controller. Where the machine has none, it is
@@ -53,6 +64,7 @@ SH
 
 setup_file() {
   set_up_node
+  use_pod_network
   simulate_missing_hugetlb_controller
   in_sandbox sed -i '/sandbox_image/a disable_hugetlb_controller = false' "$CONTAINERD_CONFIG"
   in_sandbox accel-ctk configure containerd
@@ -118,30 +130,50 @@ run_gpu_pods() {
   assert_output "$(echo renderD{128..135})" "verbs 0 ports 0" "SYS_NICE 0" "wrote 100 MiB"
 }
 
-log_in() { in_pod mpi-worker "dbclient -y -y root@127.0.0.1 '$1' 2>/dev/null"; }
-
-run_mpi_worker() {
-  wait_for_free_ports
-  apply mpi-worker
-  wait_for_pods mpi-worker
-  eventually log_in true
-  run log_in 'echo ${HABANA_VISIBLE_DEVICES-lost}; train; probe open /dev/accel/* | grep -c ENXIO
-    ip -o address show hl7p23 | grep -o "10\.[0-9./]*" | head -n 1; ls /etc/habanalabs'
-  assert_output lost "$ALL_GAUDI" "verbs 8 ports 24" "SYS_NICE 1" "wrote 100 MiB" 16 10.7.23.1/24 \
-    gaudinet.json macAddrInfo.json
-  assert_equal "$(log_in 'cat /etc/habanalabs/macAddrInfo.json' | jq '.MAC_ADDR_INFO | length')" 8
+# mpi_pod ROLE NAME JQ_FILTER: creates a pod from the MPIJob's template, as the MPI Operator would.
+mpi_pod() {
+  kubectl label --local -f "$EXAMPLES/gaudi-mpijob.yaml" example=yes -o json |
+    jq --arg role "$1" --arg name "$2" '{apiVersion: "v1", kind: "Pod", metadata: {$name},
+      spec: (.spec.mpiReplicaSpecs[$role].template.spec + {restartPolicy: "Never", terminationGracePeriodSeconds: 1})} | '"$3" |
+    kubectl create -f - >/dev/null
 }
+
+sshd_listens() { kubectl logs "$1" | grep -q 'Server listening'; }
 
 @test "the Gaudi Jobs run" { run_gaudi_jobs; }
 @test "the NVIDIA and AMD pods run" { run_gpu_pods; }
-@test "a login to the MPI worker has the cards and their ports" { run_mpi_worker; }
+
+# Both workers are on this one node, so each has two cards. The ranks are not bound to its few cores.
+@test "the MPIJob's ranks start over SSH in two workers, know their modules, and get the right sum" {
+  local worker cards modules=(5 4 7 6 2 3 0 1) addresses=() expected=() rank=0
+  for worker in worker-{0,1}; do
+    mpi_pod Worker "$worker" '.spec.containers[0].resources.limits."habana.ai/gaudi" = 2 | .spec.containers[0].resources.limits.memory = "8Gi"'
+  done
+  for worker in worker-{0,1}; do
+    eventually sshd_listens "$worker"
+    addresses+=("$(kubectl get pod "$worker" -o 'jsonpath={.status.podIP}')")
+    read -ra cards <<<"$(allocated "$worker" AM2404)"
+    for _ in "${cards[@]}"; do
+      expected+=("rank $((rank++)) of 4: sum 10 HABANA_VISIBLE_MODULES=$(in_pod "$worker" 'echo $HABANA_VISIBLE_MODULES')")
+      [[ ${expected[-1]} =~ =(${modules[cards[0]]},${modules[cards[1]]}|${modules[cards[1]]},${modules[cards[0]]})$ ]]
+      expected[-1]+=" CARDS=${cards[0]},${cards[1]} PORTS=6 FILES=gaudinet.json,macAddrInfo.json MASTER_ADDR=${addresses[0]}"
+    done
+  done
+  kubectl create configmap hosts --from-literal "hostfile=$(printf '%s slots=2\n' "${addresses[@]}")"$'\n'
+  mpi_pod Launcher launcher '.spec.volumes = [{name: "hosts", configMap: {name: "hosts"}}]
+    | .spec.containers[0] += {volumeMounts: [{name: "hosts", mountPath: "/etc/mpi"}],
+        env: [{name: "OMPI_MCA_orte_default_hostfile", value: "/etc/mpi/hostfile"}]}
+    | .spec.containers[0].args[0] |= sub("--bind-to .* --rank-by core"; "--bind-to none")'
+  finish pod/launcher
+  assert_output "${expected[@]}"
+}
 
 @test "a Gaudi pod without huge pages is told which line to add" {
   start_pod forgetful 'limit("habana.ai/gaudi"; 1)'
   assert_contains "$(kubectl logs forgetful)" SIGBUS "hugepages-2Mi: "
 }
 
-@test "as the default runtime, all of them run with no class, beside an ordinary pod" {
+@test "as the default runtime, the Jobs and pods run with no class, beside an ordinary pod" {
   in_sandbox accel-ctk configure containerd --set-as-default
   stop_containerd
   start_containerd
@@ -150,7 +182,6 @@ run_mpi_worker() {
   WITHOUT_CLASS=1
   run_gpu_pods
   run_gaudi_jobs
-  run_mpi_worker
 
   run in_pod ordinary 'devices; df -m /dev/shm | awk "END { print \$2 }"; env | grep -c -e VISIBLE -e ACCEL || :'
   assert_output "" 64 0

@@ -13,8 +13,7 @@ setup_file() {
   set_up_node
   printf '[kubernetes]\ntrusted_namespaces = ["monitoring"]\n\n[shm]\nsize = "100m" # ours\n' | write_settings
   in_sandbox cp "$SETTINGS" /run/original-settings.toml
-  in_sandbox sed -i '1a policy = "warn" # set by the cluster installer' "$SETTINGS" # As release 0.1.0 did.
-  start_node_for_installer
+  WITH_ACCOUNTS=1 start_node_for_installer
 }
 
 teardown_file() { stop_sandbox; }
@@ -27,15 +26,27 @@ wait_for_rollout() {
   installer rollout status --timeout 180s daemonset/accel-installer >/dev/null || fail "$(installer_log)"
 }
 
+@test "the manifests are what the chart renders" {
+  PATH=$KUBERNETES_BIN:$PATH "$REPO_DIR/packaging/installer/render-manifests" | diff - "$MANIFESTS/installer/installer.yaml"
+}
+
+@test "it leaves the control plane alone" {
+  kubectl label node rig node-role.kubernetes.io/control-plane=
+  kubectl apply -k "$MANIFESTS/installer"
+  installer wait --for 'jsonpath={.status.observedGeneration}=1' daemonset/accel-installer
+  assert_prints 0 installer get daemonset accel-installer -o 'jsonpath={.status.desiredNumberScheduled}'
+}
+
 @test "it installs, registers and sets the policy, and makes up for a restart that failed" {
   in_sandbox touch /run/restart-fails-{to-install,to-undo}
-  kubectl apply -k "$MANIFESTS/installer"
+  kubectl label node rig node-role.kubernetes.io/control-plane-
+  eventually installer_says "Installed in"
   wait_for_rollout
-  assert_contains "$(installer logs daemonset/accel-installer --previous)" "systemctl restart containerd failed"
+  assert_contains "$(installer logs daemonset/accel-installer --previous)" "systemctl restart containerd\` failed"
   assert_equal "$(in_sandbox cat /run/systemctl.log)" "restart containerd"
-  assert_equal "$(in_sandbox ls -A "$BIN" | xargs)" "accel-container-hook accel-container-runtime accel-ctk"
+  assert_contains "$(installer exec daemonset/accel-installer -- accel-ctk doctor)" "the running containerd has loaded our handlers"
 
-  start_pod job 'limit("habana.ai/gaudi"; 1)' 'env("AMD_VISIBLE_DEVICES"; "all")'
+  start_pod job 'limit("habana.ai/gaudi"; 1)' 'env("HABANA_VISIBLE_DEVICES"; "all")'
   run in_pod job 'devices; df -m /dev/shm | awk "END { print \$2 }"'
   assert_output "gaudi$(allocated job AM2404)" 100
   assert_contains "$(kubectl logs job)" 'kubernetes.policy is "allocations"'
@@ -62,12 +73,12 @@ wait_for_rollout() {
   wait_for_rollout
   in_sandbox touch /run/upgraded
 
-  in_sandbox diff -r "$next/bin" "$BIN"
+  in_sandbox diff -r --exclude 'accel-*-container-runtime' "$next/bin" "$BIN"
   assert_prints_nothing cat "$SANDBOX/watcher.log"
   assert_equal "$(restarts)" 1
   assert_equal "$(container_of job)" "$container"
-  run in_pod job 'devices; echo $AMD_VISIBLE_DEVICES'
-  assert_output "gaudi$(allocated job AM2404)" void
+  run in_pod job 'devices; echo $HABANA_VISIBLE_DEVICES'
+  assert_output "gaudi$(allocated job AM2404)" "$(allocated job AM2404)"
 }
 
 @test "it becomes the default runtime when asked" {
@@ -82,13 +93,15 @@ wait_for_rollout() {
 @test "removal is explicit, waits for the last container, and leaves the files as they were" {
   kubectl apply -k "$MANIFESTS/remove"
   wait_for_rollout
-  eventually installer_says "Containers still use $BIN"
-  in_sandbox cmp /run/original.toml "$CONTAINERD_CONFIG"
+  eventually installer_says "Pods still use $BIN"
+  refute_prints default_runtime_name in_sandbox cat "$CONTAINERD_CONFIG"
+  assert_equal "$(in_pod job devices)" "gaudi$(allocated job AM2404)"
   delete_pods
 
   installer rollout restart daemonset/accel-installer
   wait_for_rollout
   installer_says "Removed from $BIN"
+  in_sandbox cmp /run/original.toml "$CONTAINERD_CONFIG"
   in_sandbox test ! -e "$BIN"
   in_sandbox cmp /run/original-settings.toml "$SETTINGS"
   start_pod ordinary 'del(.spec.runtimeClassName)'

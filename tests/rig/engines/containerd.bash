@@ -27,6 +27,34 @@ TOML
   in_sandbox ln -sf rig /opt/rig-cni/loopback
 }
 
+# After set_up_containerd: the current server's containerd, which has CDI, in place of the machine's.
+use_current_containerd() {
+  local root
+  root=$("$RIG_DIR/server-root")
+  in_sandbox cp "$root"/usr/bin/{containerd,containerd-shim-runc-v2,ctr} /usr/local/bin
+  write_in_sandbox "$CONTAINERD_CONFIG" <<TOML
+version = 3
+
+[plugins."io.containerd.cri.v1.images".pinned_images]
+  sandbox = "$PAUSE_IMAGE"
+
+[plugins."io.containerd.cri.v1.runtime"]
+  restrict_oom_score_adj = true
+  disable_apparmor = true
+
+[plugins."io.containerd.cri.v1.runtime".cni]
+  bin_dirs = ["/opt/rig-cni"]
+  conf_dir = "/etc/rig-cni"
+TOML
+}
+
+# After set_up_containerd: pods get an eth0 on a bridge, and reach each other.
+use_pod_network() {
+  in_sandbox cp --remove-destination /usr/lib/cni/{bridge,host-local,loopback} /opt/rig-cni
+  write_in_sandbox /etc/rig-cni/rig.conf <<<'{"cniVersion": "0.4.0", "name": "rig", "type": "bridge",
+    "ipam": {"type": "host-local", "subnet": "198.51.100.0/24"}}'
+}
+
 containerd_answers() { ctr --connect-timeout 1s version &>/dev/null; }
 
 start_containerd() {

@@ -47,12 +47,13 @@ build_next_installer() {
   build_installer 2 "$1"
 }
 
+# start_node_for_installer [MORE_CONTROLLERS]
 # After set_up_node: a node with Gaudi cards and nothing of ours, and the installer's image with the tag 1.
 start_node_for_installer() {
   in_sandbox sh -c 'rm /usr/local/bin/accel-*'
   in_sandbox cp "$CONTAINERD_CONFIG" /run/original.toml
   start_node
-  start_controllers
+  start_controllers "$@"
   start_plugin gaudi
   import_job_image
   provide_systemctl

@@ -103,11 +103,12 @@ start_node() {
   eventually kubectl wait --for condition=Ready --timeout 5s node/rig
 }
 
+# start_controllers [MORE]: further controllers, with commas between.
 start_controllers() {
   local options=(--kubeconfig "$SANDBOX/kubeconfig" --leader-elect=false --secure-port 0)
   start_daemon kube-scheduler "$KUBERNETES_BIN/kube-scheduler" "${options[@]}"
   start_daemon kube-controller-manager "$KUBERNETES_BIN/kube-controller-manager" "${options[@]}" \
-    --controllers job,daemonset,garbagecollector,serviceaccount,root-ca-cert-publisher \
+    --controllers "job,daemonset,garbagecollector,serviceaccount,root-ca-cert-publisher${1:+,$1}" --node-monitor-grace-period 30s \
     --root-ca-file /var/lib/kube-apiserver/apiserver.crt
 }
 
