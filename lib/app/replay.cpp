@@ -1,17 +1,17 @@
 #include <sys/mman.h>
 
+#include "app/bundle.hpp"
+#include "app/report.hpp"
 #include "app/routes.hpp"
 #include "deliver/spec_writer.hpp"
+#include "host/container.hpp"
+#include "host/hardware/cgroups.hpp"
 #include "oci/runtime_call.hpp"
 #include "records/saved_plan.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
 #include "sys/replace.hpp"
-#include "app/bundle.hpp"
-#include "app/report.hpp"
-#include "host/container.hpp"
-#include "host/hardware/cgroups.hpp"
 
 namespace accel {
 namespace {
@@ -49,7 +49,8 @@ void replace_standard_input(const std::string& text) {
 Problems grow_shm_with_limit(const std::string& bundle, const ShmRule& rule, std::uint64_t limit) try {
   const Container container = read_container(Spec(read_json(bundle + "/config.json")), bundle);
   const auto hosts = static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE));
-  const std::uint64_t memory = std::min({limit, hosts, lowest_memory_limit(container.cgroup_path).value_or(hosts)});
+  const std::uint64_t memory =
+      std::min({limit, hosts, lowest_memory_limit(container.cgroup_path).value_or(hosts)});
   Plan plan;
   plan.shm_bytes.emplace().value = std::min(rule.wanted(memory), rule.ceiling(memory));
   return grow_engine_shm(container, plan);

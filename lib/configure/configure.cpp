@@ -12,13 +12,13 @@
 #include "configure/engines/distributions.hpp"
 #include "configure/engines/docker_daemon.hpp"
 #include "configure/engines/engine.hpp"
+#include "configure/engines/handlers.hpp"
+#include "configure/loaded.hpp"
 #include "model/settings.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
 #include "sys/replace.hpp"
-#include "configure/loaded.hpp"
-#include "configure/engines/handlers.hpp"
 
 namespace accel::configure {
 namespace {
@@ -182,14 +182,18 @@ Proposal propose(const Options& options) {
   if (!options.config_file.empty()) complete.config_file = std::filesystem::absolute(options.config_file);
   complete.imports_replace_sections = options.engine == "containerd" && !options.remove && is_containerd_1();
   Proposal proposal = engine_named(options.engine)(complete, program_for(options));
-  if (!calls_no_runtime(options) && !options.hook && !options.removes_only_that_name && !options.keeps_handlers)
+  if (!calls_no_runtime(options) && !options.hook && !options.removes_only_that_name &&
+      !options.keeps_handlers)
     note_low_level_runtime(options, proposal);
   return proposal;
 }
 
 std::string kept_names_text(const std::string& engine, const Proposal& proposal) {
   if (!proposal.handlers.empty()) {
-    return fmt::format("Our handlers stay in {}, because pods still use our runtime, and need them for `kubectl exec` and to stop: {}.", engine, join(proposal.kept_names, ", "));
+    return fmt::format(
+        "Our handlers stay in {}, because pods still use our runtime, and need them for `kubectl exec` and "
+        "to stop: {}.",
+        engine, join(proposal.kept_names, ", "));
   }
   return fmt::format(
       "{} still has these runtime names, which now run plain runc or crun, because containers may use them: "
@@ -214,8 +218,11 @@ Outcome show_and_write(const Options& options, const SettingsSources& vendors_se
   for (const std::string& path : proposal.obsolete) show_change(path, "unlink " + printable(path) + "\n");
   if (outcome.changed_files.empty()) {
     const EngineState engine = ask_engine(proposal);
-    if (engine.kind != EngineState::Kind::stale) return {{.changes = proposal.changes, .kept_names = proposal.kept_names, .handlers = proposal.handlers}};
-    proposal.notes.push_back(fmt::format("The files are right, but the running {} {}.", options.engine, engine.why));
+    if (engine.kind != EngineState::Kind::stale)
+      return {
+          {.changes = proposal.changes, .kept_names = proposal.kept_names, .handlers = proposal.handlers}};
+    proposal.notes.push_back(
+        fmt::format("The files are right, but the running {} {}.", options.engine, engine.why));
   }
   if (!proposal.restart_warning.empty()) proposal.notes.push_back(proposal.restart_warning);
   for (const std::string& note : proposal.notes) say(options, "Note: " + note);

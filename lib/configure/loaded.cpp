@@ -27,7 +27,14 @@ std::string obstacle(const Proposal& proposal) {
 }
 
 std::string call(const std::string& socket, const Strings& arguments) {
-  Strings command{find_program("curl", own_path()), "--disable", "--silent", "--fail", "--noproxy", "*", "--unix-socket", socket};
+  Strings command{find_program("curl", own_path()),
+                  "--disable",
+                  "--silent",
+                  "--fail",
+                  "--noproxy",
+                  "*",
+                  "--unix-socket",
+                  socket};
   append(command, arguments);
   return output_of(command, own_environment(), std::chrono::seconds(20)).value_or("");
 }
@@ -37,8 +44,9 @@ std::optional<Loaded> read_loaded(const Proposal& proposal) {
   // One uncompressed gRPC message of two bytes, which say `verbose: true`.
   const MemoryFile request(std::string_view("\0\0\0\0\2\x08\1", 7));
   return parse_containerd_status(call(
-      proposal.cri_socket, {"--http2-prior-knowledge", "--header", "Content-Type: application/grpc", "--header", "TE: trailers",
-      "--data-binary", "@" + request.path(), "http://localhost/runtime.v1.RuntimeService/Status"}));
+      proposal.cri_socket,
+      {"--http2-prior-knowledge", "--header", "Content-Type: application/grpc", "--header", "TE: trailers",
+       "--data-binary", "@" + request.path(), "http://localhost/runtime.v1.RuntimeService/Status"}));
 }
 
 std::string difference_from(const Loaded& loaded, const Proposal& proposal) {
@@ -47,12 +55,14 @@ std::string difference_from(const Loaded& loaded, const Proposal& proposal) {
       return "has not loaded our handler " + excerpt(name);
   }
   for (const char* name : kRuntimeNames) {
-    if (loaded.programs.contains(name) && is_our_runtime(loaded.programs.at(name)) && !proposal.handlers.contains(name))
+    if (loaded.programs.contains(name) && is_our_runtime(loaded.programs.at(name)) &&
+        !proposal.handlers.contains(name))
       return fmt::format("still has our handler {}", name);
   }
   if (proposal.is_default && !proposal.handlers.contains(loaded.default_name))
     return "has not made us its default runtime";
-  return !proposal.is_default && loaded.default_name == kDefaultName ? "still has us as its default runtime" : "";
+  return !proposal.is_default && loaded.default_name == kDefaultName ? "still has us as its default runtime"
+                                                                     : "";
 }
 
 // After a reload CRI-O reports the new configuration, but goes on starting pods from the old one. It makes
@@ -60,9 +70,10 @@ std::string difference_from(const Loaded& loaded, const Proposal& proposal) {
 bool started_before_our_drop_in(const Proposal& proposal) {
   const auto socket = status(proposal.cri_socket);
   return socket && has(proposal.changes, [&](const Change& change) {
-    const auto file = file_name(change.path).starts_with(kDropInName) ? status(change.path) : std::nullopt;
-    return file && file->st_mtime > socket->st_mtime && file->st_mtime <= std::time(nullptr);
-  });
+           const auto file =
+               file_name(change.path).starts_with(kDropInName) ? status(change.path) : std::nullopt;
+           return file && file->st_mtime > socket->st_mtime && file->st_mtime <= std::time(nullptr);
+         });
 }
 
 }  // namespace
@@ -85,7 +96,8 @@ std::optional<Loaded> parse_containerd_status(const std::string& answer) try {
 std::optional<Loaded> parse_crio_config(const std::string& answer) try {
   const Values values = below(parse_toml(answer, "CRI-O's answer"), {"crio", "runtime"});
   if (values.empty()) return std::nullopt;
-  return Loaded{TomlEngine{.program_key{"runtime_path"}}.programs_in(values), string_at(values, {"default_runtime"})};
+  return Loaded{TomlEngine{.program_key{"runtime_path"}}.programs_in(values),
+                string_at(values, {"default_runtime"})};
 } catch (const Error&) {
   return std::nullopt;
 }

@@ -11,10 +11,10 @@
 #include "ctk/cdi/cdi.hpp"
 #include "ctk/commands/commands.hpp"
 #include "ctk/doctor/doctor.hpp"
+#include "ctk/installer/installer.hpp"
 #include "ctk/snapshot/snapshot.hpp"
 #include "ctk/uninstall/uninstall.hpp"
 #include "ctk/vendor_list.hpp"
-#include "ctk/installer/installer.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -145,14 +145,17 @@ void add_uninstall(CLI::App& app, std::string& package) {
 
 // For the cluster installer's pods, whose manifests set the variables.
 void add_node(CLI::App& app, installer::Options& options) {
-  CLI::App& command = *app.add_subcommand("node", "Install or remove the toolkit on a Kubernetes node")->group("");
+  CLI::App& command =
+      *app.add_subcommand("node", "Install or remove the toolkit on a Kubernetes node")->group("");
   const auto add = [&](std::string variable, auto& value) {
     std::string flag = "--" + lower(variable);
     std::replace(flag.begin(), flag.end(), '_', '-');
     return command.add_option(flag, value)->envname(std::move(variable));
   };
   installer::ClusterOptions& cluster = options.cluster;
-  command.add_option("action", options.action)->required()->check(CLI::IsMember({"install", "remove", "remove-from-cluster"}));
+  command.add_option("action", options.action)
+      ->required()
+      ->check(CLI::IsMember({"install", "remove", "remove-from-cluster"}));
   command.add_flag("--at-boot", options.is_boot);
   command.add_option("--pod-root", options.pod_root);
   command.add_option("--account", cluster.account);
@@ -175,7 +178,8 @@ void add_node(CLI::App& app, installer::Options& options) {
   add("CHECK_SECONDS", cluster.test_seconds);
   command.callback([&] {
     const auto on_node = options.action == "install" ? installer::install : installer::remove;
-    const int status = options.action == "remove-from-cluster" ? installer::remove_from_cluster(cluster) : on_node(options);
+    const int status =
+        options.action == "remove-from-cluster" ? installer::remove_from_cluster(cluster) : on_node(options);
     if (status != 0) throw CLI::RuntimeError(status);
   });
 }

@@ -14,7 +14,7 @@ ImageReport examine(const Steps& steps, const Tree& rootfs) {
   if (steps.drivers.empty()) return report;
   const LinkerCache cache = parse_cache(rootfs.read(kLinkerCachePath).value_or(""));
   report.facts = read_image_facts(steps, cache, rootfs);
-const Links links = decide_links(steps, report.facts);
+  const Links links = decide_links(steps, report.facts);
   if (steps.may_write_rootfs && !links.libraries.empty()) {
     report.loader_files = edit_loader_files(steps.directory, links.libraries, cache, rootfs);
   }
@@ -61,8 +61,8 @@ ImageReport decode_report(const Reply& reply) {
     } else if (kind == "libc32" && contains(possible_32_bit_directories(), key)) {
       facts.library_directory_32 = key;
     } else if (kind == "pam") {
-report.pam_environment = value;
-} else if (kind == "nix") {
+      report.pam_environment = value;
+    } else if (kind == "nix") {
       facts.has_nix_store = true;
     } else if (kind == "library") {
       facts.libraries.insert(key);

@@ -10,7 +10,8 @@ std::optional<std::string> read_pam_environment(const Tree& rootfs) try {
   return std::nullopt;  // PAM cannot read it either, and most containers never have a login.
 }
 
-std::vector<GeneratedFile> login_files(const Steps& steps, const std::optional<std::string>& pam_environment) {
+std::vector<GeneratedFile> login_files(const Steps& steps,
+                                       const std::optional<std::string>& pam_environment) {
   if (steps.login_variables.empty()) return {};
   GeneratedFile profile{"/etc/profile.d/accel.sh"};
   GeneratedFile pam{kPamEnvironmentPath};

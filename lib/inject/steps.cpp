@@ -4,8 +4,8 @@
 #include "inject/image_writer.hpp"
 #include "inject/link_decision.hpp"
 #include "inject/loader_files.hpp"
-#include "sys/mount.hpp"
 #include "inject/login_files.hpp"
+#include "sys/mount.hpp"
 
 namespace accel {
 namespace {
@@ -93,7 +93,7 @@ void run_file_steps(const Steps& steps, const HostFiles& files, const ImageRepor
     directory.write(generated_path(file), file.content);
     links.in_image.push_back(link_to_generated(file, steps));
   }
-link_all(links.in_private_directory, directory);
+  link_all(links.in_private_directory, directory);
   // Before Linux 5.12 the low-level runtime has bound the files read-only, and only our links stay writable.
   if (steps.hook_binds_files || !files.driver_mounts.empty()) {
     limit_mount(directory.directory(), {.read_only = true}, steps.directory);

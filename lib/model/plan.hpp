@@ -1,14 +1,14 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
-#include <algorithm>
 
+#include "base/size.hpp"
 #include "model/inventory.hpp"
 #include "model/steps.hpp"
-#include "base/size.hpp"
 
 namespace accel {
 
@@ -70,7 +70,7 @@ struct Plan {
   ProcessEdits process;
   std::vector<Reasoned<std::string>> syscalls;
   std::optional<Reasoned<std::uint64_t>> shm_bytes;
-  std::optional<ShmRule> shm_rule;  // Empty if the size is not ours to choose.
+  std::optional<ShmRule> shm_rule;               // Empty if the size is not ours to choose.
   std::optional<Reasoned<bool>> shm_huge_pages;  // Set only to turn them on.
   std::optional<Reasoned<std::string>> cpus;
   // A plan that gives anything removes the vendors' hooks. With this, one that gives nothing does too.

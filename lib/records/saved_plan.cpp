@@ -69,7 +69,7 @@ Json write_steps(const Steps& steps) {
              {"may_write_root", steps.may_write_rootfs},
              {"hook_binds_files", steps.hook_binds_files},
              {"library_path", steps.library_path},
-{"login_variables", steps.login_variables}};
+             {"login_variables", steps.login_variables}};
   for (const char* list : {"stacks", "files", "device_links", "ports"}) saved[list] = Json::array();
   for (const Driver& driver : steps.drivers) saved["stacks"].push_back(write_driver(driver));
   for (const GeneratedFile& file : steps.files) {
@@ -131,8 +131,13 @@ ProcessEdits read_process_edits(const Json& saved) {
 }
 
 Json write_shm_rule(const ShmRule& rule) {
-  const auto text = [](const Size& size) { return fmt::format("{}{}", size.amount, size.is_percentage ? "%" : ""); };
-  return {{"size", text(rule.size)}, {"maximum", text(rule.maximum)}, {"granted", rule.granted}, {"total", rule.total}};
+  const auto text = [](const Size& size) {
+    return fmt::format("{}{}", size.amount, size.is_percentage ? "%" : "");
+  };
+  return {{"size", text(rule.size)},
+          {"maximum", text(rule.maximum)},
+          {"granted", rule.granted},
+          {"total", rule.total}};
 }
 
 std::optional<ShmRule> read_shm_rule(const Json& saved) {
@@ -185,7 +190,7 @@ std::optional<SavedPlan> load_plan(const std::string& bundle) {
   SavedPlan plan{.process = read_process_edits(at(saved, "process")),
                  .replaced = Environment{value_at<Strings>(saved, "replaced")},
                  .shm_rule = read_shm_rule(at(saved, "shm")),
-.journal = std::move(saved.at("journal"))};
+                 .journal = std::move(saved.at("journal"))};
   for (const Json& number : at(saved, "devices"))
     plan.devices.push_back(
         {json_as<std::uint32_t>(number.at(0), "devices"), json_as<std::uint32_t>(number.at(1), "devices")});

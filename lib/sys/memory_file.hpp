@@ -19,7 +19,9 @@ class MemoryFile {
   }
 
   [[nodiscard]] std::string path() const { return fmt::format("/proc/{}/fd/{}", ::getpid(), file_.get()); }
-  [[nodiscard]] std::string read() const { return read_all(open_file(path(), O_RDONLY).get(), "a file in memory", SIZE_MAX / 2); }
+  [[nodiscard]] std::string read() const {
+    return read_all(open_file(path(), O_RDONLY).get(), "a file in memory", SIZE_MAX / 2);
+  }
 
  private:
   Fd file_;

@@ -6,9 +6,9 @@
 #include "configure/edit/diff.hpp"
 #include "configure/edit/lines.hpp"
 #include "configure/edit/toml_text.hpp"
+#include "configure/loaded.hpp"
 #include "host/settings/file.hpp"
 #include "targets.hpp"
-#include "configure/loaded.hpp"
 
 namespace accel::fuzz {
 namespace {

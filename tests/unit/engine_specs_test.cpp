@@ -74,7 +74,8 @@ TEST(EngineSpecs, OnlyADefaultSizedTmpfsGrows) {
   for (const char* name : {"docker-shm-size.json", "docker-ipc-host.json", "docker-ipc-none.json",
                            "k8s-hostipc.json", "k8s-emptydir-limit.json", "k8s-default-sandbox.json"}) {
     // With every card, the container needs no files of ours.
-    EXPECT_EQ(edited(original(name), "HABANA_VISIBLE_DEVICES=all")["mounts"], original(name)["mounts"]) << name;
+    EXPECT_EQ(edited(original(name), "HABANA_VISIBLE_DEVICES=all")["mounts"], original(name)["mounts"])
+        << name;
   }
 }
 

@@ -2,8 +2,8 @@
 #include "configure/edit/lines.hpp"
 #include "configure/engines/containerd_files.hpp"
 #include "configure/engines/distributions.hpp"
-#include "sys/file.hpp"
 #include "configure/engines/handlers.hpp"
+#include "sys/file.hpp"
 
 namespace accel::configure {
 namespace {
@@ -68,10 +68,13 @@ void clear_templates(const ContainerdFiles& files, Proposal& proposal) {
   }
 }
 
-Layer target_of(const ContainerdFiles& files) { return files.drop_in.value_or(deciding_layer(files.engine.layers)); }
+Layer target_of(const ContainerdFiles& files) {
+  return files.drop_in.value_or(deciding_layer(files.engine.layers));
+}
 
 // `earlier` is what containerd had without us.
-void add_entries(const ContainerdFiles& files, Values registration, const Values& earlier, Proposal& proposal) {
+void add_entries(const ContainerdFiles& files, Values registration, const Values& earlier,
+                 Proposal& proposal) {
   const Layer target = target_of(files);
   note_handlers(files.engine, registration, proposal);
   if (target.generated) {
@@ -113,12 +116,13 @@ void add_registration(const ContainerdFiles& files, const Options& options, cons
   Strings names(kRuntimeNames.begin(), kRuntimeNames.end());
   if (target.generated) std::erase(names, "nvidia");
   const Values fixed{{{"runtime_type"}, {toml_string(kShim)}}};
-  add_entries(files, engine.registration(names, ordinary, fixed, program, options, proposal), earlier, proposal);
+  add_entries(files, engine.registration(names, ordinary, fixed, program, options, proposal), earlier,
+              proposal);
   if (!target.generated) return;
-    proposal.notes.push_back(fmt::format(
-        "{} registers the name nvidia itself, for the nvidia-container-runtime on its PATH. The package "
-        "accel-container-toolkit-compat makes that ours.",
-        files.generator));
+  proposal.notes.push_back(fmt::format(
+      "{} registers the name nvidia itself, for the nvidia-container-runtime on its PATH. The package "
+      "accel-container-toolkit-compat makes that ours.",
+      files.generator));
 }
 
 // Release 0.1.0 registered there on every distribution but k3s and RKE2.

@@ -1,6 +1,6 @@
+#include "configure/engines/distributions.hpp"
 #include "configure/engines/drop_in.hpp"
 #include "configure/engines/handlers.hpp"
-#include "configure/engines/distributions.hpp"
 
 namespace accel::configure {
 namespace {
@@ -35,13 +35,15 @@ Proposal for_crio(const Options& options, const std::string& program) {
     low_level_runtime = path.empty() ? name : path;
     break;
   }
-  Proposal proposal = options.remove ? with_handlers_kept(engine, main, options) : with_drop_in(engine, main, ordinary, program, {}, options);
+  Proposal proposal = options.remove ? with_handlers_kept(engine, main, options)
+                                     : with_drop_in(engine, main, ordinary, program, {}, options);
   proposal.low_level_runtime = low_level_runtime;
-  // CRI-O reloads into a copy of its configuration, and starts pods from the original. Pods outlive a restart.
+  // CRI-O reloads into a copy of its configuration, and starts pods from the original. Pods outlive a
+  // restart.
   proposal.restart = {"restart", "crio"};
   const Distribution& distribution = find_distribution({.engine = "crio", .distribution = "crio"});
   if (main == distribution.config_file) proposal.cri_socket = distribution.socket;
-return proposal;
+  return proposal;
 }
 
 }  // namespace accel::configure

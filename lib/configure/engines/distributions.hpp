@@ -28,7 +28,7 @@ struct Distribution {
   ConfigLifetime config_lifetime = ConfigLifetime::its_file;
   std::string_view unit = "containerd";  // A pattern, if servers and workers differ.
   std::string_view socket = "/run/containerd/containerd.sock";
-  std::string_view runc_directory;       // If runc is on the engine's PATH alone.
+  std::string_view runc_directory;  // If runc is on the engine's PATH alone.
   std::string_view kubelet_directory = "/var/lib/kubelet";
   std::string_view program_directory = "/opt/accel-container-toolkit/bin";  // Writable, and not noexec.
   std::string_view how_to_install_instead;  // For a node that no command can change.

@@ -1,8 +1,8 @@
 #include "configure/engines/drop_in.hpp"
 
 #include "base/problem.hpp"
-#include "sys/file.hpp"
 #include "configure/engines/handlers.hpp"
+#include "sys/file.hpp"
 
 namespace accel::configure {
 

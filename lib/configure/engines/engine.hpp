@@ -2,11 +2,11 @@
 
 #include <array>
 #include <chrono>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
-#include <functional>
 
 #include "base/text.hpp"
 #include "configure/edit/change.hpp"

@@ -11,7 +11,8 @@ bool pods_use_us(const std::string& engine) {
       return path.find("/k8s.io/") != std::string::npos;
     });
     // Only a pod's container is named NAMESPACE/POD/CONTAINER.
-    return engine == "containerd" ? is_containerds : engine == "crio" && !is_containerds && contains(record.name, '/');
+    return engine == "containerd" ? is_containerds
+                                  : engine == "crio" && !is_containerds && contains(record.name, '/');
   });
 }
 

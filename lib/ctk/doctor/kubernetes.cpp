@@ -1,7 +1,7 @@
 #include "configure/engines/distributions.hpp"
+#include "configure/loaded.hpp"
 #include "ctk/doctor/checks.hpp"
 #include "sys/file.hpp"
-#include "configure/loaded.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -10,9 +10,12 @@ namespace {
 Problem what_is_loaded(const std::string& engine, const configure::Proposal& current) {
   using Kind = configure::EngineState::Kind;
   const configure::EngineState state = configure::ask_engine(current);
-  if (state.kind == Kind::current) return {Severity::note, fmt::format("the running {} has loaded our handlers", engine)};
-  if (state.kind == Kind::unknown) return {Severity::note, fmt::format("not checked: {} {}", engine, state.why)};
-  return {Severity::error, fmt::format("the running {} {}, so pods do not get what its files say", engine, state.why),
+  if (state.kind == Kind::current)
+    return {Severity::note, fmt::format("the running {} has loaded our handlers", engine)};
+  if (state.kind == Kind::unknown)
+    return {Severity::note, fmt::format("not checked: {} {}", engine, state.why)};
+  return {Severity::error,
+          fmt::format("the running {} {}, so pods do not get what its files say", engine, state.why),
           fmt::format("run `accel-ctk configure {} --restart`", engine)};
 }
 
@@ -26,8 +29,11 @@ Problems check_handlers(const std::string& engine) {
                 .with_remedy("mend what the check `engines` reports")};
   }
   Problems findings;
-  const auto is_written = [](const configure::Change& change) { return configure::difference(change).empty(); };
-  if (std::all_of(current.changes.begin(), current.changes.end(), is_written)) findings.push_back(what_is_loaded(engine, current));
+  const auto is_written = [](const configure::Change& change) {
+    return configure::difference(change).empty();
+  };
+  if (std::all_of(current.changes.begin(), current.changes.end(), is_written))
+    findings.push_back(what_is_loaded(engine, current));
   Strings others;
   for (const auto& [name, program] : current.other_runtimes) {
     if (configure::is_vendors_runtime(program)) {

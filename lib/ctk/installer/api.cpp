@@ -1,5 +1,7 @@
 #include "ctk/installer/api.hpp"
+
 #include <thread>
+
 #include "sys/file.hpp"
 #include "sys/memory_file.hpp"
 #include "sys/process.hpp"
@@ -17,15 +19,36 @@ Answer call_once(const ClusterOptions& options, const Call& call) {
   const MemoryFile body(to_text(call.body));
   const MemoryFile output;
   const MemoryFile errors;
-  Strings command{curl, "--disable", "--silent", "--show-error", "--globoff", "--max-time", "60", "--noproxy", "*",
-                  "--cacert", options.account + "/ca.crt", "--user-agent", "accel-installer", "--request", call.method,
-                  "--header", "@" + headers.path(), "--output", output.path(), "--stderr", errors.path(), "--write-out", "%{http_code}"};
+  Strings command{curl,
+                  "--disable",
+                  "--silent",
+                  "--show-error",
+                  "--globoff",
+                  "--max-time",
+                  "60",
+                  "--noproxy",
+                  "*",
+                  "--cacert",
+                  options.account + "/ca.crt",
+                  "--user-agent",
+                  "accel-installer",
+                  "--request",
+                  call.method,
+                  "--header",
+                  "@" + headers.path(),
+                  "--output",
+                  output.path(),
+                  "--stderr",
+                  errors.path(),
+                  "--write-out",
+                  "%{http_code}"};
   if (!call.body.is_null()) append(command, {"--data-binary", "@" + body.path()});
   const std::string host = contains(options.host, ':') ? "[" + options.host + "]" : options.host;
   command.push_back(fmt::format("https://{}:{}{}", host, options.port, call.path));
   const auto code = output_of(command, own_environment(), std::chrono::seconds(90));
   const std::string text = output.read();
-  Answer answer{parse_number<int>(code.value_or("")).value_or(0), Json::parse(text, nullptr, /*allow_exceptions=*/false)};
+  Answer answer{parse_number<int>(code.value_or("")).value_or(0),
+                Json::parse(text, nullptr, /*allow_exceptions=*/false)};
   if (!answer.body.is_object()) answer.body = {{"message", excerpt(trim(errors.read() + text))}};
   return answer;
 }
@@ -39,7 +62,8 @@ Answer call_api(const ClusterOptions& options, const Call& call, const std::vect
     if (answer.is_success() || contains(expected, answer.code)) return answer;
     const bool may_pass = answer.code == 0 || answer.code == 429 || answer.code >= 500;
     if (!may_pass || std::chrono::steady_clock::now() > deadline) {
-      throw Error("the API server {} {} {}: {}", may_pass ? "does not answer" : "refused", call.method, call.path, text_at(answer.body, "message"));
+      throw Error("the API server {} {} {}: {}", may_pass ? "does not answer" : "refused", call.method,
+                  call.path, text_at(answer.body, "message"));
     }
     std::this_thread::sleep_for(std::chrono::seconds(2));
   }
@@ -51,12 +75,16 @@ void label_node(const ClusterOptions& options, const std::string& node, const Js
   call_api(options, {"PATCH", "/api/v1/nodes/" + node, patch, "merge-patch+json"}, {kNotFound});
 }
 
-std::string pods_path(const ClusterOptions& options) { return fmt::format("/api/v1/namespaces/{}/pods", options.name_space); }
+std::string pods_path(const ClusterOptions& options) {
+  return fmt::format("/api/v1/namespaces/{}/pods", options.name_space);
+}
 
 std::string leases_path(const ClusterOptions& options) {
   return fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases", options.name_space);
 }
 
-std::string lease_name(const ClusterOptions& options, int slot) { return fmt::format("{}-turn-{}", options.release, slot); }
+std::string lease_name(const ClusterOptions& options, int slot) {
+  return fmt::format("{}-turn-{}", options.release, slot);
+}
 
 }  // namespace accel::ctk::installer

@@ -20,8 +20,8 @@ struct Call {
   std::string format = "json";  // As in application/merge-patch+json.
 };
 
-// It tries for five minutes, because on k3s a restart of the engine restarts the API server too. So a call may
-// arrive twice. It throws unless the answer is a success or has one of the `expected` codes.
+// It tries for five minutes, because on k3s a restart of the engine restarts the API server too. So a call
+// may arrive twice. It throws unless the answer is a success or has one of the `expected` codes.
 Answer call_api(const ClusterOptions& options, const Call& call, const std::vector<int>& expected = {});
 
 // A null value takes the label off.

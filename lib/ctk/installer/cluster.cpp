@@ -1,6 +1,8 @@
 #include "ctk/installer/cluster.hpp"
+
 #include <ctime>
 #include <thread>
+
 #include "ctk/installer/api.hpp"
 #include "ctk/installer/journal.hpp"
 
@@ -11,7 +13,8 @@ constexpr const char* kTurnNote = "turn";
 
 // With the uid, a call that arrives twice cannot delete the lease that the next node has made.
 void delete_lease(const ClusterOptions& options, const std::string& name, const std::string& uid) {
-  call_api(options, {"DELETE", leases_path(options) + "/" + name, {{"preconditions", {{"uid", uid}}}}}, {kNotFound, kConflict});
+  call_api(options, {"DELETE", leases_path(options) + "/" + name, {{"preconditions", {{"uid", uid}}}}},
+           {kNotFound, kConflict});
 }
 
 // It has the image of the installer's own pod. It requests nothing, so that a full node admits it.
@@ -24,16 +27,20 @@ Json test_pod(const ClusterOptions& options) {
              "containers": [{"name": "test", "command": ["true"]}]}})");
   pod["metadata"]["generateName"] = options.release + "-test-";
   pod["metadata"]["ownerReferences"][0].update({{"name", options.pod}, {"uid", at(own, "metadata/uid")}});
-  pod["spec"].update({{"nodeName", options.node}, {"runtimeClassName", options.release + "-test"}, {"imagePullSecrets", at(own, "spec/imagePullSecrets")}});
+  pod["spec"].update({{"nodeName", options.node},
+                      {"runtimeClassName", options.release + "-test"},
+                      {"imagePullSecrets", at(own, "spec/imagePullSecrets")}});
   for (const Json& container : at(own, "spec/containers")) {
     if (at(container, "name") != "installer") continue;
-    for (const char* key : {"image", "imagePullPolicy"}) pod["spec"]["containers"][0][key] = at(container, key);
+    for (const char* key : {"image", "imagePullPolicy"})
+      pod["spec"]["containers"][0][key] = at(container, key);
   }
   return pod;
 }
 
 // The pod's last phase, which is empty if it is gone.
-std::string wait_for_phase(const ClusterOptions& options, const std::string& path, const Strings& phases, int seconds) {
+std::string wait_for_phase(const ClusterOptions& options, const std::string& path, const Strings& phases,
+                           int seconds) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds);
   while (true) {
     const Answer answer = call_api(options, {"GET", path}, {kNotFound});
@@ -45,8 +52,12 @@ std::string wait_for_phase(const ClusterOptions& options, const std::string& pat
 
 // All of them, because the first is often only kubelet reconnecting to the restarted engine.
 void print_warnings(const ClusterOptions& options, const std::string& pod) {
-  const Answer events = call_api(options, {"GET", fmt::format("/api/v1/namespaces/{}/events?fieldSelector=involvedObject.name={},type=Warning", options.name_space, pod)});
-  for (const Json& event : at(events.body, "items")) say("Warning for the test pod: {}", text_at(event, "message"));
+  const Answer events = call_api(
+      options,
+      {"GET", fmt::format("/api/v1/namespaces/{}/events?fieldSelector=involvedObject.name={},type=Warning",
+                          options.name_space, pod)});
+  for (const Json& event : at(events.body, "items"))
+    say("Warning for the test pod: {}", text_at(event, "message"));
 }
 
 }  // namespace
@@ -57,7 +68,8 @@ bool Cluster::take_lease(const std::string& name) {
   const std::int64_t longest_turn = std::int64_t{options_.test_seconds} + 900;
   while (true) {
     const std::int64_t now = std::time(nullptr);
-    const Json wanted{{"metadata", {{"name", name}}}, {"spec", {{"holderIdentity", fmt::format("{} {}", options_.node, now)}}}};
+    const Json wanted{{"metadata", {{"name", name}}},
+                      {"spec", {{"holderIdentity", fmt::format("{} {}", options_.node, now)}}}};
     const Answer made = call_api(options_, {"POST", leases_path(options_), wanted}, {kConflict});
     if (made.is_success()) {
       lease_ = name;
@@ -67,7 +79,9 @@ bool Cluster::take_lease(const std::string& name) {
     const Answer held = call_api(options_, {"GET", leases_path(options_) + "/" + name}, {kNotFound});
     if (!held.is_success()) return false;
     const Strings holder = split(text_at(held.body, "spec/holderIdentity"), " ");
-    if (holder.size() == 2 && holder[0] != options_.node && parse_number<std::int64_t>(holder[1]) >= now - longest_turn) return false;
+    if (holder.size() == 2 && holder[0] != options_.node &&
+        parse_number<std::int64_t>(holder[1]) >= now - longest_turn)
+      return false;
     delete_lease(options_, name, text_at(held.body, "metadata/uid"));
   }
 }
@@ -79,7 +93,8 @@ void Cluster::wait_for_turn() {
     for (int slot = 1; slot <= options_.nodes_at_once; ++slot) {
       if (take_lease(lease_name(options_, slot))) return;
     }
-    if (!has_said) say("Waiting for other nodes, because only {} may change at once.", options_.nodes_at_once);
+    if (!has_said)
+      say("Waiting for other nodes, because only {} may change at once.", options_.nodes_at_once);
     std::this_thread::sleep_for(std::chrono::seconds(5));
   }
 }
@@ -102,23 +117,29 @@ void Cluster::lift_startup_taints() const {
   const std::string path = "/api/v1/nodes/" + options_.node;
   while (!is_absent() && !keys.empty()) {
     const Json taints = at(call_api(options_, {"GET", path}).body, "spec/taints");
-    const auto taint = std::find_if(taints.begin(), taints.end(), [&](const Json& each) { return contains(keys, text_at(each, "key")); });
+    const auto taint = std::find_if(taints.begin(), taints.end(),
+                                    [&](const Json& each) { return contains(keys, text_at(each, "key")); });
     if (taint == taints.end()) return;
     const std::string place = fmt::format("/spec/taints/{}", std::distance(taints.begin(), taint));
-    const Json patch = Json::array({{{"op", "test"}, {"path", place + "/key"}, {"value", at(*taint, "key")}}, {{"op", "remove"}, {"path", place}}});
+    const Json patch = Json::array({{{"op", "test"}, {"path", place + "/key"}, {"value", at(*taint, "key")}},
+                                    {{"op", "remove"}, {"path", place}}});
     call_api(options_, {"PATCH", path, patch, "json-patch+json"}, {kUnprocessable});
   }
 }
 
 void Cluster::run_test_pod() const {
   if (is_absent()) return;
-  const std::string name = text_at(call_api(options_, {"POST", pods_path(options_), test_pod(options_)}).body, "metadata/name");
+  const std::string name =
+      text_at(call_api(options_, {"POST", pods_path(options_), test_pod(options_)}).body, "metadata/name");
   const std::string path = pods_path(options_) + "/" + name;
-  const std::string phase = wait_for_phase(options_, path, {"Succeeded", "Failed", ""}, options_.test_seconds);
+  const std::string phase =
+      wait_for_phase(options_, path, {"Succeeded", "Failed", ""}, options_.test_seconds);
   if (phase != "Succeeded") print_warnings(options_, name);
   call_api(options_, {"DELETE", path}, {kNotFound});
   wait_for_phase(options_, path, {""}, 60);
-  if (phase != "Succeeded") throw Error("a test container did not run through our runtime: its pod is {}", phase.empty() ? "gone" : phase);
+  if (phase != "Succeeded")
+    throw Error("a test container did not run through our runtime: its pod is {}",
+                phase.empty() ? "gone" : phase);
   say("A test container ran through our runtime.");
 }
 

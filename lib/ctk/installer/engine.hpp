@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ctk/installer/cluster.hpp"
 #include "configure/engines/distributions.hpp"
+#include "ctk/installer/cluster.hpp"
 
 namespace accel::ctk::installer {
 

@@ -1,7 +1,9 @@
-#include "ctk/installer/installer.hpp"
 #include <sys/prctl.h>
+
 #include <csignal>
+
 #include "ctk/installer/engine.hpp"
+#include "ctk/installer/installer.hpp"
 #include "ctk/installer/journal.hpp"
 #include "ctk/installer/node_files.hpp"
 #include "sys/file.hpp"
@@ -14,7 +16,8 @@ constexpr const char* kFirstInstallNote = "first-install";
 constexpr const char* kFailureNote = "failure";
 
 const configure::Distribution& distribution_of(const Options& options) {
-  const configure::Distribution& distribution = configure::find_distribution({.distribution = options.distribution});
+  const configure::Distribution& distribution =
+      configure::find_distribution({.distribution = options.distribution});
   configure::refuse_unchangeable(distribution);
   return distribution;
 }
@@ -33,7 +36,10 @@ Options completed(Options options, const configure::Distribution& distribution) 
 class Node {
  public:
   explicit Node(const Options& options)
-      : distribution_(distribution_of(options)), options_(completed(options, distribution_)), cluster_(options.cluster), engine_(options_, distribution_, cluster_) {
+      : distribution_(distribution_of(options)),
+        options_(completed(options, distribution_)),
+        cluster_(options.cluster),
+        engine_(options_, distribution_, cluster_) {
     ::umask(022);
     if (options.pod_root.empty()) return;
     // Without the pod's shell, the pod's files are gone.
@@ -95,7 +101,8 @@ class Node {
     if (!options_.is_boot) engine_.load_removal();
     if (engine_.runs_our_pods() || engine_.is_registered()) {
       remove_at_next_boot(options_);
-      say("Pods still use {}, so it and our handlers stay until the next boot, or until this pod runs again.", options_.directory);
+      say("Pods still use {}, so it and our handlers stay until the next boot, or until this pod runs again.",
+          options_.directory);
     } else {
       remove_our_files(options_);
       say("Removed from {}.", options_.directory);

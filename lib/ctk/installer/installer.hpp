@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+
 #include "admin/terminal.hpp"
 #include "base/problem.hpp"
 

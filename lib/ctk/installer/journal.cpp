@@ -1,6 +1,9 @@
 #include "ctk/installer/journal.hpp"
+
 #include <unistd.h>
+
 #include <filesystem>
+
 #include "ctk/installer/node_files.hpp"
 #include "oci/json.hpp"
 #include "sys/error.hpp"
@@ -22,7 +25,9 @@ void open_folder() {
   if (!exists(kFolder)) check(::mkdir(kFolder, 0700), "create", kFolder);
 }
 
-Json remembered() { return parse_json(find("files").value_or(R"({"files": []})"), path_of("files")).at("files"); }
+Json remembered() {
+  return parse_json(find("files").value_or(R"({"files": []})"), path_of("files")).at("files");
+}
 
 }  // namespace
 
@@ -42,7 +47,9 @@ void remember(const std::string& path) {
   if (has(files, [&](const Json& file) { return text_at(file, "path") == target; })) return;
   const bool existed = exists(target);
   open_folder();
-  if (existed) std::filesystem::copy_file(target, copy_of(files.size()), std::filesystem::copy_options::overwrite_existing);
+  if (existed)
+    std::filesystem::copy_file(target, copy_of(files.size()),
+                               std::filesystem::copy_options::overwrite_existing);
   files.push_back({{"path", target}, {"existed", existed}});
   note("files", to_text({{"files", files}}));
 }

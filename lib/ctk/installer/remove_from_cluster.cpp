@@ -1,11 +1,14 @@
-#include "ctk/installer/api.hpp"
 #include <set>
 #include <thread>
+
+#include "ctk/installer/api.hpp"
 
 namespace accel::ctk::installer {
 namespace {
 
-Json list_items(const ClusterOptions& options, const std::string& path) { return at(call_api(options, {"GET", path}).body, "items"); }
+Json list_items(const ClusterOptions& options, const std::string& path) {
+  return at(call_api(options, {"GET", path}).body, "items");
+}
 
 bool is_ready(const Json& node_or_pod) {
   return has(at(node_or_pod, "status/conditions"), [](const Json& condition) {
@@ -15,8 +18,8 @@ bool is_ready(const Json& node_or_pod) {
 
 bool has_removed(const Json& pod) {
   return is_ready(pod) && has(at(pod, "spec/containers"), [](const Json& container) {
-    return contains(at(container, "env"), Json{{"name", "ACTION"}, {"value", "remove"}});
-  });
+           return contains(at(container, "env"), Json{{"name", "ACTION"}, {"value", "remove"}});
+         });
 }
 
 bool has_rolled_out(const Json& daemon_set) {
@@ -48,13 +51,15 @@ void mark_skipped_nodes(const ClusterOptions& options) {
   }
   if (skipped.empty()) return say("The toolkit is removed from every node.");
   say("The toolkit stays on these nodes, which are down or no longer selected: {}", join(skipped, ", "));
-  say("They have the label {}=not-removed. When they are back, install the chart and uninstall it again.", options.ready_label);
+  say("They have the label {}=not-removed. When they are back, install the chart and uninstall it again.",
+      options.ready_label);
 }
 
 }  // namespace
 
 int remove_from_cluster(const ClusterOptions& options) {
-  const std::string path = fmt::format("/apis/apps/v1/namespaces/{}/daemonsets/{}", options.name_space, options.release);
+  const std::string path =
+      fmt::format("/apis/apps/v1/namespaces/{}/daemonsets/{}", options.name_space, options.release);
   const std::string installers = installers_path(options, call_api(options, {"GET", path}).body);
   std::set<std::string> waiting;
   for (const Json& pod : list_items(options, installers)) waiting.insert(text_at(pod, "spec/nodeName"));

@@ -133,7 +133,7 @@ bool is_trusted(const Facts& facts) {
 bool kubelet_schedules(const VendorInfo& vendor, const KubeletFacts& kubelet) {
   const auto is_plugin = [&](const std::string& resource) { return is_vendors_resource(vendor, resource); };
   if (has_dra_driver(vendor, kubelet)) return true;
-if (!kubelet.record) return false;
+  if (!kubelet.record) return false;
   const auto asks = [&](const PluginAnswer& answer) {
     return read_plugin_request(answer, vendor).request.kind != Request::Kind::nothing;
   };

@@ -42,9 +42,10 @@ void choose_size(const Facts& facts, Decision& decision) {
   const std::uint64_t memory = std::min(container.memory_limit.value_or(host.memory), host.memory);
   const char* whose = memory < host.memory ? "the memory limit" : "the host's memory";
   const bool is_scaled = !asked && share.granted < share.total;
-  const ShmRule rule{asked ? asked->value : settings.shm_size, settings.shm_maximum, is_scaled ? share.granted : 1, is_scaled ? share.total : 1};
+  const ShmRule rule{asked ? asked->value : settings.shm_size, settings.shm_maximum,
+                     is_scaled ? share.granted : 1, is_scaled ? share.total : 1};
   const std::uint64_t wanted = rule.wanted(memory);
-if (!settings.grow_shm ||
+  if (!settings.grow_shm ||
       (asked ? container.shm.kind == SharedMemory::Kind::foreign : !is_engine_default(container))) {
     if (asked && wanted > container.shm.bytes) {
       decision.problems.push_back(Problem::warning(
@@ -55,7 +56,7 @@ if (!settings.grow_shm ||
   }
 
   decision.shm_rule = rule;
-const std::uint64_t ceiling = rule.ceiling(memory);
+  const std::uint64_t ceiling = rule.ceiling(memory);
   const std::uint64_t bytes = std::min(wanted, ceiling);
   const std::string limit = ceiling == memory ? whose : "the setting shm.maximum";
   if (asked && wanted > ceiling) {
