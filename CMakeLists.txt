@@ -5,6 +5,7 @@ option(BUILD_TESTING "Build the unit tests" ON)
 option(ACCEL_STATIC "Link the runtime and the hook statically, which starts them three times faster" ON)
 option(ACCEL_UNITY "Compile each folder as one file; OFF makes a clean build slower and a rebuild faster" ON)
 option(ACCEL_WERROR "Treat compiler warnings as errors" OFF)
+option(ACCEL_COVERAGE "Count the lines that run, for scripts/coverage" OFF)
 option(ACCEL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

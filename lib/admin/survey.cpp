@@ -74,13 +74,13 @@ std::vector<Node> Survey::nodes() const {
   return all;
 }
 
-std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names, bool wants_busy_processes) {
+std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names, bool wants_state) {
   std::vector<Survey> surveys;
   for (const Vendor& vendor : vendors()) {
     const VendorSettings& own = settings.vendors.at(vendor.name);
     Lookup lookup;
     lookup.wants_all_names = wants_all_names;
-    lookup.wants_busy_processes = wants_busy_processes;
+    lookup.wants_busy_processes = lookup.wants_memory = wants_state;
     lookup.wanted_names = parse_request(vendor, "", join(own.exclude, ",")).names;
     Survey survey{&vendor, own.enabled, vendor.find_devices(own, lookup), describe_cards(vendor)};
     read_access(survey.inventory);

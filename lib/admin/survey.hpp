@@ -32,15 +32,18 @@ struct Survey {
   Strings unmatched_exclusions;
 
   [[nodiscard]] bool is_ready() const { return inventory.state == Inventory::State::ready; }
+  // Only a processor's own GPU, of a vendor without a variable. Most hosts have one, and do not use it.
+  [[nodiscard]] bool is_incidental() const {
+    return is_ready() && vendor->devices_variable.empty() && !has_accelerator(inventory.devices);
+  }
   // Those on the bus that the inventory lacks.
   [[nodiscard]] std::vector<PciAccelerator> unserved() const;
   // Of the devices and shared, each once.
   [[nodiscard]] std::vector<Node> nodes() const;
 };
 
-// Only the vendors that this host has hardware of.
-std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names,
-                                bool wants_busy_processes = false);
+// Only the vendors that this host has hardware of. The state is each device's health, processes and memory.
+std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names, bool wants_state = false);
 
 // The vendor's survey. Refuses if it has none, or a driver that does not work.
 Survey require_ready(const VendorInfo& vendor, const std::vector<Survey>& surveys);

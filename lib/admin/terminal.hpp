@@ -25,4 +25,11 @@ std::string paragraph(const std::string& lead, std::size_t indent, const std::st
 // Aligned columns. Every cell is made printable.
 std::string table(const std::vector<Strings>& rows, const std::string& indent = "");
 
+// The same, no wider than the terminal. The `expendable` columns go first, in that order, and then cells are
+// cut.
+std::string fitted_table(std::vector<Strings> rows, const Strings& expendable = {},
+                         const std::string& indent = "");
+// The first row has the headings. An empty cell of a column that stays becomes a dash.
+std::vector<Strings> without_empty_columns(const std::vector<Strings>& rows);
+
 }  // namespace accel::ctk

@@ -48,7 +48,7 @@ struct VendorTools {
 
   // A hidden command, which Lookup::output_of_helper runs. It returns what to print.
   std::string_view helper_command;
-  std::string (*run_helper)(const VendorSettings& settings) = nullptr;
+  std::string (*run_helper)(const VendorSettings& settings, const Strings& arguments) = nullptr;
 };
 
 }  // namespace accel::ctk

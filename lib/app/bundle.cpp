@@ -46,12 +46,15 @@ Problems grow_engine_shm(const Container& container, const Plan& plan) {
 
 Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std::string& program,
                         const std::string& runtime, Bookkeeper& books) {
-  Start start = start_from_spec(kSpecRoute, bundle.spec, bundle.directory, settings.settings, program);
+  Start start = start_from_spec(kSpecRoute, bundle.spec, bundle.directory, settings.settings,
+                                books.record().id, program);
   Container& container = start.container;
   container.runs_under_gvisor = is_gvisor(runtime);
   if (file_name(runtime).starts_with("runc"))
     container.keeps_host_groups = false;  // It ignores the annotation.
   Plan plan = plan_for(start, settings, books);
+  // Only the hook learns which process stands for a rootless container.
+  const bool needs_hook = !plan.steps.empty() || (plan.is_rootless && !plan.devices.empty());
   if (plan.empty()) {
     if (bundle.was_edited) replace_file(bundle.spec_path, to_text(bundle.spec.document()));
     if (!bundle.saved_journal.is_null()) ::unlink(saved_plan_path(bundle.directory).c_str());
@@ -59,8 +62,10 @@ Problems prepare_bundle(Bundle& bundle, const SettingsFile& settings, const std:
   }
   const std::string unedited = bundle.was_edited ? to_text(bundle.spec.document()) : "";
   const Environment original = variables_of(bundle.spec);
-  edit_spec(plan, settings.settings, plan.steps.empty() ? "" : std::string(kReplayFlag), bundle.spec);
-  if (books.is_restore()) plan.steps = {.ports = plan.steps.ports};  // CRIU brings the files back.
+  edit_spec(plan, settings.settings, needs_hook ? std::string(kReplayFlag) : "", bundle.spec);
+  if (books.is_restore())
+    plan.steps = {.ports = plan.steps.ports,
+                  .memory_limits = plan.steps.memory_limits};  // CRIU brings the files back.
   // We may be killed at any point, so the journal on disk must always match the edits in the spec on disk.
   if (bundle.was_edited && bundle.saved_journal != bundle.spec.journal()) {
     replace_file(bundle.spec_path, unedited);

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "app/memory_limits.hpp"
 #include "app/plan_for.hpp"
 #include "app/routes.hpp"
 #include "host/schedulers/slurm.hpp"
@@ -39,6 +40,7 @@ Start describe(const Vendor& vendor, const CommandCall& call, const LiveContaine
           read_wishes(call.flags, vendor),
           {.who = is_callers ? Asker::Who::local_user : Asker::Who::administrator,
            .chose_by_flag = true,
+           .user = is_callers ? std::optional(own_user()) : std::nullopt,
            .job = is_callers ? read_slurm_job(caller, infos_of()) : SlurmJob{},
            .ranks = read_ranks(caller)}};
 }
@@ -62,7 +64,8 @@ void serve_command(const Vendor& vendor, const CommandCall& call) {
   LiveContainer container(call.pid, call.rootfs);
   const Start start = describe(vendor, call, container);
   const Route& route = start.route;
-  Bookkeeper books = route.runs_as_caller ? Bookkeeper() : Bookkeeper(new_record("", call.pid));
+  Bookkeeper books = route.runs_as_caller ? books_of_caller(engines_process(), "container", "")
+                                          : Bookkeeper(new_record("", call.pid));
   const Plan plan = plan_for(start, file, books);
 
   if (!plan.steps.drivers.empty()) require_images_own_etc(container.rootfs());
@@ -71,6 +74,7 @@ void serve_command(const Vendor& vendor, const CommandCall& call) {
   container.copy_warnings_to(books.open_for_warnings());
   const bool edits_cgroup =
       !route.runs_as_caller && call.edits_cgroup && file.settings.hook_edits_cgroups && !is_rootless();
+  set_memory_limits(plan.steps.memory_limits, call.pid);
   apply_to_live_container(plan, {.edits_cgroup = edits_cgroup}, container);
 }
 

@@ -36,7 +36,9 @@ void serve_enroot() {
                                                       : Container::Inherited::nothing};
   const Environment image{split(read_file(variables_file), "\n")};
   const SettingsFile file = load_settings(vendors());
-  const Plan plan = plan_for(start_as_caller(kEnrootRoute, described, caller, image, file.settings), file);
+  Bookkeeper books = books_of_caller(engines_process(), "enroot", file_name(caller.value("ENROOT_ROOTFS")));
+  const Plan plan =
+      plan_for(start_as_caller(kEnrootRoute, described, caller, image, file.settings), file, books);
   for (const Problem& problem : plan.problems) container.warn(problem);
   if (plan.gives_devices_or_files()) apply_to_live_container(plan, {}, container);
   append_variables(plan.process.variables, variables_file);

@@ -9,9 +9,11 @@
 #include "host/hardware/devices.hpp"
 #include "host/hardware/pci.hpp"
 #include "host/schedulers/kubelet.hpp"
+#include "inject/memory_cgroup.hpp"
 #include "plan/choose/choose.hpp"
 #include "plan/request_grammar.hpp"
 #include "records/store.hpp"
+#include "sys/cgroup.hpp"
 #include "sys/error.hpp"
 #include "sys/file.hpp"
 #include "sys/mount.hpp"
@@ -33,7 +35,8 @@ Host read_host(const Settings& settings) {
             .has_transparent_huge_pages = exists("/sys/kernel/mm/transparent_hugepage/shmem_enabled"),
             .has_openat2 = Tree::is_supported(),
             .has_mount_setattr = can_limit_mounts(),
-            .is_rootless = is_rootless()};
+            .is_rootless = is_rootless(),
+            .has_cgroup_v2 = is_cgroup_v2()};
   for (const auto& vendor : settings.vendors) append(host.lacking_capabilities, vendor.second.capabilities);
   std::erase_if(host.lacking_capabilities, can_pass_on);
   return host;
@@ -61,17 +64,19 @@ KubeletFacts read_kubelet_and_markers(const Facts& facts, const Vendors& vendors
 
 }  // namespace
 
-Facts Gatherer::gather_facts(const Start& start, const SettingsFile& file, Bookkeeper& books) {
+Facts Gatherer::gather_facts(const Start& start, const SettingsFile& file) {
   Facts facts{start, file};
   facts.redirect = find_redirect(facts);
+  if (start.wishes.any_devices && start.wishes.any_devices->by_vendor.empty())
+    facts.present = find_present(file.settings);
   if (start.container.pod) facts.kubelet = read_kubelet_and_markers(facts, vendors_);
   facts.vendors = admit(facts, infos_of(vendors_));
-  if (!has(facts.vendors, std::mem_fn(&VendorFacts::is_requested_or_allocated))) return facts;
+  if (!has(facts.vendors, std::mem_fn(&VendorFacts::is_involved))) return facts;
   for (VendorFacts& vendor : facts.vendors) gather_inventory(facts, vendor);
   facts.host = read_host(file.settings);
   if (start.container.has_spec) gather_surroundings(facts.container);
   if (start.route.is_for_container) gather_topology(facts);
-  books.read_holders(facts);  // Last, because it may take a lock.
+
   return facts;
 }
 
@@ -82,7 +87,7 @@ void Gatherer::gather_topology(Facts& facts) const {
   const bool wants_adapters = may_want_adapters(facts);
   const bool wants_cpus = may_want_local_cpus(facts);
   for (VendorFacts& vendor : facts.vendors) {
-    if (wants_adapters || wants_cpus || vendor.asks_for_free()) read_places(vendor.inventory);
+    if (wants_adapters || wants_cpus || vendor.leaves_choice_to_us()) read_places(vendor.inventory);
   }
   if (wants_adapters) facts.rdma = read_rdma(vendors_);
   if (wants_cpus && facts.route.runs_as_caller) {
@@ -105,14 +110,35 @@ std::optional<GpusFlagRedirect> Gatherer::find_redirect(const Facts& facts) {
   const std::vector<Request>& asked = facts.wishes.of(*named).devices;
   if (asked.empty() || asked.front().kind == Request::Kind::nothing || has_hardware(*named))
     return std::nullopt;
-  for (const Vendor& other : vendors_) {
-    if (settings.at(other.name).enabled && has_hardware(other)) return GpusFlagRedirect{&*named, &other};
+  // A card comes before an integrated GPU, which counts only for a vendor that Docker's users may mean.
+  const std::vector<Presence> present = find_present(facts.file.settings);
+  for (const bool needs_card : {true, false}) {
+    for (const Presence& other : present) {
+      if (needs_card ? other.has_card : !other.vendor->devices_variable.empty())
+        return GpusFlagRedirect{&*named, other.vendor};
+    }
   }
   return std::nullopt;
 }
 
+std::vector<Presence> Gatherer::find_present(const Settings& settings) {
+  std::vector<Presence> present;
+  for (const Vendor& vendor : vendors_) {
+    const VendorSettings& own = settings.vendors.at(vendor.name);
+    const Inventory inventory = own.enabled ? vendor.find_devices(own, lookups_[vendor.name]) : Inventory{};
+    if (inventory.state == Inventory::State::no_hardware) continue;
+    present.push_back({&vendor, !inventory.fault, has_accelerator(inventory.devices)});
+    for (const Device& device : inventory.devices) {
+      if (device.has_index) present.back().indices.push_back(device.index);
+    }
+  }
+  return present;
+}
+
 void Gatherer::gather_inventory(const Facts& facts, VendorFacts& own) {
-  if (own.allocation.empty() && (!own.admitted.request || own.allocation.is_enforced())) return;
+  if (own.allocation.empty() && own.passed_nodes.empty() &&
+      (!own.admitted.request || own.allocation.is_enforced()))
+    return;
   const Vendor& vendor = vendor_among(vendors_, own.info->name);
   Lookup& lookup = lookups_[vendor.name];
   lookup.wants_all_names = !facts.route.is_for_container;
@@ -126,8 +152,11 @@ void Gatherer::gather_inventory(const Facts& facts, VendorFacts& own) {
   }
   append(lookup.wanted_names, parse_request(vendor, "", join(own.settings.exclude, ",")).names);
   lookup.wants_busy_processes = own.asks_for_free() && !scheduler_decides(facts, own);
+  lookup.wants_memory = may_want_memory_limits(facts, own);
+  if (lookup.wants_memory && facts.route.changes_host) expose_memory_regions();
   own.inventory = vendor.find_devices(own.settings, lookup);
-  if (facts.route.changes_host && !own.inventory.module_to_load.empty() && !is_rootless()) {
+  if (facts.route.changes_host && own.is_requested_or_allocated() && !own.inventory.module_to_load.empty() &&
+      !is_rootless()) {
     load_module(own.inventory.module_to_load);
     lookup.has_tried_modprobe = true;
     own.inventory = vendor.find_devices(own.settings, lookup);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/bookkeeper.hpp"
 #include "host/vendor.hpp"
+#include "model/facts.hpp"
 
 namespace accel {
 
@@ -11,13 +11,14 @@ class Gatherer {
   explicit Gatherer(const Vendors& vendors) : vendors_(vendors) {}
 
   // All that choosing needs. Only the devices of vendors that the container may get are read.
-  Facts gather_facts(const Start& start, const SettingsFile& file, Bookkeeper& books);
+  Facts gather_facts(const Start& start, const SettingsFile& file);
 
   // What the granted devices need: driver files, network ports and further nodes. One element for each grant.
   std::vector<Needs> gather_needs(const Facts& facts, const Decision& decision);
 
  private:
   std::optional<GpusFlagRedirect> find_redirect(const Facts& facts);
+  std::vector<Presence> find_present(const Settings& settings);
   void gather_topology(Facts& facts) const;
   void gather_inventory(const Facts& facts, VendorFacts& own);
 

@@ -1,4 +1,5 @@
 #include "app/bundle.hpp"
+#include "app/memory_limits.hpp"
 #include "app/plan_for.hpp"
 #include "app/report.hpp"
 #include "app/routes.hpp"
@@ -6,6 +7,7 @@
 #include "app/start.hpp"
 #include "app/vendors.hpp"
 #include "base/problem.hpp"
+#include "deliver/spec_writer.hpp"
 #include "host/container.hpp"
 #include "host/settings/file.hpp"
 #include "inject/live_writer.hpp"
@@ -15,7 +17,9 @@
 #include "records/runtime_record.hpp"
 #include "records/saved_plan.hpp"
 #include "records/store.hpp"
+#include "records/user_records.hpp"
 #include "sys/file.hpp"
+#include "sys/process.hpp"
 
 namespace accel {
 namespace {
@@ -53,13 +57,16 @@ void filter_spec() {
   const Start start = start_from_spec(kPrecreateRoute, spec, ".", settings.settings);
   Bookkeeper books;
   const Plan plan = plan_for(start, settings, books);
-  if (!plan.empty()) {
+  if (plan.is_left_to_hook) {
+    // If our runtime comes next, it takes this hook out again and does the work itself.
+    spec.add("hooks/createRuntime", hook_entry(sibling_program(kHookProgram), "--alone"));
+  } else if (!plan.empty()) {
     const std::string grant = plan.nodes.empty() ? "" : serialize_record(books.record());
     const std::string argument =
         fmt::format("{}={}", kReplayFlag, serialize_hook_work(plan.steps, spec, grant));
     edit_spec(plan, settings.settings, plan.steps.empty() && grant.empty() ? "" : argument, spec);
   }
-  write_all(STDOUT_FILENO, plan.empty() ? text : to_text(spec.document()), "the spec");
+  write_all(STDOUT_FILENO, spec.journal().empty() ? text : to_text(spec.document()), "the spec");
   report_warnings(kHookProgram, plan.problems);
   report_warnings(kHookProgram, grow_engine_shm(start.container, plan));
 }
@@ -73,15 +80,18 @@ void replay_steps(const std::string& given) {
     Bookkeeper books(new_record(state.id, state.pid), &bundle.spec);
     books.adopt(*granted);
     work.record = books.record().file;
+  } else if (is_rootless() && !work.record.empty()) {
+    user_records::note_first_process(work.record, state.pid);
   }
+  set_memory_limits(work.steps.memory_limits, state.pid);
   if (!work.steps.ports.empty()) {
     LiveProcess process(state.pid);
-    process.copy_warnings_to(RecordStore::own().open_to_append(work.record));
+    process.copy_warnings_to(open_record_for_warnings(work.record));
     add_ports(work.steps.ports, process);
   }
   if (!work.steps.changes_container_files()) return;
   LiveContainer container(state.pid, from_bundle(state.bundle, work.rootfs_path));
-  container.copy_warnings_to(RecordStore::own().open_to_append(work.record));
+  container.copy_warnings_to(open_record_for_warnings(work.record));
   run_file_steps(work.steps, container);
 }
 
@@ -91,7 +101,7 @@ void run_alone(const std::string& stage, const Strings& arguments) {
   if (bundle.was_edited || has_replay_hook(bundle.spec)) return;  // The wrapper or `precreate` has done it.
 
   const SettingsFile settings = load_settings(vendors());
-  Start start = start_from_spec(kHookRoute, bundle.spec, bundle.directory, settings.settings);
+  Start start = start_from_spec(kHookRoute, bundle.spec, bundle.directory, settings.settings, state.id);
   start.container.runs_under_gvisor = is_gvisor_sandbox(state);
   Bookkeeper books(new_record(state.id, state.pid), &bundle.spec);
   const Plan plan = plan_for(start, settings, books);
@@ -101,6 +111,7 @@ void run_alone(const std::string& stage, const Strings& arguments) {
     return;
   }
 
+  set_memory_limits(plan.steps.memory_limits, state.pid);
   LiveContainer container(state.pid, rootfs_path(bundle.spec, bundle.directory), start.container.shm);
   // Singularity and Apptainer enter the root filesystem before they run hooks, and each runs only one stage.
   if (has_warned_before(bundle.spec, stage, arguments, !container.has_entered_rootfs())) container.mute();

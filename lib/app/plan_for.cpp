@@ -3,10 +3,13 @@
 #include "app/gather.hpp"
 #include "app/spec_hooks.hpp"
 #include "host/container.hpp"
+#include "host/settings/file.hpp"
 #include "plan/choose/choose.hpp"
 #include "plan/choose/kubernetes.hpp"
 #include "plan/make_plan.hpp"
+#include "plan/request.hpp"
 #include "records/store.hpp"
+#include "sys/process_id.hpp"
 
 namespace accel {
 namespace {
@@ -24,14 +27,15 @@ Plan plan_for(const Start& start, const SettingsFile& settings, Bookkeeper& book
               const Vendors& considered) try {
   if (start.container.pod && start.container.pod->is_sandbox) return {};
   Gatherer gatherer(considered);
-  const Facts facts = gatherer.gather_facts(start, settings, books);
+  Facts facts = gatherer.gather_facts(start, settings);
+  if (!start.route.can_reserve && has(facts.vendors, std::mem_fn(&VendorFacts::asks_for_free)))
+    return {.is_left_to_hook = true};
   if (start.route.changes_host) remember_scheduled_vendors(facts);
-  const Decision decision = choose(facts);
-  books.reserve(facts, decision);
+  const Decision decision = books.choose_and_hold(facts);
   Plan plan = make_plan(facts, decision, gatherer.gather_needs(facts, decision));
   require_current_cdi(start, plan);
   leave_nodes_to_volumes(start.container, plan.nodes);
-  books.note_plan(facts, decision, plan);
+  append(plan.problems, books.note_plan(facts, decision, plan));
   return plan;
 } catch (const Error& refusal) {
   if (start.route.changes_host) books.note_refusal(refusal);
@@ -46,12 +50,21 @@ Plan plan_for(const Start& start, const SettingsFile& settings) {
 HostPlan plan_for_host(const Vendor& vendor, const SettingsFile& settings, const Wishes& wishes) {
   const Vendors considered{vendor};
   Gatherer gatherer(considered);
-  Bookkeeper none;
   const Start start{.route = kCdiFileRoute, .wishes = wishes, .asker{.who = Asker::Who::administrator}};
-  const Facts facts = gatherer.gather_facts(start, settings, none);
+  const Facts facts = gatherer.gather_facts(start, settings);
   const Decision decision = choose(facts);
   const std::vector<Needs> needs = gatherer.gather_needs(facts, decision);
   return {make_plan(facts, decision, needs), needs.empty() ? Problems{} : needs.front().problems};
+}
+
+void require_available(const Environment& variables, bool is_own_engine) {
+  const SettingsFile file = load_settings(vendors());
+  Start start{.route = kExplainRoute,
+              .wishes = read_wishes({variables, variables}, file.settings, infos_of())};
+  if (is_own_engine) start.asker.user = own_user();
+  Facts facts = Gatherer(vendors()).gather_facts(start, file);
+  facts.host.is_rootless &= is_own_engine;
+  Bookkeeper().choose_and_hold(facts);
 }
 
 }  // namespace accel

@@ -2,6 +2,7 @@
 
 #include "app/bookkeeper.hpp"
 #include "app/vendors.hpp"
+#include "base/environment.hpp"
 
 namespace accel {
 
@@ -18,5 +19,9 @@ struct HostPlan {
   Problems driver_problems;  // With its user space. The plan has them too, as warnings.
 };
 HostPlan plan_for_host(const Vendor& vendor, const SettingsFile& settings, const Wishes& wishes = {});
+
+// Chooses as a container with these variables would, and takes nothing. Throws Unavailable if waiting can
+// help. A user's `docker` starts root's containers, which `is_own_engine` tells from rootless ones.
+void require_available(const Environment& variables, bool is_own_engine);
 
 }  // namespace accel

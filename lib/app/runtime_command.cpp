@@ -16,16 +16,18 @@ constexpr std::string_view kRuntimeProgramName = "accel-container-runtime";
 
 // Edits the bundle, and returns the low-level runtime that will start it.
 std::string prepare_start(const std::string& program, const RuntimeCall& call) {
+  // The id is in use. The low-level runtime that owns it reports the clash, and its bundle stays as it is.
+  const std::optional<std::string> owner = recorded_runtime(call);
+  if (runtime_with_state(call)) return owner ? *owner : runtime_without_record(call);
+  if (owner) throw Error("a container with the id {} already exists", excerpt(call.container_id));
+
   const SettingsFile settings = load_settings(vendors());
   Bundle bundle = open_bundle(call.bundle, call.config_file);
-  // If the id is in use, we call the low-level runtime that owns it, which reports the clash.
-  std::optional<std::string> owner = recorded_runtime(call);
-  if (!owner && runtime_with_state(call)) owner = runtime_without_record(call);
-  std::string runtime = owner ? *owner : runtime_for_new_container(call, bundle.spec, settings);
-  Bookkeeper books = owner ? Bookkeeper() : Bookkeeper(new_record(call, runtime), &bundle.spec);
-  if (const auto checkpointed = owner ? std::nullopt : prepare_restore(call)) books.restore(*checkpointed);
+  std::string runtime = runtime_for_new_container(call, bundle.spec, settings);
+  Bookkeeper books(new_record(call, runtime), &bundle.spec);
+  if (const auto checkpointed = prepare_restore(call)) books.restore(*checkpointed);
   report_warnings(kRuntimeProgramName, prepare_bundle(bundle, settings, program, runtime, books));
-  if (owner || books.is_saved()) return runtime;
+  if (books.is_saved()) return runtime;
   // No `delete` follows a foreground run to remove its record, so without devices it gets one only if the
   // low-level runtime is not the usual runc or crun.
   if (call.is_foreground_run && is_usual_runtime(runtime)) {
@@ -48,7 +50,7 @@ int hand_over(const std::string& program, const RuntimeCall& call, Strings argum
   arguments.insert(arguments.begin(), runtime);
   // The record must outlive a `delete` that fails, so we wait for the result.
   if (const auto status = call.action == Action::remove ? run_and_wait(arguments) : std::nullopt) {
-    RecordStore::own().sweep();
+    settle_record(call);
     return *status;
   }
   exec_program(runtime, arguments);

@@ -81,7 +81,7 @@ void require_current_cdi(const Start& start, const Plan& plan) {
   for (const Vendor& vendor : vendors()) {
     if (!contains(start.asker.cdi_vendors, vendor.name)) continue;
     for (const Node& node : container.listed_nodes) {
-      if (!starts_with_any(node.path, vendor.node_prefixes) || is_current(node, plan)) continue;
+      if (!is_vendors_node(vendor, node) || is_current(node, plan)) continue;
       throw Error("the CDI file's {} ({}:{}) is no longer on this host", excerpt(node.path),
                   node.number.major, node.number.minor)
           .with_remedy("run `accel-ctk cdi generate` as root");

@@ -3,8 +3,12 @@
 #include "app/spec_hooks.hpp"
 #include "app/vendors.hpp"
 #include "host/container.hpp"
+#include "host/docker.hpp"
 #include "host/schedulers/slurm.hpp"
 #include "plan/request.hpp"
+#include "sys/file.hpp"
+#include "sys/privilege.hpp"
+#include "sys/process_id.hpp"
 
 namespace accel {
 namespace {
@@ -16,10 +20,18 @@ bool is_administrator(const Container& container) {
          (!container.pod || container.is_privileged);
 }
 
+// Podman has no daemon, so it keeps the login id of the user who ran it with sudo.
+std::optional<std::uint32_t> user_behind(const Container& container) {
+  if (is_rootless()) return own_user();
+  if (container.engine != Container::Engine::podman) return std::nullopt;
+  const auto login = parse_number<std::uint32_t>(read_attribute("/proc/self/loginuid"));
+  return login == 0U || login == UINT32_MAX ? std::nullopt : login;
+}
+
 }  // namespace
 
 Start start_from_spec(const Route& route, const Spec& spec, const std::string& bundle,
-                      const Settings& settings, const std::string& program) try {
+                      const Settings& settings, const std::string& id, const std::string& program) try {
   Start start{route, read_container(spec, bundle)};
   Container& container = start.container;
   Asker& asker = start.asker;
@@ -36,15 +48,21 @@ Start start_from_spec(const Route& route, const Spec& spec, const std::string& b
   for (const Vendor& vendor : vendors()) {
     if (vendor.is_named_by_gpus_flag && contains(hooks.vendors, vendor.name))
       asker.chose_by_flag = !container.pod && !is_podmans;
-    if (file_name(program).find(fmt::format("{}-container-runtime", vendor.runtime_name)) !=
-        std::string::npos)
+    if (!vendor.runtime_name.empty() &&
+        file_name(program).find(fmt::format("{}-container-runtime", vendor.runtime_name)) !=
+            std::string::npos)
       asker.runtime_vendor = vendor.name;
   }
-  if (container.is_privileged) container.listed_nodes = devices_with_own_rule(spec);
-  // Some engines write no such rule. The container can then use every device, and needs the driver.
+  // Some engines write no rule for a privileged container's CDI devices. The container can then use every
+  // device, and needs the driver.
   if (container.is_privileged && container.listed_nodes.empty() && !asker.cdi_vendors.empty() &&
       !container.pod)
     container.listed_nodes = character_devices(spec);
+  const DockerOptions docker =
+      container.pod ? DockerOptions{} : read_docker_options(docker_directory_of(spec, id));
+  container.restarts = docker.restarts;
+  asker.gpus_flag = docker.gpus;
+  asker.user = user_behind(container);
   asker.cdi_devices = hooks.cdi_devices;
   if (!container.pod) asker.job = read_engines_slurm_job(variables_of(spec), infos_of());
   asker.is_build_step =
@@ -62,6 +80,7 @@ Start start_as_caller(const Route& route, const Container& container, const Envi
           container,
           read_wishes(sources, settings, infos_of()),
           {.who = image ? Asker::Who::image : Asker::Who::local_user,
+           .user = own_user(),
            .job = read_slurm_job(caller, infos_of()),
            .ranks = read_ranks(caller)}};
 }

@@ -9,7 +9,7 @@ namespace accel {
 
 // For the routes that have the container's OCI spec. `program` is the name under which the engine ran us.
 Start start_from_spec(const Route& route, const Spec& spec, const std::string& bundle,
-                      const Settings& settings, const std::string& program = "");
+                      const Settings& settings, const std::string& id = "", const std::string& program = "");
 
 // For the routes that run as the user who starts the container. `caller` has that user's variables, which
 // outrank those of the image.

@@ -3,6 +3,7 @@
 #include "base/problem.hpp"
 #include "vendors/amd/amd.hpp"
 #include "vendors/gaudi/gaudi.hpp"
+#include "vendors/intel/intel.hpp"
 #include "vendors/nvidia/nvidia.hpp"
 
 namespace accel {
@@ -12,6 +13,7 @@ const Vendors& vendors() {
       gaudi::vendor(),
       nvidia::vendor(),
       amd::vendor(),
+      intel::vendor(),
   };
   return all;
 }

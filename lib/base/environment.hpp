@@ -27,7 +27,8 @@ struct Environment {
   }
 
   static bool is_named(std::string_view entry, std::string_view name) {
-    return entry.size() > name.size() && entry[name.size()] == '=' && entry.starts_with(name);
+    return !name.empty() && entry.size() > name.size() && entry[name.size()] == '=' &&
+           entry.starts_with(name);
   }
 };
 

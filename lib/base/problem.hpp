@@ -73,4 +73,9 @@ class Error : public std::runtime_error {
   std::runtime_error remedy_;
 };
 
+// A refusal that can end when another job does.
+struct Unavailable : Error {
+  explicit Unavailable(const Problem& problem) : Error(problem) {}
+};
+
 }  // namespace accel

@@ -26,6 +26,7 @@ struct Arguments {
   std::string container;
   ExplainOptions explain;
   DoctorOptions doctor;
+  WaitOptions wait;
   configure::Options configure;
   std::string cdi_directory{kCdiDirectory};
   bool cdi_defers = false;
@@ -56,10 +57,36 @@ void add_list(CLI::App& app, Arguments& arguments) {
 }
 
 void add_ps(CLI::App& app, Arguments& arguments) {
-  CLI::App& command = add_command(app, "ps", "Show the containers that hold devices",
+  CLI::App& command = add_command(app, "ps", "Show who holds, uses and waits for devices",
                                   {"accel-ctk ps", "accel-ctk ps --json"});
   command.add_flag("--json", arguments.json, "Print JSON");
   command.callback([&] { ps(arguments.json); });
+}
+
+void add_metrics(CLI::App& app) {
+  add_command(app, "metrics", "Print the devices' states and holders for Prometheus",
+              {"accel-ctk metrics >accel.new && mv accel.new /var/lib/prometheus/node-exporter/accel.prom"})
+      .callback(metrics);
+}
+
+void add_wait(CLI::App& app, WaitOptions& options) {
+  constexpr int kTimedOut = 124;  // As with timeout(1).
+  CLI::App& command = add_command(
+      app, "wait", "Wait in line for free devices, and then run a command",
+      {"accel-ctk wait free:2 -- docker run --gpus device=free:2 IMAGE",
+       "accel-ctk wait --timeout 3600 free:1 -- podman run -e ACCEL_VISIBLE_DEVICES=free:1 IMAGE"});
+  command.add_option("--timeout", options.timeout, "Give up after so long, with status 124")
+      ->type_name("SECONDS")
+      ->check(CLI::NonNegativeNumber);
+  command
+      .add_option("request", options.request,
+                  "free:N, or KIND=free:N; the container must make the same request")
+      ->required();
+  command.add_option("command", options.command, "The command line, after --")->required();
+  command.callback([&] {
+    wait_for_devices(options);
+    throw CLI::RuntimeError(kTimedOut);
+  });
 }
 
 void add_inspect(CLI::App& app, Arguments& arguments) {
@@ -76,7 +103,8 @@ void add_inspect(CLI::App& app, Arguments& arguments) {
 void add_explain(CLI::App& app, Arguments& arguments) {
   CLI::App& command = add_command(
       app, "explain", "Show what a container would get and why, changing nothing",
-      {"accel-ctk explain -e HABANA_VISIBLE_DEVICES=0,1", "accel-ctk explain --bundle /run/containers/job"});
+      {"accel-ctk explain -e HABANA_VISIBLE_DEVICES=0,1", "accel-ctk explain -e ACCEL_VISIBLE_DEVICES=free:2",
+       "accel-ctk explain --bundle /run/containers/job"});
   command
       .add_option("-b,--bundle", arguments.explain.bundle,
                   "An OCI bundle; without one, a default Docker container")
@@ -275,7 +303,8 @@ int run(int argc, char** argv) {
   }
   int quiet_status = 0;  // The status of a failure whose message has been printed already.
   const int status = run_reporting_failure("accel-ctk", "", [&] {
-    CLI::App app("Shows, checks and sets up Gaudi, NVIDIA and AMD accelerators for containers.", "accel-ctk");
+    CLI::App app("Shows, checks and sets up Gaudi, NVIDIA, AMD and Intel accelerators for containers.",
+                 "accel-ctk");
     app.set_version_flag("--version", std::string("accel-ctk ") + ACCEL_VERSION);
     app.require_subcommand(0, 1);
     app.failure_message([](const CLI::App*, const CLI::Error& error) {
@@ -284,6 +313,8 @@ int run(int argc, char** argv) {
     Arguments arguments;
     add_list(app, arguments);
     add_ps(app, arguments);
+    add_wait(app, arguments.wait);
+    add_metrics(app);
     add_inspect(app, arguments);
     add_explain(app, arguments);
     add_doctor(app, arguments);
@@ -296,13 +327,14 @@ int run(int argc, char** argv) {
     add_exec(app, arguments);
     add_snapshot(app, arguments);
     for (const VendorTools& tools : vendor_tools()) {
-      if (tools.run_helper != nullptr)
-        app.add_subcommand(std::string(tools.helper_command))->group("")->callback([&] {
-          run_helper(tools);
-        });
+      if (tools.run_helper == nullptr) continue;
+      CLI::App* helper = app.add_subcommand(std::string(tools.helper_command))->group("");
+      helper->add_option("arguments", arguments.command);
+      helper->callback([&] { run_helper(tools, arguments.command); });
     }
     app.footer(
-        "Examples:\n  accel-ctk list\n  accel-ctk doctor\n  accel-ctk configure docker --restart\n  "
+        "Examples:\n  accel-ctk list\n  accel-ctk doctor\n  accel-ctk configure docker --restart\n  docker "
+        "run --gpus device=free:2 IMAGE\n  "
         "accel-ctk explain --help");
     try {
       app.parse(argc, argv);

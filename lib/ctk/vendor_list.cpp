@@ -2,6 +2,7 @@
 
 #include "vendors/amd/ctk/tools.hpp"
 #include "vendors/gaudi/ctk/tools.hpp"
+#include "vendors/intel/ctk/tools.hpp"
 #include "vendors/nvidia/ctk/tools.hpp"
 
 namespace accel::ctk {
@@ -11,13 +12,16 @@ const std::vector<VendorTools>& vendor_tools() {
       gaudi::tools(),
       nvidia::tools(),
       amd::tools(),
+      intel::tools(),
   };
   return all;
 }
 
 configure::SettingsSources settings_sources() {
   configure::SettingsSources sources;
-  for (const VendorTools& tools : vendor_tools()) sources.push_back(tools.settings_source);
+  for (const VendorTools& tools : vendor_tools()) {
+    if (tools.settings_source.find_file != nullptr) sources.push_back(tools.settings_source);
+  }
   return sources;
 }
 

@@ -93,8 +93,9 @@ std::string cdi_text(const VendorInfo& vendor, const Plan& plan, const std::stri
                      const std::string& hook_argument) {
   Json spec{{"cdiVersion", kCdiVersion}, {"kind", vendor.cdi_kind}, {"devices", named_devices(plan.devices)}};
   Json& shared = spec["containerEdits"];
-  shared["env"] = Strings{
-      fmt::format("{}=void", vendor.devices_variable)};  // Or an image's `all` would widen the choice.
+  // The vendor's own runtime, if it comes next, would let an image's `all` widen the choice.
+  if (!vendor.devices_variable.empty())
+    shared["env"] = Strings{fmt::format("{}=void", vendor.devices_variable)};
   std::vector<Node> shared_nodes = plan.nodes;
   std::erase_if(shared_nodes, [](const Node& node) { return !node.owner.empty(); });
   if (!shared_nodes.empty()) shared["deviceNodes"] = node_list(shared_nodes);

@@ -24,6 +24,15 @@ void open_listed_node(const Node& node, std::size_t position, Spec& spec) {
   spec.replace("linux/devices", position, std::move(device));
 }
 
+void remove_nodes(const std::vector<Node>& nodes, Spec& spec) {
+  const auto is_for_one = [&](const Json& entry) {
+    return at(entry, "type") == "c" && has(nodes, [&](const Node& node) {
+             return at(entry, "major") == node.number.major && at(entry, "minor") == node.number.minor;
+           });
+  };
+  for (const char* list : {"linux/devices", "linux/resources/devices"}) spec.remove_if(list, is_for_one);
+}
+
 void add_nodes(const Plan& plan, Spec& spec) {
   std::map<std::string, std::size_t> listed;
   std::size_t position = 0;
@@ -149,6 +158,7 @@ void apply_to_process(const ProcessEdits& edits, const std::string& prefix, Spec
 void apply_to_spec(const Plan& plan, Spec& spec) {
   // A rootless runtime cannot set rules, and its engine writes none.
   const bool takes_rules = !plan.is_rootless || !spec["linux/resources/devices"].empty();
+  if (!plan.removed_nodes.empty()) remove_nodes(plan.removed_nodes, spec);
   add_nodes(plan, spec);
   if (takes_rules) allow_devices_in("linux/resources/devices", plan.device_numbers(), spec);
   add_mounts(plan, spec);

@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "base/problem.hpp"
+#include "host/hardware/drm.hpp"
 #include "host/schedulers/pod.hpp"
 #include "oci/spec.hpp"
 
@@ -110,6 +111,7 @@ std::vector<Node> character_devices(const Spec& spec) {
     if (const std::string type = text_at(node, "type"); type != "c" && type != "u") continue;
     nodes.push_back({text_at(node, "path"),
                      {value_at<std::uint32_t>(node, "major"), value_at<std::uint32_t>(node, "minor")}});
+    if (nodes.back().path.starts_with("/dev/dri/")) nodes.back().driver = drm_driver_of(nodes.back().path);
   }
   return nodes;
 }
@@ -146,9 +148,10 @@ Container read_container(const Spec& spec, const std::string& bundle) {
   container.network = read_network(spec["linux/namespaces"]);
   container.cgroup_path = text_at(spec.document(), "linux/cgroupsPath");
   container.is_privileged = allows_every_device(spec);
-  if (std::vector<Node> nodes = character_devices(spec); !container.is_privileged) {
-    container.listed_nodes = std::move(nodes);
+  for (const Json& node : spec["linux/devices"]) {
+    if (text_at(node, "path").starts_with("/dev/dri/")) container.drm_nodes.push_back(text_at(node, "path"));
   }
+  container.listed_nodes = container.is_privileged ? devices_with_own_rule(spec) : character_devices(spec);
   for (const Json& mount : spec["mounts"]) {
     const std::string source = text_at(mount, "source");
     container.volumes.push_back(

@@ -20,6 +20,7 @@ class Lookup {
   bool wants_all_names = false;
   std::vector<DeviceName> wanted_names;
   bool wants_busy_processes = false;  // And all else that free:N goes by: health, and direct links.
+  bool wants_memory = false;          // Its size, and whether it can be limited.
   bool has_tried_modprobe = false;
 
   // The output of `accel-ctk COMMAND`, which runs at most once. A vendor's own code is loaded only in such a
@@ -49,7 +50,10 @@ struct CdiHookContext {
   std::vector<Strings> hooks;  // The arguments of each of its createContainer hooks.
 };
 
-using CdiHookVerb = std::function<ImageEdits(const CdiHookContext&)>;
+struct CdiHookVerb {
+  std::function<ImageEdits(const CdiHookContext&)> edits;
+  Strings devices_to_limit;  // By id. Such a hook runs on the host, and changes no file.
+};
 
 // A vendor's part of the facts, without the container's wishes.
 struct VendorHost {
@@ -72,6 +76,10 @@ struct Vendor : VendorInfo {
   // to do.
   std::string_view cdi_hook_name;
   CdiHookVerb (*parse_cdi_hook)(Strings arguments, Problems& warnings) = nullptr;
+
+  // For a driver that keeps its own accounts of memory. `cgroup` is the container's directory.
+  void (*set_memory_limit)(const MemoryLimit& limit, const std::string& cgroup) = nullptr;
+  std::optional<std::uint64_t> (*read_memory_use)(const std::string& id, const std::string& cgroup) = nullptr;
 };
 
 // For the --version of a program under a vendor's name.

@@ -63,7 +63,9 @@ Strings read_foreign_paths(const Container& container) {
   const MountTable table(container);
   Strings foreign;
   for (const std::string path : kPlacesForDriver) {
-    const std::string real = table.after_links(path);
+    // A cache that is a link is replaced, and not followed.
+    const std::string real =
+        path == "/etc/ld.so.cache" ? table.after_links("/etc") + "/ld.so.cache" : table.after_links(path);
     if (!table.mount_of(real).destination.empty() || (path == "/usr" && real != path))
       foreign.push_back(path);
   }

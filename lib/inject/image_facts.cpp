@@ -115,17 +115,23 @@ void read_rivals(const Steps& steps, const Driver& driver, const LinkerCache& ca
     if (!contains(system_library_directories(), parent_path(entry.path)))
       add(std::string(entry.path), facts.cached_rivals);
   }
+  const auto add_all_in = [&](const std::string& directory, std::set<std::string>& rivals) {
+    if (!directory.starts_with('/') || ++lookups > kMostLookups) return;
+    for (const std::string& name :
+         rootfs.list(directory, [&](std::string_view n) { return names.contains(n); }))
+      add(directory + "/" + name, rivals);
+  };
+  // A directory that ld.so.conf names itself would outrank ours after the next ldconfig.
+  for (const std::string& directory : split(rootfs.read("/etc/ld.so.conf").value_or(""), "\n")) {
+    if (!contains(system_library_directories(), directory)) add_all_in(directory, facts.cached_rivals);
+  }
   const auto newer = facts.newer_driver.find(driver.vendor);
   const bool has_newer =
       newer != facts.newer_driver.end() && compare_versions(newer->second.version, driver.version) > 0;
   for (const std::string& directory : steps.library_path) {
-    if (!directory.starts_with('/') || ++lookups > kMostLookups) continue;
-    if (has_newer && driver.forward_compatibility &&
-        is_at_or_below(directory, driver.forward_compatibility->directory))
-      continue;
-    for (const std::string& name :
-         rootfs.list(directory, [&](std::string_view n) { return names.contains(n); }))
-      add(directory + "/" + name, facts.searched_rivals);
+    if (!has_newer || !driver.forward_compatibility ||
+        !is_at_or_below(directory, driver.forward_compatibility->directory))
+      add_all_in(directory, facts.searched_rivals);
   }
 }
 

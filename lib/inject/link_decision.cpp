@@ -123,8 +123,10 @@ class Decision {
       // Where a newer driver has taken the SONAME, the other names must not lead to the older file.
       const bool is_outranked = linked_.contains(directory + file.names.front());
       place = link_library(directory, file.names.front(), place.source);
+      // From the file's own name, ldconfig would list a SONAME that must stay out of the cache.
+      const bool hides_file_name = is_outranked || place.path.starts_with("unlisted/");
       for (const std::string& name : file.names) {
-        if (!is_outranked || name != file_name(point)) link_library(directory, name, place.source);
+        if (!hides_file_name || name != file_name(point)) link_library(directory, name, place.source);
       }
     }
     for (const std::string& candidate : candidate_paths(file)) {

@@ -66,7 +66,9 @@ struct Container {
   std::optional<std::uint64_t> huge_page_limit;  // For 2 MB pages.
   SharedMemory shm;
   std::vector<Node> listed_nodes;  // For a privileged container, only those that were chosen.
+  Strings drm_nodes;               // Every one that its spec lists.
   bool is_privileged = false;
+  bool restarts = false;  // It has a restart policy.
   std::vector<Volume> volumes;
   std::string rootfs;              // On the host.
   bool rootfs_is_writable = true;  // Before the low-level runtime applies `root.readonly`.
@@ -96,6 +98,7 @@ struct Host {
   bool has_openat2 = true;
   bool has_mount_setattr = true;
   bool is_rootless = false;
+  bool has_cgroup_v2 = true;
   Strings lacking_capabilities;  // Those in the settings that we do not have, and so cannot pass on.
 };
 

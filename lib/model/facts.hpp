@@ -20,6 +20,13 @@ struct CdiDevice {
   std::string id;  // Its key, if it has no id.
 };
 
+// `docker run --gpus` as it was typed, which the spec does not show.
+struct GpusFlag {
+  std::int64_t count = 0;  // -1 is all.
+  bool names_devices = false;
+  Strings capabilities;
+};
+
 // Who is asking, and what has been chosen already. The route states this, and no variable changes it.
 struct Asker {
   enum class Who {
@@ -34,8 +41,10 @@ struct Asker {
   bool is_build_step = false;          // BuildKit runs it.
   // `docker run --gpus`, or a call of the same vendor's command. Both name that vendor whatever the host has.
   bool chose_by_flag = false;
-  std::string runtime_vendor;     // The one under whose runtime name we were started.
-  Strings vendors_named_by_flag;  // As with Apptainer's --nv.
+  std::optional<GpusFlag> gpus_flag;
+  std::optional<std::uint32_t> user;  // Who starts the container, if that is known.
+  std::string runtime_vendor;         // The one under whose runtime name we were started.
+  Strings vendors_named_by_flag;      // As with Apptainer's --nv.
   SlurmJob job;
   Ranks ranks;
 };
@@ -54,9 +63,14 @@ struct VendorFacts {
   VendorSettings settings;
   Admitted admitted;
   Allocation allocation;
-  Inventory inventory;  // Read only if the container may get one of its devices.
+  std::vector<DeviceNumber> passed_nodes;  // The user's own `--device`.
+  Inventory inventory;                     // Read only if the container may get one of its devices.
 
   [[nodiscard]] bool is_requested_or_allocated() const { return admitted.request || !allocation.empty(); }
+  [[nodiscard]] bool is_involved() const { return is_requested_or_allocated() || !passed_nodes.empty(); }
+  [[nodiscard]] bool leaves_choice_to_us() const {
+    return asks_for_free() || (admitted.request && admitted.request->kind == Request::Kind::count);
+  }
   [[nodiscard]] bool asks_for_free() const {
     return admitted.request && admitted.request->kind == Request::Kind::free;
   }
@@ -68,11 +82,20 @@ struct GpusFlagRedirect {
   const VendorInfo* to = nullptr;
 };
 
+// An enabled vendor that the host has hardware of.
+struct Presence {
+  const VendorInfo* vendor = nullptr;
+  bool works = false;
+  bool has_card = false;  // As opposed to an integrated GPU or a display adapter.
+  Strings indices;
+};
+
 // All that is read before the devices are chosen. It does not change afterwards.
 struct Facts : Start {
   SettingsFile file;
   Host host;
   std::optional<GpusFlagRedirect> redirect;
+  std::vector<Presence> present;        // Read only for the neutral variable.
   std::optional<KubeletFacts> kubelet;  // For a pod.
   std::vector<VendorFacts> vendors;
   Rdma rdma;              // Read only if adapters are asked for.
@@ -105,10 +128,15 @@ struct Grant {
   std::string reason;
   bool gives_driver = false;  // True with any device, and for some vendors' `none`.
   std::vector<Given> given;
-  bool names_devices = false;  // The container asked for these, and not for all.
-  bool holds_devices = false;  // False for a monitor.
-  bool must_compute = false;   // A driver that cannot compute stops the container.
-  bool may_fail = false;       // Only the settings asked, so a failure must not stop the container.
+  std::vector<Device> passed;       // By `--device`. The container holds them, and we add nothing.
+  std::vector<Node> removed_nodes;  // The engine listed them, but the container does not get them.
+  bool names_devices = false;       // The container asked for these, and not for all.
+  bool holds_devices = false;       // False for a monitor.
+  bool reserves_devices = false;
+  bool shares_by_memory = false;                     // It reserves only as much of a device as its limit.
+  std::map<std::string, MemoryLimit> memory_limits;  // By Device::key.
+  bool must_compute = false;                         // A driver that cannot compute stops the container.
+  bool may_fail = false;  // Only the settings asked, so a failure must not stop the container.
   std::vector<Extra> extras;
   Strings driver_capabilities;
   Requirements requirements;

@@ -25,6 +25,17 @@ std::string Device::key() const {
   return join(split((pci_address.empty() ? index : pci_address) + "/" + partition, "/"), "-");
 }
 
+Strings Device::keys() const {
+  if (!can_be_partitioned || (!partition.empty() && partition != "0")) return {key()};
+  return {pci_address, pci_address + "-0"};
+}
+
+std::uint64_t Device::reserved_memory() const {
+  std::uint64_t bytes = 0;
+  for (const Holder& holder : holders) bytes += holder.is_rootless ? 0 : holder.memory;
+  return bytes;
+}
+
 bool is_sliced(const Device& device, const std::vector<Device>& all) {
   return !device.is_slice && has(all, [&](const Device& other) {
     return other.is_slice && other.pci_address == device.pci_address;

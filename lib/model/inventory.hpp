@@ -37,6 +37,7 @@ struct Node {
   std::string reason;
   std::string owner;               // The device that it belongs to, as in "Gaudi 3". Empty for a shared node.
   std::string_view how_to_create;  // If there is no `host_path`.
+  std::string driver;              // Of a node in /dev/dri that a spec lists.
 
   // Whether the host's mode gives them as much as it gives the owner.
   [[nodiscard]] bool is_open_to_group() const;
@@ -48,6 +49,11 @@ struct Holder {
   std::string id;
   std::string name;       // The engine's or the pod's. Empty if unknown.
   bool named_it = false;  // It asked for this device, and not for all.
+  bool has_reserved_it = false;
+  std::uint64_t memory = 0;  // Its limit on the device. 0 if it has none.
+  bool shares_by_memory = false;
+  std::optional<std::uint32_t> user;
+  bool is_rootless = false;  // Its own user wrote the record.
 
   // For messages, as in "train (3f2a9c81d0b4)".
   [[nodiscard]] std::string text() const;
@@ -65,11 +71,13 @@ struct Device {
   bool model_is_chip = false;  // The driver tells only the chip, and not the product.
   std::string pci_address;
   std::string module_id;
-  std::string partition;    // Empty for a whole card.
-  bool is_slice = false;    // Part of another device, whose PCI address and nodes it repeats.
-  bool has_index = true;    // False for a slice whose place is unknown. Its `index` is then only for show.
-  Strings cdi_names;        // What the vendor's own CDI files call it, besides its index.
-  std::vector<Node> nodes;  // The first is the one that only this device has.
+  std::string partition;            // Empty for a whole card.
+  bool can_be_partitioned = false;  // Its first partition then has the node of the whole card.
+  bool is_slice = false;            // Part of another device, whose PCI address and nodes it repeats.
+  bool has_index = true;      // False for a slice whose place is unknown. Its `index` is then only for show.
+  std::string steering_name;  // What the vendor's libraries call it where every device is visible.
+  Strings cdi_names;          // What the vendor's own CDI files call it, besides its index.
+  std::vector<Node> nodes;    // The first is the one that only this device has.
   std::optional<Problem> fault;     // Why it cannot be used. It keeps its index.
   std::optional<Problem> withheld;  // Why it is not the caller's.
   bool is_excluded = false;         // By the administrator. It is then withheld too.
@@ -80,13 +88,22 @@ struct Device {
   PciPlace place;
   std::vector<Holder> holders;  // Some of the other containers that have it.
   bool is_held_by_us = false;   // An earlier run of the hook gave it to this same container.
-  bool was_ours = false;        // The container had it when it last ran.
-  std::string busy_process;     // The id of some process that computes on it.
-  std::string why_unfit;        // It cannot compute now, or its driver failed to say whether it is busy.
-  Strings linked_to;            // The PCI addresses of the GPUs that it has an NVLink or XGMI link to.
+  std::uint64_t memory = 0;     // In bytes. 0 if the driver does not tell.
+  Strings memory_regions;       // Those of the kernel's dmem controller.
+  std::string_view why_no_limit = "its driver has no way to limit memory";  // Empty if it has.
+  bool is_kept_for_names = false;                                           // By the administrator.
+  bool was_ours = false;          // The container had it when it last ran.
+  bool has_ports_in_use = false;  // Some container has its network ports.
+  std::string busy_process;       // The id of some process that computes on it.
+  std::string why_unfit;          // It cannot compute now, or its driver failed to say whether it is busy.
+  Strings linked_to;              // The PCI addresses of the GPUs that it has an NVLink or XGMI link to.
 
   // The same as long as the driver stays loaded, and fit for a file name.
   [[nodiscard]] std::string key() const;
+  // With the key that the same node has in the other partition mode, if any.
+  [[nodiscard]] Strings keys() const;
+  // The sum of its holders' limits.
+  [[nodiscard]] std::uint64_t reserved_memory() const;
 };
 
 // One vendor's part of the host.
@@ -98,6 +115,7 @@ struct Inventory {
   std::vector<Device> devices;
   std::vector<Node> control_nodes;  // Shared by all of the devices.
   std::string module_to_load;       // A kernel module that jobs need, and that the settings let us load.
+  bool tells_processes = true;      // Whether the driver shows which processes compute.
   bool is_indivisible = false;      // One node serves every GPU, so a request for any gets all.
   Problems problems;
 };

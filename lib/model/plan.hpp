@@ -63,7 +63,8 @@ struct ShmRule {
 struct Plan {
   std::vector<Device> devices;
   std::vector<Node> nodes;
-  bool nodes_are_bound = false;  // The host's own nodes, with the host's permissions.
+  std::vector<Node> removed_nodes;  // From the spec.
+  bool nodes_are_bound = false;     // The host's own nodes, with the host's permissions.
   bool is_rootless = false;
   bool has_adapters = false;  // For RDMA.
   std::vector<Mount> mounts;
@@ -75,6 +76,7 @@ struct Plan {
   std::optional<Reasoned<std::string>> cpus;
   // A plan that gives anything removes the vendors' hooks. With this, one that gives nothing does too.
   bool removes_hooks = false;
+  bool is_left_to_hook = false;  // The route cannot reserve devices, so the hook plans later.
   Steps steps;
   Problems problems;  // None of them stops the container.
 

@@ -25,17 +25,20 @@ struct DeviceName {
 
 // What a container asks of one vendor. It is parsed once, by `parse_request`.
 struct Request {
-  enum class Kind { nothing, driver_only, all, listed, free };
+  // `count` is Docker's `--gpus N`, which no variable can say.
+  enum class Kind { nothing, driver_only, all, listed, free, count };
   Kind kind = Kind::nothing;
   std::vector<DeviceName> names;
-  std::string origin;          // The variable or setting that it came from.
-  std::string source;          // ORIGIN=VALUE, for messages.
-  std::size_t count = 0;       // The N of free:N.
-  bool names_modules = false;  // Its numbers are module ids, not indices.
-  bool may_be_count = false;   // "0,1" may mean any two, as `docker run --gpus 2` does.
-  bool is_default = false;     // Nobody asked, so a host without such devices is no error.
-  bool is_typed = false;       // It is known to come from a person, and not from the image.
-  bool is_by_flag = false;     // `docker run --gpus` made it, so it must get a device.
+  std::string origin;           // The variable or setting that it came from.
+  std::string source;           // ORIGIN=VALUE, for messages.
+  std::size_t count = 0;        // The N of free:N, or of a count.
+  bool names_modules = false;   // Its numbers are module ids, not indices.
+  bool may_be_count = false;    // "0,1" may mean any two, as `docker run --gpus 2` does.
+  bool is_default = false;      // Nobody asked, so a host without such devices is no error.
+  bool is_typed = false;        // It is known to come from a person, and not from the image.
+  bool is_optional = false;     // It means "if there is one", so a driver that does not work is no error.
+  bool is_alternative = false;  // Several vendors have it, and the first that can serves it.
+  bool is_by_flag = false;      // `docker run --gpus` made it, so it must get a device.
 };
 
 // A request for nodes or files besides the devices, such as NVIDIA_IMEX_CHANNELS=0.
@@ -78,6 +81,8 @@ struct Allocation {
   std::vector<DeviceName> names;
   Strings node_paths;
   std::vector<DeviceNumber> node_numbers;
+  // The engine took these for a count, and we choose anew.
+  std::vector<DeviceNumber> replaced_nodes;
   std::vector<Switch> switches;  // As the device plugin set them.
   Strings mount_points;          // The same.
 

@@ -22,8 +22,8 @@ struct Route {
   // open.
   bool runs_as_caller = false;
   std::string_view remedy;  // For what it cannot deliver.
-  // Empty if it can note which devices a container has taken before the next one chooses.
-  std::string_view why_no_records;
+                            // It can note which devices a container has taken before the next one chooses.
+  bool can_reserve = true;
 };
 
 // accel-container-runtime.
@@ -33,13 +33,13 @@ inline constexpr Route kSpecRoute{.sets_variables = true,
                                   .runs_steps = true,
                                   .changes_host = true};
 
-inline constexpr Route kPrecreateRoute{
-    .sets_variables = true,
-    .sets_privileges = true,
-    .sets_cpus = true,
-    .runs_steps = true,
-    .changes_host = true,
-    .why_no_records = "Podman's precreate hook runs before the container exists"};
+// Podman runs it before the container exists.
+inline constexpr Route kPrecreateRoute{.sets_variables = true,
+                                       .sets_privileges = true,
+                                       .sets_cpus = true,
+                                       .runs_steps = true,
+                                       .changes_host = true,
+                                       .can_reserve = false};
 
 inline constexpr Route kExplainRoute{
     .sets_variables = true, .sets_privileges = true, .sets_cpus = true, .runs_steps = true};
@@ -58,23 +58,18 @@ inline constexpr Route kEngineCommandRoute{.default_request = Route::Default::no
 inline constexpr Route kCallerCommandRoute{.default_request = Route::Default::nothing,
                                            .runs_steps = true,
                                            .runs_as_caller = true,
-                                           .remedy = "add that yourself",
-                                           .why_no_records = "Apptainer and enroot run as you, not as root"};
+                                           .remedy = "add that yourself"};
 // The folder beside apptainer.conf in which `accel-ctk configure` links the hook for that route.
 inline constexpr std::string_view kApptainerLinkDirectory = "accel";
 // The hook in enroot's hooks.d, where it has this name.
 inline constexpr std::string_view kEnrootHookName = "97-accel.sh";
-inline constexpr Route kEnrootRoute{.sets_variables = true,
-                                    .runs_steps = true,
-                                    .runs_as_caller = true,
-                                    .remedy = "add that yourself",
-                                    .why_no_records = "enroot runs as you, not as root"};
+inline constexpr Route kEnrootRoute{
+    .sets_variables = true, .runs_steps = true, .runs_as_caller = true, .remedy = "add that yourself"};
 // `accel-ctk exec`, which passes everything in Apptainer's variables.
 inline constexpr Route kApptainerRoute{.default_request = Route::Default::all,
                                        .sets_variables = true,
                                        .sets_cpus = true,
-                                       .runs_as_caller = true,
-                                       .why_no_records = "Apptainer runs as you, not as root"};
+                                       .runs_as_caller = true};
 // `accel-ctk cdi generate`, and doctor's check of the driver's files.
 inline constexpr Route kCdiFileRoute{.is_for_container = false, .default_request = Route::Default::all};
 

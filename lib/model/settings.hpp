@@ -46,7 +46,10 @@ struct VendorSettings {
   Strings library_directories;  // Searched before the usual ones, inside `driver_root`.
   Strings tool_directories;
   std::uint64_t max_devices = 0;  // 0 is no limit.
+  std::uint64_t max_devices_per_user = 0;
+  Size max_device_memory{100, true};
   Strings exclude;
+  Strings keep_for_named;
   Strings extras;                           // The permissions for VendorInfo::switches.
   std::map<std::string, SettingValue> own;  // The keys that only this vendor has.
 

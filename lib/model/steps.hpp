@@ -97,6 +97,16 @@ struct Port {
   std::string reason;
 };
 
+// The most that a container may allocate on one device.
+struct MemoryLimit {
+  std::string vendor;
+  std::string id;   // The device's, for a driver that keeps its own accounts.
+  Strings regions;  // For the kernel's dmem controller. They share the limit evenly.
+  std::uint64_t bytes = 0;
+  std::uint64_t guaranteed_bytes = 0;
+  std::string reason;
+};
+
 // The work that can be done only in the created container, and therefore only by the hook.
 struct Steps {
   std::string directory;  // The private tmpfs. Empty when nothing goes there.
@@ -109,12 +119,15 @@ struct Steps {
   std::vector<Port> ports;
   // By name, the variables that an SSH login needs too. Their values need no quoting.
   std::map<std::string, std::string> login_variables;
+  std::vector<MemoryLimit> memory_limits;
   Strings library_path;  // The container's LD_LIBRARY_PATH, which outranks the linker cache.
 
   [[nodiscard]] bool changes_container_files() const {
     return !drivers.empty() || !files.empty() || !device_links.empty() || !login_variables.empty();
   }
-  [[nodiscard]] bool empty() const { return !changes_container_files() && ports.empty(); }
+  [[nodiscard]] bool empty() const {
+    return !changes_container_files() && ports.empty() && memory_limits.empty();
+  }
 };
 
 // What a hook of another tool's CDI file asks for. The engine has added the nodes and mounts already.

@@ -19,6 +19,9 @@ struct Wish {
   std::string source;  // NAME=VALUE, for messages.
 };
 
+// A limit on the memory of each device. `value` is empty if the variable is mistyped.
+using MemoryWish = Wish<std::optional<Size>>;
+
 // What an image says that it needs from the driver.
 struct Requirements {
   std::map<std::string, std::string> terms;  // By the variable or flag that states them.
@@ -34,11 +37,25 @@ struct VendorWishes {
   std::vector<Switch> switches;
   std::optional<Strings> driver_capabilities;
   Requirements requirements;
-  std::vector<Wish<Strings>> selections;  // The values of VendorInfo::selection_variables.
+  std::optional<MemoryWish> memory_limit;
+  std::optional<MemoryWish> memory_request;  // What other containers must leave to it.
+  std::vector<Wish<Strings>> selections;     // The values of VendorInfo::selection_variables.
+  std::optional<Strings> steering;           // That of VendorInfo::steering_variable.
+};
+
+// ACCEL_VISIBLE_DEVICES.
+struct NeutralWish {
+  std::string source;
+  std::string bare;                               // What comes before any KIND=.
+  std::map<std::string_view, Request> by_vendor;  // What follows each vendor's KIND=.
+  std::optional<Problem> mistake;
+  bool is_typed = false;
 };
 
 struct Wishes {
   std::map<std::string_view, VendorWishes> vendors;  // By VendorInfo::name.
+  std::optional<NeutralWish> any_devices;
+  std::optional<MemoryWish> device_memory;
   std::optional<Wish<Strings>> adapters;
   std::optional<Wish<Size>> shm_size;
   std::optional<bool> shm_huge_pages;

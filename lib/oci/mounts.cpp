@@ -32,4 +32,17 @@ std::optional<std::size_t> find_shm_mount(const Spec& spec) {
   return std::nullopt;
 }
 
+std::string docker_directory_of(const Spec& spec, const std::string& id) {
+  for (const Json& mount : spec["mounts"]) {
+    if (!contains(std::array{"/etc/hostname", "/etc/hosts", "/etc/resolv.conf"},
+                  text_at(mount, "destination")))
+      continue;
+    // With `--network container:`, these files are the other container's.
+    const std::string directory = parent_path(text_at(mount, "source"));
+    if (file_name(parent_path(directory)) != "containers") continue;
+    return id.empty() ? directory : parent_path(directory) + "/" + file_name(id);
+  }
+  return {};
+}
+
 }  // namespace accel

@@ -45,6 +45,8 @@ class Spec {
 std::string destination_of(const Json& mount);
 bool is_bind(const Json& mount);
 
+// Where Docker keeps its own files about the container. Empty for another engine's. `id` may be empty.
+std::string docker_directory_of(const Spec& spec, const std::string& id);
 // The position of the /dev/shm mount that ends up on top.
 std::optional<std::size_t> find_shm_mount(const Spec& spec);
 

@@ -78,10 +78,12 @@ void add_vendor(const Facts& facts, const VendorFacts& vendor, const Grant& gran
                 Plan& plan) {
   const Container& container = facts.container;
   append(plan.problems, grant.problems);
+  if (!container.is_privileged) append(plan.removed_nodes, grant.removed_nodes);
   add_variables(grant.variables, facts.wishes, plan);
   // A vendor's hook would believe the pod's variables, and gives an old CUDA image every GPU unasked.
   plan.removes_hooks |=
       vendor.allocation.is_enforced() && contains(container.vendors_with_hooks, vendor.info->name);
+  for (const auto& entry : grant.memory_limits) plan.steps.memory_limits.push_back(entry.second);
   if (!grant.gives_driver) return;
   add_devices(vendor, grant, plan);
   add_needs(needs, container, plan);

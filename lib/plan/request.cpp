@@ -115,6 +115,19 @@ Requirements read_requirements(const RequirementVariables& names, const Environm
   return requirements;
 }
 
+// `unit` is for a variable whose values have none.
+std::optional<MemoryWish> read_memory(const Environment& variables, std::string_view name,
+                                      std::string_view unit = "") {
+  constexpr std::uint64_t kLeastBytes = std::uint64_t{1}
+                                        << 20U;  // Less is a number whose unit was forgotten.
+  const std::string text(trim(bare_value(variables, name)));
+  if (text.empty()) return std::nullopt;
+  auto size = unit.empty() || parse_number(text) ? parse_size(text + std::string(unit)) : std::nullopt;
+  if (size && (size->is_percentage ? size->amount == 0 || size->amount > 100 : size->amount < kLeastBytes))
+    size.reset();
+  return MemoryWish{size, source_of(name, text)};
+}
+
 VendorWishes read_vendor_wishes(const VendorInfo& vendor, const WishSources& sources,
                                 const Settings& settings) {
   const Environment& variables = sources.variables;
@@ -126,7 +139,9 @@ VendorWishes read_vendor_wishes(const VendorInfo& vendor, const WishSources& sou
                       .declines_default = variables.find(vendor.devices_variable).has_value(),
                       .swarm = read_swarm(vendor, sources, settings),
                       .switches = read_switches(vendor, sources, mount_points),
-                      .requirements = read_requirements(vendor.requirements, variables)};
+                      .requirements = read_requirements(vendor.requirements, variables),
+                      .memory_limit = read_memory(variables, vendor.memory_limit_variable, "m"),
+                      .memory_request = read_memory(variables, vendor.memory_request_variable, "m")};
   if (const Strings ids = ids_mounted_in(vendor, mount_points); !ids.empty())
     wishes.by_mounts =
         parse_request(vendor, fmt::format("{}/*", vendor.request_mount_directory), join(ids, ","));
@@ -136,6 +151,7 @@ VendorWishes read_vendor_wishes(const VendorInfo& vendor, const WishSources& sou
     if (const auto value = variables.find(name))
       wishes.selections.push_back({words_in(*value), source_of(name, *value)});
   }
+  if (const auto value = variables.find(vendor.steering_variable)) wishes.steering = words_in(*value);
   return wishes;
 }
 
@@ -149,6 +165,42 @@ auto read_value(const Environment& variables, std::string_view name, Parse parse
   if (!value)
     mistakes.push_back({Severity::error, fmt::format("{} is not {}", source_of(name, text), allowed)});
   return value;
+}
+
+// "nvidia.com/gpu=0,1,intel.com/gaudi=2": an item without a kind belongs to the kind before it.
+std::optional<NeutralWish> read_neutral(const WishSources& sources, const VendorInfos& vendors) {
+  const std::string value = bare_value(sources.variables, kNeutralVariable);
+  if (words_in(value).empty()) return std::nullopt;
+  NeutralWish wish{source_of(kNeutralVariable, value)};
+  std::map<const VendorInfo*, std::string> texts;
+  std::string* text = &wish.bare;
+  for (const std::string& item : split(join(split(value, "="), "= "), ", \t\r\n")) {
+    if (!item.ends_with('=') && !contains(item, '.')) {
+      *text += item + " ";
+      continue;
+    }
+    const std::string kind = lower(item.substr(0, item.find('=')));
+    const auto vendor = std::find_if(vendors.begin(), vendors.end(),
+                                     [&](const VendorInfo* v) { return v->cdi_kind == kind; });
+    if (vendor != vendors.end() && item.ends_with('=')) {
+      text = &texts[*vendor];
+    } else if (canonical_pci_address(item)) {
+      *text += item + " ";
+    } else {
+      Strings kinds;
+      for (const VendorInfo* known : vendors) kinds.emplace_back(known->cdi_kind);
+      wish.mistake =
+          Problem::warning("{}: {} is not a kind of device with a name after it", wish.source, excerpt(kind))
+              .with_remedy("write KIND=NAME, where KIND is one of {}", join(kinds, ", "));
+    }
+  }
+  for (const auto& [vendor, names] : texts) {
+    Request& request = wish.by_vendor[vendor->name] =
+        parse_request(*vendor, std::string(kNeutralVariable), names);
+    request.source = wish.source;
+  }
+  wish.is_typed = sources.typed.find(kNeutralVariable).has_value();
+  return wish;
 }
 
 std::optional<bool> parse_local_or_none(std::string_view text) {
@@ -169,6 +221,8 @@ Wishes read_wishes(const WishSources& sources, const Settings& settings, const V
     return read_value(variables, name, parse, allowed, wishes.mistakes);
   };
   const auto source = [&](std::string_view name) { return source_of(name, bare_value(variables, name)); };
+  wishes.any_devices = read_neutral(sources, vendors);
+  wishes.device_memory = read_memory(variables, "ACCEL_DEVICE_MEMORY");
   if (const Strings words = words_in(variables.value("ACCEL_RDMA")); !words.empty())
     wishes.adapters = {words, source("ACCEL_RDMA")};
   if (const auto size = read("ACCEL_SHM_SIZE", parse_size, kSizeSpellings))

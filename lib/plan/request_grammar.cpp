@@ -43,7 +43,7 @@ Request parse_request(const VendorInfo& vendor, const std::string& origin, std::
   using Kind = Request::Kind;
   Request request{.origin = origin,
                   .source = origin + "=" + excerpt(text),
-                  .names_modules = origin == vendor.modules_variable};
+                  .names_modules = !origin.empty() && origin == vendor.modules_variable};
   std::set<std::string> seen;
   for (const std::string& typed : split(without_decoration(text), ", ")) {
     const std::string item = without_kind(typed, vendor.cdi_kind);

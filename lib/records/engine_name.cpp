@@ -4,12 +4,8 @@
 namespace accel {
 
 std::string find_name_source(const Spec& spec, const std::string& id) {
-  // The engine keeps the container's /etc/hostname in that container's own directory.
-  for (const Json& mount : spec["mounts"]) {
-    const std::string source = text_at(mount, "source");
-    if (text_at(mount, "destination") != "/etc/hostname") continue;
-    if (source.ends_with("/containers/" + id + "/hostname")) return parent_path(source) + "/config.v2.json";
-  }
+  if (const std::string dockers = docker_directory_of(spec, id); !dockers.empty())
+    return dockers + "/config.v2.json";
   // Podman's layers are in STORAGE/DRIVER/LAYER/merged or STORAGE/vfs/dir/LAYER.
   if (at(spec["annotations"], "io.container.manager") != "libpod") return {};
   const std::string rootfs = text_at(spec.document(), "root/path");
@@ -17,17 +13,27 @@ std::string find_name_source(const Spec& spec, const std::string& id) {
   return rootfs.starts_with('/') ? driver + "-containers/containers.json" : "";
 }
 
-std::string current_name(const ContainerRecord& record) try {
-  if (!exists(record.name_source)) return record.name;
-  const Json listed =
-      at(parse_json("{\"all\": " + read_file(record.name_source) + "}", record.name_source), "all");
-  if (listed.is_object()) return file_name(text_at(listed, "Name"));
-  for (const Json& container : listed) {
-    if (text_at(container, "id") == record.id) return value_at<Strings>(container, "names").at(0);
+void read_engines_names(ContainerRecord& record) try {
+  if (record.name_source.empty()) return;
+  if (record.name_source.ends_with("/config.v2.json")) {
+    const Json config = parse_json(read_file(record.name_source), record.name_source);
+    record.name = file_name(text_at(config, "Name"));
+    record.image = text_at(config, "Config/Image");
+    return;
   }
-  return record.name;
+  // Podman lists the containers of `run --rm` apart.
+  for (const std::string& path :
+       {record.name_source, parent_path(record.name_source) + "/volatile-containers.json"}) {
+    const Json listed = parse_json("{\"all\": " + read_if_present(path).value_or("[]") + "}", path);
+    for (const Json& container : at(listed, "all")) {
+      if (text_at(container, "id") != record.id) continue;
+      record.name = value_at<Strings>(container, "names").at(0);
+      record.image = text_at(parse_json(text_at(container, "metadata"), path), "image-name");
+      return;
+    }
+  }
 } catch (const std::exception&) {
-  return record.name;
+  return;  // The record keeps what it had.
 }
 
 }  // namespace accel

@@ -1,8 +1,12 @@
 #include <unistd.h>
 
+#include <ctime>
+
 #include "oci/json.hpp"
 #include "records/container_record.hpp"
+#include "sys/error.hpp"
 #include "sys/file.hpp"
+#include "sys/privilege.hpp"
 
 namespace accel {
 namespace {
@@ -81,8 +85,28 @@ bool is_live(const ContainerRecord& record) {
   // In this order, because the creator writes the state before it ends.
   if (record.creator.is_running() || record.first_process.is_running()) return true;
   const auto state = find_runtime_state(record);
-  if (!state) return has(record.state_paths, is_unreadable_state);
+  if (!state) {
+    const bool has_ended =
+        record.is_foreground || (!record.cgroup.empty() && is_rootless() && !exists(record.cgroup));
+    return !has_ended && has(record.state_paths, is_unreadable_state);
+  }
   return state->first_process.is_running() && !is_abandoned(*state);
+}
+
+bool awaits_restart(const ContainerRecord& record) {
+  constexpr std::int64_t kLongestGap = 120;
+  if (!record.restarts || record.nodes.empty() ||
+      (record.ended != 0 && std::time(nullptr) - record.ended >= kLongestGap))
+    return false;
+  try {
+    // Docker counts a container as running until it has decided not to restart it.
+    const Json config = parse_json(read_file(record.name_source), record.name_source);
+    return at(config, "State/Running") == true || at(config, "HasBeenManuallyRestarted") == true;
+  } catch (const SystemError& error) {
+    return error.code == EACCES && record.ended != 0;  // A user cannot ask Docker.
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace accel

@@ -83,6 +83,13 @@ Json write_steps(const Steps& steps) {
     saved["device_links"].push_back({{"path", link.path}, {"target", link.target}});
   for (const Port& port : steps.ports)
     saved["ports"].push_back({{"name", port.name}, {"is_required", port.is_required}});
+  for (const MemoryLimit& limit : steps.memory_limits) {
+    saved["memory_limits"].push_back({{"vendor", limit.vendor},
+                                      {"id", limit.id},
+                                      {"regions", limit.regions},
+                                      {"bytes", limit.bytes},
+                                      {"guaranteed_bytes", limit.guaranteed_bytes}});
+  }
   return saved;
 }
 
@@ -103,6 +110,11 @@ Steps read_steps(const Json& saved) {
     steps.device_links.push_back({text_at(link, "path"), text_at(link, "target")});
   for (const Json& port : at(saved, "ports"))
     steps.ports.push_back({text_at(port, "name"), value_at<bool>(port, "is_required")});
+  for (const Json& limit : at(saved, "memory_limits")) {
+    steps.memory_limits.push_back(
+        {text_at(limit, "vendor"), text_at(limit, "id"), value_at<Strings>(limit, "regions"),
+         value_at<std::uint64_t>(limit, "bytes"), value_at<std::uint64_t>(limit, "guaranteed_bytes")});
+  }
   return steps;
 }
 

@@ -2,6 +2,8 @@
 
 #include <sys/file.h>
 
+#include <ctime>
+#include <map>
 #include <thread>
 
 #include "records/container_record.hpp"
@@ -25,6 +27,15 @@ void make_public_directory(const std::string& path) {
   if (::mkdir(path.c_str(), 0755) == 0) ::chmod(path.c_str(), 0755);
 }
 
+void mark(const std::string& directory, const std::string& name) {
+  const std::string marker = directory + "/" + name;
+  const auto make = [&] { return ::mknod(marker.c_str(), S_IFREG | 0644, 0) == 0 || errno == EEXIST; };
+  if (make()) return;
+  make_public_directory(parent_path(directory));
+  make_public_directory(directory);
+  if (!make()) check(-1, "create", marker);
+}
+
 }  // namespace
 
 std::string user_runtime_directory() {
@@ -45,8 +56,10 @@ RecordStore RecordStore::roots() {
 // A record names a program that we run, so nobody else may be able to write one.
 bool RecordStore::is_safe() const {
   struct stat found {};
-  return ::lstat(directory_.c_str(), &found) == 0 && S_ISDIR(found.st_mode) && found.st_uid == owner_ &&
-         (found.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+  // Rootless Docker has a /run of its own, with a link for each entry of the real one.
+  const bool follows = directory_ == kRootsRecords && is_rootless();
+  return ::fstatat(AT_FDCWD, directory_.c_str(), &found, follows ? 0 : AT_SYMLINK_NOFOLLOW) == 0 &&
+         S_ISDIR(found.st_mode) && found.st_uid == owner_ && (found.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 Strings RecordStore::files() const {
@@ -79,7 +92,8 @@ std::optional<ContainerRecord> RecordStore::read(const std::string& file) const 
 std::vector<ContainerRecord> RecordStore::read_live() const {
   std::vector<ContainerRecord> records;
   for (const std::string& file : files()) {
-    if (auto record = read(file); record && !record->nodes.empty() && is_live(*record))
+    if (auto record = read(file);
+        record && (!record->nodes.empty() || !record->devices.empty()) && still_holds(*record))
       records.push_back(std::move(*record));
   }
   return records;
@@ -93,18 +107,38 @@ std::vector<ContainerRecord> RecordStore::read_existing() const {
   return records;
 }
 
+std::vector<ContainerRecord> RecordStore::read_reserving() const {
+  std::vector<ContainerRecord> records;
+  for (const std::string& file : list_directory(directory_ + "/reserved")) {
+    if (auto record = read(file); record && record->has_reservation() && still_holds(*record))
+      records.push_back(std::move(*record));
+  }
+  return records;
+}
+
+std::optional<ContainerRecord> RecordStore::read_earlier(const std::string& id) const {
+  const std::string prefix = file_name(id) + "@";
+  for (const std::string& file :
+       list_directory(directory_, [&](std::string_view name) { return name.starts_with(prefix); })) {
+    if (auto record = read(file); record && !is_live(*record)) return record;
+  }
+  auto ended = read("ended/" + file_name(id));
+  if (ended) ended->file.clear();
+  return ended;
+}
+
 std::vector<ContainerRecord> RecordStore::holders_of(std::string_view vendor, const std::string& key,
-                                                     std::size_t most) const {
+                                                     std::size_t most, const Strings& but_files) const {
   std::vector<ContainerRecord> records;
   for (const std::string& marker : list_directory(holders_directory(vendor, key))) {
     if (records.size() == most) break;
-    auto record = read(marker.substr(1));
+    auto record = contains(but_files, marker.substr(1)) ? std::nullopt : read(marker.substr(1));
     // A marker only says where to look. Its container may have been made again, with other devices.
     const auto is_this_one = [&](const ContainerRecord::HeldDevice& device) {
       return device.is_held && device.vendor == vendor && device.key == key &&
              marker_name(device, marker.substr(1)) == marker;
     };
-    if (record && has(record->devices, is_this_one) && is_live(*record))
+    if (record && has(record->devices, is_this_one) && still_holds(*record))
       records.push_back(std::move(*record));
   }
   return records;
@@ -113,15 +147,9 @@ std::vector<ContainerRecord> RecordStore::holders_of(std::string_view vendor, co
 void RecordStore::write(const Lock& /*lock*/, const ContainerRecord& record) const {
   replace_file_in(open_file(directory_, O_PATH | O_DIRECTORY), record.file, serialize_record(record));
   for (const ContainerRecord::HeldDevice& device : record.devices) {
-    if (!device.is_held) continue;
-    const std::string directory = holders_directory(device.vendor, device.key);
-    const std::string marker = directory + "/" + marker_name(device, record.file);
-    const auto mark = [&] { return ::mknod(marker.c_str(), S_IFREG | 0644, 0) == 0 || errno == EEXIST; };
-    if (mark()) continue;
-    make_public_directory(parent_path(directory));
-    make_public_directory(directory);
-    if (!mark()) check(-1, "create", marker);
+    if (device.is_held) mark(holders_directory(device.vendor, device.key), marker_name(device, record.file));
   }
+  if (record.has_reservation()) mark(directory_ + "/reserved", record.file);
 }
 
 void RecordStore::remove(const Lock& /*lock*/, const std::string& file) const {
@@ -130,23 +158,56 @@ void RecordStore::remove(const Lock& /*lock*/, const std::string& file) const {
     for (const auto& device : record->devices)
       ::unlink((holders_directory(device.vendor, device.key) + "/" + marker_name(device, file)).c_str());
   }
+  ::unlink((directory_ + "/reserved/" + file).c_str());
   ::unlink((directory_ + "/" + file).c_str());
+}
+
+// Most containers are removed after one run, so the older half goes whenever there are too many.
+void RecordStore::note_ended(const ContainerRecord& record) const try {
+  constexpr std::size_t kMostEnded = 1024;
+  const std::string directory = directory_ + "/ended/";
+  make_public_directory(directory);
+  replace_file_in(open_file(directory, O_PATH | O_DIRECTORY), file_name(record.id),
+                  serialize_record({.id = record.id, .devices = record.devices}));
+  const Strings names = list_directory(directory);
+  if (names.size() <= kMostEnded) return;
+  std::multimap<std::int64_t, std::string> by_age;
+  for (const std::string& name : names) {
+    if (const auto file = status(directory + name)) by_age.emplace(file->st_mtime, directory + name);
+  }
+  for (; by_age.size() > kMostEnded / 2; by_age.erase(by_age.begin()))
+    ::unlink(by_age.begin()->second.c_str());
+} catch (const Error&) {
+  return;  // Its next start may then get other devices.
+}
+
+void RecordStore::release(const Lock& lock, const ContainerRecord& record) const {
+  log_release(record);
+  if (record.was_chosen && !record.nodes.empty()) note_ended(record);
+  remove(lock, record.file);
+}
+
+void RecordStore::settle(const std::string& file, std::chrono::milliseconds patience) const try {
+  if (const auto record = read(file); record ? container_exists(*record) : !exists(directory_ + "/" + file))
+    return;
+  const auto held = lock(patience);
+  if (!held) return;
+  // Look again with the lock, because the id may have been given to a new container meanwhile.
+  auto record = read(file);
+  if (!record) return remove(*held, file);
+  if (container_exists(*record)) return;
+  if (!awaits_restart(*record)) return release(*held, *record);
+  if (record->ended != 0) return;
+  record->ended = std::time(nullptr);
+  write(*held, *record);
+} catch (const Error&) {
+  return;  // A later sweep tries again.
 }
 
 void RecordStore::sweep(std::size_t most) const {
   const Strings all = files();
-  const auto is_gone = [&](const std::string& file) {
-    const auto record = read(file);
-    return !record || !container_exists(*record);
-  };
-  for (std::size_t i = 0; i < std::min(most, all.size()); ++i) {
-    const std::string& file = all[(static_cast<std::size_t>(::getpid()) + i) % all.size()];
-    if (!is_gone(file)) continue;
-    // Look again with the lock, because the id may have been given to a new container meanwhile.
-    const auto held = lock(std::chrono::milliseconds(0));
-    if (!held) return;
-    if (is_gone(file)) remove(*held, file);
-  }
+  for (std::size_t i = 0; i < std::min(most, all.size()); ++i)
+    settle(all[(static_cast<std::size_t>(::getpid()) + i) % all.size()], std::chrono::milliseconds(0));
 }
 
 Fd RecordStore::open_to_append(const std::string& file) const {

@@ -14,6 +14,8 @@ namespace accel {
 //
 //   ID@ROOT.json                  the record
 //   holders/VENDOR-KEY/MARK+FILE  an empty file for each device held, so that no start reads every record
+//   reserved/FILE                 an empty file for each record that has a device from free:N
+//   ended/ID                      the last record of a container whose devices we chose
 //   lock                          only its owner can open it, so no other user can hold up a start
 //
 // Reading never throws, because no fault of ours may stop `kill` or `delete`.
@@ -37,16 +39,23 @@ class RecordStore {
   [[nodiscard]] std::vector<ContainerRecord> read_live() const;
   // Also those of stopped containers, and of those that got no device.
   [[nodiscard]] std::vector<ContainerRecord> read_existing() const;
-  // At most `most` of the live containers that hold a device, with those that named it first.
+  [[nodiscard]] std::vector<ContainerRecord> read_reserving() const;
+  // At most `most` of the containers that hold a device, with those that named it first.
   [[nodiscard]] std::vector<ContainerRecord> holders_of(std::string_view vendor, const std::string& key,
-                                                        std::size_t most) const;
+                                                        std::size_t most,
+                                                        const Strings& but_files = {}) const;
+  // Of the last container that had this id and has ended.
+  [[nodiscard]] std::optional<ContainerRecord> read_earlier(const std::string& id) const;
 
   // Only `write` throws.
   void write(const Lock& lock, const ContainerRecord& record) const;
   void remove(const Lock& lock, const std::string& file) const;
 
-  // Deletes the records of containers that are gone. It looks at `most` of them, from a place that differs
-  // each time.
+  // Removes it too, but tells the system log, and notes its devices for its next start.
+  void release(const Lock& lock, const ContainerRecord& record) const;
+  // Releases the record if its container is gone and will not restart.
+  void settle(const std::string& file, std::chrono::milliseconds patience) const;
+  // The same for `most` of the records, from a place that differs each time.
   void sweep(std::size_t most = SIZE_MAX) const;
 
   // For the hook's warnings. Empty if there is no such record.
@@ -55,6 +64,7 @@ class RecordStore {
  private:
   [[nodiscard]] bool is_safe() const;
   [[nodiscard]] Strings files() const;
+  void note_ended(const ContainerRecord& record) const;
   [[nodiscard]] std::string holders_directory(std::string_view vendor, const std::string& key) const;
 
   std::string directory_;

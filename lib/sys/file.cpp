@@ -66,11 +66,11 @@ std::vector<std::string> list_directory(const std::string& path, const NameFilte
   return list_directory(Fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)), wanted);
 }
 
-std::vector<std::string> list_directory(const Fd& directory, const NameFilter& wanted) {
+std::vector<std::string> list_directory(const Fd& directory, const NameFilter& wanted, std::size_t most) {
   std::vector<std::string> names;
   alignas(dirent64) std::array<char, 16384> records;  // NOLINT(*-member-init): filled by getdents64
-  for (ssize_t size = 0;
-       directory && (size = ::getdents64(directory.get(), records.data(), records.size())) > 0;) {
+  for (ssize_t size = 0; directory && names.size() < most &&
+                         (size = ::getdents64(directory.get(), records.data(), records.size())) > 0;) {
     for (ssize_t offset = 0; offset < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(records.data() + offset);
       const std::string_view name = entry->d_name;

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -33,7 +34,8 @@ std::string read_attribute(const std::string& path, int directory = AT_FDCWD);
 // `wanted` avoids copying and sorting the thousands of names in a library directory.
 using NameFilter = std::function<bool(std::string_view)>;
 std::vector<std::string> list_directory(const std::string& path, const NameFilter& wanted = {});
-std::vector<std::string> list_directory(const Fd& directory, const NameFilter& wanted = {});
+std::vector<std::string> list_directory(const Fd& directory, const NameFilter& wanted = {},
+                                        std::size_t most = SIZE_MAX);
 
 // The paths that match a shell pattern, which may have braces.
 std::vector<std::string> matches_of(const std::string& pattern);

@@ -9,11 +9,13 @@
 
 namespace accel {
 
-bool is_rootless() {
+bool is_in_user_namespace() {
   constexpr ino_t kInitialUserNamespace = 0xeffffffd;  // Fixed by the kernel.
   const auto own = status("/proc/self/ns/user");
-  return ::geteuid() != 0 || (own && own->st_ino != kInitialUserNamespace);
+  return own && own->st_ino != kInitialUserNamespace;
 }
+
+bool is_rootless() { return ::geteuid() != 0 || is_in_user_namespace(); }
 
 std::uint64_t memlock_ceiling() {
   // Trying is the only test that takes capabilities, user namespaces and security modules into account.

@@ -5,6 +5,7 @@
 
 namespace accel {
 
+bool is_in_user_namespace();
 // True for a user, and for root inside a user namespace.
 bool is_rootless();
 

@@ -41,16 +41,6 @@ bool succeeds_within(pid_t child, std::chrono::seconds limit) {
   return false;
 }
 
-constexpr std::size_t kStartField = 19;
-
-// The fields after the program's name, which may itself hold blanks and brackets. Empty if they cannot be
-// read.
-Strings status_fields(pid_t pid) {
-  const std::string text = read_attribute(fmt::format("/proc/{}/stat", pid));
-  Strings fields = split(text.substr(text.rfind(')') + 1), " ");
-  return fields.size() > kStartField ? fields : Strings{};
-}
-
 }  // namespace
 
 std::string sibling_program(const std::string& name) {
@@ -126,18 +116,6 @@ std::optional<std::string> output_of(const std::vector<std::string>& arguments,
   if (failure != 0 || !succeeds_within(child, limit)) return std::nullopt;
   check(::lseek(output.get(), 0, SEEK_SET), "read the output of", arguments[0]);
   return read_all(output.get(), arguments[0]);
-}
-
-ProcessId ProcessId::of(pid_t pid) {
-  const Strings fields = status_fields(pid);
-  return {pid, fields.empty() ? 0 : parse_number(fields[kStartField]).value_or(0)};
-}
-
-bool ProcessId::is_running() const {
-  if (pid <= 0) return false;
-  const Strings fields = status_fields(pid);
-  if (fields.empty()) return ::kill(pid, 0) != 0 && errno == EPERM;  // /proc may hide other users' processes.
-  return fields.front() != "Z" && (start == 0 || parse_number(fields[kStartField]) == start);
 }
 
 std::set<unsigned> own_cpus() {

@@ -46,18 +46,6 @@ std::optional<int> run_and_wait(const std::vector<std::string>& arguments);
 std::optional<std::string> output_of(const std::vector<std::string>& arguments,
                                      const std::vector<std::string>& environment, std::chrono::seconds limit);
 
-// A process. Its start time tells it from a later one with the same id.
-struct ProcessId {
-  pid_t pid = 0;
-  std::uint64_t start = 0;  // In clock ticks since boot. 0 if unknown.
-
-  static ProcessId of(pid_t pid);
-
-  // False for a zombie.
-  [[nodiscard]] bool is_running() const;
-  bool operator==(const ProcessId&) const = default;
-};
-
 // The CPUs that this process may run on. A program that it starts inherits them.
 std::set<unsigned> own_cpus();
 void set_own_cpus(const std::set<unsigned>& cpus);

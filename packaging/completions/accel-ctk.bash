@@ -4,17 +4,18 @@ _accel_ctk() {
   local current=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} words=''
   COMPREPLY=()
   if ((COMP_CWORD == 1)); then
-    words='list ps inspect explain doctor configure uninstall config cdi create-nodes exec snapshot --version'
+    words='list ps wait metrics inspect explain doctor configure uninstall config cdi create-nodes exec snapshot --version'
   else
     case ${COMP_WORDS[1]}:$previous in
       *:--config | *:--rootfs | *:--bundle | *:-b | *:--output-dir | *:--spec-dir | *:--output | *:-o) return ;;
       explain:-e | explain:--env)
         compopt -o nospace 2>/dev/null
-        mapfile -t COMPREPLY < <(compgen -S _VISIBLE_DEVICES= -W 'HABANA NVIDIA AMD' -- "$current")
+        mapfile -t COMPREPLY < <(compgen -S _VISIBLE_DEVICES= -W 'ACCEL HABANA NVIDIA AMD' -- "$current")
         return
         ;;
       list:*) words='--json --topology --gres' ;;
       ps:* | inspect:*) words='--json' ;;
+      wait:*) words='--timeout' ;;
       doctor:*) words='--json --run --rootfs' ;;
       explain:*) words='--bundle --env --full --json' ;;
       configure:--distribution) words='kubeadm k3s rke2 k0s microk8s eks aks gke crio' ;;

@@ -19,6 +19,8 @@ complete -c accel-ctk -n __fish_use_subcommand -a config -d 'Read and change the
 complete -c accel-ctk -n __fish_use_subcommand -a create-nodes -d 'Make missing control nodes and links'
 complete -c accel-ctk -n __fish_use_subcommand -a cdi -d 'Manage Container Device Interface files'
 complete -c accel-ctk -n __fish_use_subcommand -a exec -d 'Run Singularity or Apptainer with the accelerators'
+complete -c accel-ctk -n __fish_use_subcommand -a wait -d 'Wait for free devices, and then run a command'
+complete -c accel-ctk -n __fish_use_subcommand -a metrics -d 'Print Prometheus text'
 complete -c accel-ctk -n __fish_use_subcommand -a snapshot -d 'Describe the host for a bug report'
 
 complete -c accel-ctk -n '__accel_ctk_in list ps inspect explain doctor' -l json -d 'Print JSON'
@@ -54,3 +56,4 @@ complete -c accel-ctk -n '__accel_ctk_in cdi' -l defer -d "Write no kind that an
 complete -c accel-ctk -n '__accel_ctk_in cdi' -l output-dir -xa '(__fish_complete_directories)' -d 'Where to write'
 complete -c accel-ctk -n '__accel_ctk_in exec' -a 'apptainer singularity'
 complete -c accel-ctk -n '__accel_ctk_in snapshot' -s o -l output -rF -d 'Where to write'
+complete -c accel-ctk -n '__accel_ctk_in wait' -l timeout -x -d 'Give up after so many seconds'

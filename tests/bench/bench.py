@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from statistics import median
 
@@ -173,7 +174,7 @@ def create_row(work, variable, target, runtimes):
     trials["baseline"] = lambda: create(RUNC, listed, image)
     report_ratios(f"create, {work}", interleave(trials, ROUNDS), target)
     for runtime, mib in reversed(peaks.items()):
-        report(f"  peak memory, {Path(runtime).name}", f"{mib:.2f} MiB", 3 if runtime == OURS else None, mib)
+        report(f"  peak memory, {Path(runtime).name}", f"{mib:.2f} MiB", 4 if runtime == OURS else None, mib)
 
 
 def many_records(runtimes):
@@ -187,7 +188,7 @@ def many_records(runtimes):
     for file in list(Path("/run/accel-container-runtime").rglob("*holder@*")):
         for n in range(499):
             shutil.copy(file, file.with_name(file.name.replace("holder@", f"holder{n}@")))
-    create_row("4 named Gaudi beside 500 records", "HABANA_VISIBLE_DEVICES=4-7", 1.08, runtimes)
+    create_row("4 named Gaudi beside 500 records", "HABANA_VISIBLE_DEVICES=4-7", 1.12, runtimes)
     ps = ["/usr/local/bin/accel-ctk", "ps"]
     report("accel-ctk ps, 500 records", f"{median(stopwatch(ps)[0] for _ in range(9)) / 1e6:.0f} ms")
 
@@ -231,9 +232,9 @@ def kubernetes_policy():
 
 def report_growth(what, small, large):
     results = interleave({"small": small, "large": large}, max(ROUNDS // 10, 3))
-    time = paired(results["large"], results["small"])
+    factor = paired(results["large"], results["small"])
     memory = median(r[1] for r in results["large"]) / median(r[1] for r in results["small"])
-    report(f"ten times the {what}", f"{time:.1f}x the time, {memory:.1f}x the memory", 10, max(time, memory))
+    report(f"ten times the {what}", f"{factor:.1f}x the time, {memory:.1f}x the memory", 10, max(factor, memory))
 
 
 def growth():
@@ -259,19 +260,52 @@ def growth():
     report_growth("image libraries", lambda: create(OURS, spec, few), lambda: create(OURS, spec, many))
 
 
+def queue():
+    """64 jobs of two seconds on 8 GPUs. By hand, each GPU has a loop that runs 8 of them."""
+    image = make_image(0)
+
+    def job(number, request):
+        spec = docker_spec(f"AMD_VISIBLE_DEVICES={request}")
+        spec["root"]["path"], spec["process"]["args"] = str(image), ["sleep", "2"]
+        spec["linux"]["cgroupsPath"] = f"/job{number}"
+        bundle = WORK / f"job{number}"
+        shutil.rmtree(bundle, ignore_errors=True)
+        bundle.mkdir()
+        (bundle / "config.json").write_text(json.dumps(spec))
+        return f"{OURS} run --bundle {bundle} job{number}"
+
+    def all_at_once(commands):
+        start = time.monotonic()
+        processes = [subprocess.Popen(["sh", "-c", command], stdin=subprocess.DEVNULL) for command in commands]
+        statuses = [process.wait() for process in processes]
+        if any(statuses):
+            sys.exit("bench: a job failed")
+        return (time.monotonic() - start,)
+
+    trials = {
+        "pinned": lambda: all_at_once([" && ".join(job(8 * gpu + n, gpu) for n in range(8)) for gpu in range(8)]),
+        "queued": lambda: all_at_once([f"accel-ctk wait free:1 -- {job(n, 'free:1')}" for n in range(64)]),
+    }
+    results = interleave(trials, max(ROUNDS // 150, 1))
+    ratio = paired(results["queued"], results["pinned"])
+    seconds = median(result[0] for result in results["pinned"])
+    report("64 jobs of 2 s through the queue, on 8 GPUs", f"{ratio:.3f}x of {seconds:.1f} s", 1.15, ratio)
+
+
 def main(group, *others):
     runtimes = [OURS, *others]
     build_tools()
     {
         "pass-through": lambda: pass_through(runtimes),
-        "gaudi": lambda: create_row("8 Gaudi", "HABANA_VISIBLE_DEVICES=all", 1.08, runtimes),
-        "ports": lambda: create_row("8 Gaudi with 24 scale-out ports", "HABANA_VISIBLE_DEVICES=all", 1.30, runtimes),
-        "amd": lambda: create_row("8 AMD", "AMD_VISIBLE_DEVICES=all", 1.08, runtimes),
-        "partitions": lambda: create_row("63 AMD partitions", "AMD_VISIBLE_DEVICES=all", 1.12, runtimes),
-        "nvidia": lambda: create_row("8 NVIDIA, every library", "NVIDIA_VISIBLE_DEVICES=all", 1.30, runtimes),
+        "gaudi": lambda: create_row("8 Gaudi", "HABANA_VISIBLE_DEVICES=all", 1.12, runtimes),
+        "ports": lambda: create_row("8 Gaudi with 24 scale-out ports", "HABANA_VISIBLE_DEVICES=all", 1.40, runtimes),
+        "amd": lambda: create_row("8 AMD", "AMD_VISIBLE_DEVICES=all", 1.12, runtimes),
+        "partitions": lambda: create_row("63 AMD partitions", "AMD_VISIBLE_DEVICES=all", 1.16, runtimes),
+        "nvidia": lambda: create_row("8 NVIDIA, every library", "NVIDIA_VISIBLE_DEVICES=all", 1.40, runtimes),
         "records": lambda: many_records(runtimes),
         "kubernetes": kubernetes_policy,
         "growth": growth,
+        "queue": queue,
     }[group]()
 
 

@@ -109,7 +109,7 @@ fingerprint() { (cd "$IMAGE" && find . ! -type d -printf '%p %y %s %l %i %C@\n' 
 @test "a privileged container has no covered file in /proc" {
   install_show_driver
   for expected in '[]:1' '[{allow: true, access: "rwm"}]:0'; do
-    with_gpu --jq "$SHOW_PROC_DRIVER | .linux.resources.devices += ${expected%:*}" -- sh -c 'grep -c nvidia/params /proc/mounts; true'
+    run_container -e NVIDIA_VISIBLE_DEVICES=0 --jq "$SHOW_PROC_DRIVER | .linux.resources.devices += ${expected%:*}" -- sh -c 'grep -c nvidia/params /proc/mounts; true'
     assert_output "${expected##*:}"
   done
 }

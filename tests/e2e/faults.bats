@@ -86,7 +86,7 @@ kill_at_every_call() {
   # Only the hook makes these calls: binding, confining itself, and replacing the linker cache.
   for call in move_mount:when=9 chroot renameat; do
     only=()
-    if [[ $call == renameat ]]; then only=(--trace-path ld.so.cache); fi
+    if [[ $call == renameat ]]; then only=(--trace-path ld.so.cache) && chroot "$BUNDLE/rootfs" ldconfig; fi
     run in_sandbox strace -f -qq -o /dev/null "${only[@]}" -e "trace=${call%:*}" -e "inject=$call:signal=KILL" \
       accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
     assert_failure

@@ -150,12 +150,12 @@ END
   assert_no_warning
 }
 
-@test "a held port is a warning that names it, and is free again once its holder has gone" {
+@test "a held card's ports are a warning that names it, and are free again once its holder has gone" {
   start_container -e HABANA_VISIBLE_DEVICES=4
   local holder=$ID
   run_container -e HABANA_VISIBLE_DEVICES=4,5 -- "${LIST_PORTS[@]}"
   assert_output "hl5p22 hl5p23 hl5p8"
-  assert_contains "$stderr" "port hl4p"{8,22,23}": another container holds it"
+  assert_contains "$stderr" "no scale-out ports of Gaudi 4, because another container holds that card"
   assert_equal "$(runtime exec "$holder" "${LIST_PORTS[@]}")" "hl4p22 hl4p23 hl4p8"
 
   runtime delete --force "$holder"

@@ -63,6 +63,6 @@ assert_pages() {
 
 @test "a kernel without them is not asked" {
   make_bundle -e AMD_VISIBLE_DEVICES=0 "${LARGE[@]}" -- "${LOOK[@]}"
-  run in_sandbox unshare --mount sh -c 'mount -t tmpfs tmpfs /sys/kernel/mm/transparent_hugepage; accel-container-runtime run --bundle "$@"' - "$BUNDLE" "$ID" </dev/null
+  run --separate-stderr in_sandbox unshare --mount sh -c 'mount -t tmpfs tmpfs /sys/kernel/mm/transparent_hugepage; accel-container-runtime run --bundle "$@"' - "$BUNDLE" "$ID" </dev/null
   assert_output plain
 }

@@ -56,7 +56,7 @@ add_library() {
   add_library /opt/stubs/libcuda.so.1 stub
   echo /opt/stubs >"$BUNDLE/rootfs/etc/ld.so.conf"
   run_bundle
-  assert_output "$DRIVER"
+  assert_output "libcuda.so.1 580.95.05 /opt/stubs/libcuda.so.1"
 }
 
 @test "an image committed with an older driver's empty mount points" {

@@ -70,7 +70,8 @@ assert_cuda() {
   assert_equal "$(nvml_loads)" /usr/local/bin/accel-ctk
 }
 
-@test "an unmet requirement is a warning with both versions" {
+@test "where the setting says so, an unmet requirement is a warning with both versions" {
+  write_settings <<<'nvidia.unmet_requirements = "warn"'
   gpu -e "$(official_requirement 14.0 590)" -- true
   assert_success
   assert_contains "$stderr" NVIDIA_REQUIRE_CUDA "cuda>=14.0" "CUDA 13.0" $HOST

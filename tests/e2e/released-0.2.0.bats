@@ -33,7 +33,7 @@ start_released_job() {
 @test "a saved plan serves the hook, exec and update" {
   start_released_job
   run exec_as_engine sh -c 'probe open /dev/accel/accel1 /dev/nvidia1; probe load libcuda.so.1; echo $HABANA_VISIBLE_MODULES'
-  assert_output "/dev/accel/accel1 ENXIO" "/dev/nvidia1 ENXIO" "$DRIVER" 4
+  assert_output "/dev/accel/accel1 ENXIO" "/dev/nvidia1 ENXIO" "${DRIVER/\/usr/}" 4
 
   echo '{"devices": [{"allow": false, "access": "rwm"}]}' >"$BUNDLE/resources.json"
   runtime update --resources "$BUNDLE/resources.json" "$ID"

@@ -67,7 +67,7 @@ start_released() {
     | .linux.resources.devices += ($cdi.deviceNodes | map({allow: true, type, major, minor, access: "rwm"}))
     | .hooks.createRuntime = $cdi.hooks' -- sh -c 'probe open /dev/nvidia1; probe load libcuda.so.1'
   run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
-  assert_output "${GETS[@]:1:2}"
+  assert_output "${GETS[1]}" "${GETS[2]/\/.accel//usr/.accel}"
 }
 
 @test "configure --remove reads the markers and backups, also after a newer run" {

@@ -17,3 +17,36 @@ assert_gets() {
   run_container -e "$2" "${@:3}" -- sh -c "echo \$${2%%=*}"
   assert_output "$1"
 }
+
+# end_container ID
+end_container() { runtime delete --force "$1"; }
+
+# as_user UID CMD...: in the render group, with a runtime directory of its own.
+as_user() {
+  in_sandbox install -d -o "$1" -m 700 "/run/user/$1"
+  in_sandbox setpriv --reuid "$1" --regid "$1" --groups 109 env "XDG_RUNTIME_DIR=/run/user/$1" "${@:2}"
+}
+
+# What `runc spec --rootless` changes.
+rootless_filter() {
+  echo ".linux.namespaces += [{type: \"user\"}] | .process.user.additionalGids = []
+    | .linux.uidMappings = [{containerID: 0, hostID: $1, size: 1}] | .linux.gidMappings = .linux.uidMappings
+    | del(.linux.resources) | .mounts[].options -= [\"gid=5\"] | .mounts |= map(select(.type != \"cgroup\"))"
+}
+
+# start_rootless UID OPTION...: as start_container. Sets status and output.
+start_rootless() {
+  make_bundle --jq "$(rootless_filter "$1")" "${@:2}" -- sleep 3600
+  chown -hR "$1:$1" "$BUNDLE"
+  status=0
+  as_user "$1" accel-container-runtime run --detach --bundle "$BUNDLE" "$ID" </dev/null >"$BUNDLE.output" 2>&1 3>&- || status=$?
+  output=$(<"$BUNDLE.output")
+}
+
+# Collects the system log in $SANDBOX/syslog.log.
+start_system_log() {
+  start_daemon syslog python3 -uc 'import socket, os
+log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM); log.bind("/dev/log"); os.chmod("/dev/log", 0o666)
+while True: print(log.recv(9999).decode())'
+  wait_until 60 in_sandbox test -S /dev/log
+}

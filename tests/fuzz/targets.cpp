@@ -26,6 +26,8 @@
 #include "vendors/nvidia/nvidia.hpp"
 #include "vendors/nvidia/procfs.hpp"
 #include "vendors/nvidia/requirement.hpp"
+#include "host/docker.hpp"
+#include "records/queue.hpp"
 
 namespace accel::fuzz {
 namespace {
@@ -146,6 +148,12 @@ void record(std::string_view input) {
   if (const auto read = parse_record(input)) require(parse_record(serialize_record(*read)).has_value());
 }
 
+// Docker's hostconfig.json, and the kernel's list of sockets, in which any user can put a name.
+void sharing(std::string_view input) {
+  if (parse_docker_options(input).gpus) require(input.find('{') != std::string_view::npos);
+  for (const Ticket& ticket : parse_queue(input)) require(ticket.count <= UINT16_MAX);
+}
+
 void scheduler(std::string_view input) try {
   const auto record = parse_kubelet_record(input, {.uid = "pod", .container_name = "job"});
   if (record && !record->entries.empty()) require(input.find("pod") != std::string_view::npos);
@@ -206,6 +214,7 @@ void saved_plan(std::string_view input) try {
 const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all{{"request", request},
                                                  {"record", record},
+{"sharing", sharing},
                                                  {"jetson-list", jetson_list},
                                                  {"plan", plan},
                                                  {"requirement", requirement},

@@ -42,6 +42,18 @@ follow_after_first_guide() {
   follow_guide replace-a-toolkit on_server
 }
 
-@test "sharing a server" { follow_after_first_guide share-a-server h100-8 NVIDIA_VISIBLE_DEVICES={free:4,0}; }
+@test "sharing a server" { follow_after_first_guide share-a-server h100-8 NVIDIA_VISIBLE_DEVICES={free:4,"7 debian true"}; }
 @test "making a job faster" { follow_after_first_guide faster-jobs h100-8-rdma; }
 @test "finding out why a container has no GPU" { follow_after_first_guide no-gpu mixed HABANA_VISIBLE_DEVICES=4; }
+
+@test "images and builds, and that a base image's all takes no GPU" {
+  follow_after_first_guide images-and-builds mixed
+  on_server 'printf "FROM debian\nENV NVIDIA_VISIBLE_DEVICES=all\nRUN test ! -e /dev/nvidiactl\nARG ACCEL_VISIBLE_DEVICES=nvidia.com/gpu=1\nRUN nvidia-smi && test -e /dev/nvidia0\n" |
+    docker build --network none -'
+  tar -C "$SANDBOX/image-debian" -cf "$SANDBOX/image.tar" .
+  podman import --quiet "$SANDBOX/image.tar" localhost/debian
+  on_server 'accel-ctk configure podman && mkdir context && cd context &&
+    printf "FROM localhost/debian\nARG NVIDIA_VISIBLE_DEVICES=free:1\nRUN nvidia-smi\n" >Containerfile &&
+    podman build --network none --runtime=accel . &&
+    printf "FROM localhost/debian\nRUN nvidia-smi\n" >Containerfile && podman build --network none --device nvidia.com/gpu=0 .'
+}

@@ -65,6 +65,7 @@ struct Scene {
                 {.settings = settings, .errors = settings_errors},
                 host,
                 redirect,
+                {},
                 kubelet};
     facts.vendors = admit(facts, infos_of());
     std::erase_if(facts.vendors, [&](const VendorFacts& other) { return other.info->name != vendor; });

@@ -23,6 +23,7 @@ Decision decide(const Start& start, const std::string& settings,
     vendor.inventory.devices[7].holders = {{"other"}};
     for (Device& device : vendor.inventory.devices) {
       device.model = vendor.info->name;
+      if (vendor.info->devices_variable.empty()) device.kind = Device::Kind::integrated;
       device.place = {.numa_node = 0, .cpus = "0"};
       device.nodes[0].number.major += static_cast<std::uint32_t>(vendor.info->name.size());
     }
@@ -200,7 +201,8 @@ TEST(Trust, TheVendorsCommandObeysTheSameSettings) {
 constexpr const char* kAdministrator = R"({"process": {"capabilities": {"bounding": ["CAP_SYS_ADMIN"]}}})";
 
 Start in_spec(const Strings& variables, const std::string& more = "{}", const std::string& program = "") {
-  return start_from_spec(kSpecRoute, Spec(spec_with(variables, more)), "/nowhere", settings_in(""), program);
+  return start_from_spec(kSpecRoute, Spec(spec_with(variables, more)), "/nowhere", settings_in(""), "id",
+                         program);
 }
 
 TEST(Trust, ManagingMigAndPassingThePolicyNeedAnAdministrator) {

@@ -5,6 +5,7 @@
 #include "admin/survey.hpp"
 #include "admin/vendor_tools.hpp"
 #include "base/text.hpp"
+#include "ctk/commands/occupancy.hpp"
 #include "ctk/output/findings.hpp"
 #include "oci/json.hpp"
 #include "records/container_record.hpp"
@@ -18,19 +19,28 @@ struct ListOptions {
 
 void list(const ListOptions& options, bool as_json);
 
-// Root's, and the caller's own rootless ones, that run and that we gave something. The oldest is first.
-std::vector<ContainerRecord> live_containers();
-
-void add_holders(const std::vector<ContainerRecord>& containers, std::vector<Survey>& surveys);
-
 // As in "NVIDIA 0,1; AMD 3".
-std::string devices_text(const ContainerRecord& container);
+std::string devices_text(const std::vector<Holding>& holdings);
+// As in "3 GiB of 20 GiB". Empty without a limit.
+std::string memory_text(const std::vector<Holding>& holdings);
 // In local time.
 std::string since_text(const ContainerRecord& container);
-Json container_json(const ContainerRecord& container);
+Json container_json(const ContainerRecord& container, const std::vector<Holding>& holdings);
 
 // The command that lists the containers which hold devices.
 void ps(bool as_json);
+
+// Prints the devices' states and holders in Prometheus's text format.
+void metrics();
+
+struct WaitOptions {
+  std::string request;
+  std::optional<double> timeout;  // In seconds.
+  Strings command;
+};
+
+// Becomes the command once its turn has come and the request can be met. Returns only after the timeout.
+void wait_for_devices(const WaitOptions& options);
 
 // Shows what a running container was given, and checks its state. `name` is its name, its id or the start of
 // its id. False if something is wrong.
@@ -49,7 +59,7 @@ void explain(const ExplainOptions& options, bool as_json);
 void exec(const Strings& words);
 
 // The hidden command in which a vendor's own library is loaded for our runtime or hook.
-void run_helper(const VendorTools& tools);
+void run_helper(const VendorTools& tools, const Strings& arguments);
 
 // This node's lines for Slurm's gres.conf.
 std::string gres_text(const std::vector<Survey>& surveys);

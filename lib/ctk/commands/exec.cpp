@@ -45,7 +45,11 @@ void exec(const Strings& words) {
   append(wishes.entries, command.flags_requests.entries);
   Start start = start_as_caller(kApptainerRoute, command.container, wishes, std::nullopt, file.settings);
   start.asker.vendors_named_by_flag = command.vendors_named_by_flag;
-  const Plan plan = plan_for(start, file);
+  const auto image = std::find_if(words.begin(), words.end(),
+                                  [](const std::string& word) { return word.ends_with(".sif"); });
+  Bookkeeper books =
+      books_of_caller(::getpid(), file_name(words.front()), image == words.end() ? "" : file_name(*image));
+  const Plan plan = plan_for(start, file, books);
   report_warnings("accel-ctk", plan.problems);
   report_warnings("accel-ctk", lost_in_apptainer(plan, command.run));
 

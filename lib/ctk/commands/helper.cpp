@@ -11,7 +11,7 @@
 
 namespace accel::ctk {
 
-void run_helper(const VendorTools& tools) {
+void run_helper(const VendorTools& tools, const Strings& arguments) {
   // The library can hang. Our parent keeps the time limit, and the alarm covers a parent that has died
   // already.
   check(::prctl(PR_SET_PDEATHSIG, SIGKILL), "tie this process to its parent");
@@ -20,7 +20,8 @@ void run_helper(const VendorTools& tools) {
   // The library may print, which must not become part of the report.
   const Fd report(check(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "keep the standard output"));
   check(::dup2(STDERR_FILENO, STDOUT_FILENO), "redirect the standard output");
-  write_all(report.get(), tools.run_helper(load_settings(vendors()).settings.vendors.at(tools.info->name)),
+  write_all(report.get(),
+            tools.run_helper(load_settings(vendors()).settings.vendors.at(tools.info->name), arguments),
             "the report");
 }
 

@@ -1,6 +1,8 @@
 #include "admin/terminal.hpp"
+#include "app/vendors.hpp"
 #include "ctk/commands/commands.hpp"
 #include "ctk/output/wording.hpp"
+#include "host/settings/file.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -11,10 +13,14 @@ bool is_known_as(const ContainerRecord& container, const std::string& name) {
          ("/" + container.name + "/").find("/" + name + "/") != std::string::npos;
 }
 
-ContainerRecord find_container(const std::string& name) {
-  std::vector<ContainerRecord> found = live_containers();
+// Two engines, or two namespaces of one, can each have a container with the same id.
+std::string unique_name(const ContainerRecord& container) {
+  return container.file.substr(0, container.file.rfind('.'));
+}
+
+ContainerRecord find_container(const std::string& name, std::vector<ContainerRecord> found) {
   const auto is_exact = [&](const ContainerRecord& container) {
-    return container.id == name || container.name == name;
+    return container.id == name || container.name == name || unique_name(container) == name;
   };
   const bool has_exact = has(found, is_exact);
   std::erase_if(found, [&](const ContainerRecord& container) {
@@ -25,19 +31,28 @@ ContainerRecord find_container(const std::string& name) {
     throw Error("no running container named {} has an accelerator from us", excerpt(name))
         .with_remedy("choose from `accel-ctk ps`");
   Strings names;
-  for (const ContainerRecord& container : found) names.push_back(Holder{container.id, container.name}.text());
-  throw Error("{} could be any of {}", excerpt(name), abridged(names, 300)).with_remedy("give its id");
+  for (const ContainerRecord& container : found) {
+    const bool has_twin = has(found, [&](const ContainerRecord& other) {
+      return &other != &container && other.id == container.id;
+    });
+    names.push_back(has_twin ? unique_name(container) : Holder{container.id, container.name}.text());
+  }
+  throw Error("{} could be any of {}", excerpt(name), abridged(names, 300)).with_remedy("give one of those");
 }
 
-std::string grant_text(const ContainerRecord& container, const Strings& nodes, bool is_monitor) {
+std::string grant_text(const ContainerRecord& container, const std::vector<Holding>& holdings,
+                       const Strings& nodes, bool is_monitor) {
   std::string text;
   const auto add = [&](const char* label, const std::string& value) {
     if (!value.empty()) text += paragraph(styled(fmt::format("{:11}", label), Style::heading), 11, value);
   };
   add("ID", container.id);
   add("Name", container.name);
+  add("User", user_name(container.user));
+  add("Image", container.image);
   add("Since", since_text(container));
-  add("Devices", devices_text(container) + (is_monitor ? ", as a monitor" : ""));
+  add("Devices", devices_text(holdings) + (is_monitor ? ", as a monitor" : ""));
+  add("Memory", memory_text(holdings));
   add("Nodes", join(fold_numbered(nodes), " "));
   for (const std::string& variable : container.variables) add("Variable", variable);
   for (const std::string& warning : container.warnings) add("Warning", warning);
@@ -47,19 +62,22 @@ std::string grant_text(const ContainerRecord& container, const Strings& nodes, b
 }  // namespace
 
 bool inspect(const std::string& name, bool as_json) {
-  const ContainerRecord container = find_container(name.starts_with('/') ? name.substr(1) : name);
+  const Occupancy occupancy = read_occupancy(load_settings(vendors()).settings);
+  const ContainerRecord container =
+      find_container(name.starts_with('/') ? name.substr(1) : name, occupancy.containers);
+  const std::vector<Holding> holdings = holdings_of(container, occupancy);
   const std::vector<Finding> findings = check_live_container(container);
   const bool is_monitor = !container.devices.empty() && !container.devices.front().is_held;
   Strings nodes;
   for (const Node& node : container.nodes) nodes.push_back(node.path);
-  Json json = container_json(container);
+  Json json = container_json(container, holdings);
   json.update(findings_json(findings));
   json.update({{"monitor", is_monitor},
                {"nodes", nodes},
                {"variables", container.variables},
                {"start_warnings", container.warnings}});
   print(as_json ? to_text(json, 2)
-                : grant_text(container, nodes, is_monitor) + "\n" + findings_text(findings));
+                : grant_text(container, holdings, nodes, is_monitor) + "\n" + findings_text(findings));
   return !has_fault(findings);
 }
 

@@ -4,6 +4,7 @@
 #include "admin/terminal.hpp"
 #include "app/vendors.hpp"
 #include "ctk/commands/commands.hpp"
+#include "ctk/commands/occupancy.hpp"
 #include "ctk/output/wording.hpp"
 #include "host/settings/file.hpp"
 #include "oci/json.hpp"
@@ -77,6 +78,8 @@ Json device_json(const Survey& survey, const Device& device) {
                {"fault", text_or_null(device.fault)},
                {"excluded", device.is_excluded},
                {"not_free", or_null(why_not_free(device, survey.inventory.devices))},
+               {"memory_bytes", device.memory == 0 ? Json() : Json(device.memory)},
+               {"reserved_memory_bytes", device.reserved_memory()},
                {"holders", holders_json(device)}});
   return json;
 }
@@ -107,38 +110,32 @@ std::string names_in_dev(const std::vector<Node>& nodes) {
   return join(names, " ");
 }
 
-// Vendors have different columns, and all of them side by side would fit no terminal.
-std::vector<Strings> without_empty_columns(const std::vector<Strings>& rows) {
-  std::vector<Strings> kept(rows.size());
-  for (std::size_t column = 0; column < rows.front().size(); ++column) {
-    if (std::all_of(rows.begin() + 1, rows.end(), [&](const Strings& row) { return row[column].empty(); })) {
-      continue;
-    }
-    for (std::size_t i = 0; i < rows.size(); ++i) {
-      kept[i].push_back(rows[i][column].empty() ? "-" : rows[i][column]);
-    }
-  }
-  return kept;
+// As in "80 GiB, 36 GiB reserved".
+std::string memory_text(const Device& device) {
+  if (device.memory == 0) return {};
+  const std::uint64_t reserved = device.reserved_memory();
+  return format_bytes(device.memory) + (reserved == 0 ? "" : ", " + format_bytes(reserved) + " reserved");
 }
 
 std::string device_table(const Survey& survey) {
   const auto numa = [](const PciAccelerator& card) {
     return card.numa_node ? std::to_string(*card.numa_node) : "";
   };
-  std::vector<Strings> rows{{"INDEX", "MODEL", "ID", "PCI ADDRESS", "NUMA", "MODULE", "PARTITION",
+  std::vector<Strings> rows{{"INDEX", "MODEL", "ID", "PCI ADDRESS", "NUMA", "MODULE", "PARTITION", "MEMORY",
                              "NODES IN /dev", "HELD BY", "NOT FREE", "FAULT"}};
   for (const Device& device : survey.inventory.devices) {
     const PciAccelerator card = card_of(survey, device);
     rows.push_back({device.index, model_of(device, card), device.ids.empty() ? "" : device.ids.front(),
-                    device.pci_address, numa(card), device.module_id, device.partition,
+                    device.pci_address, numa(card), device.module_id, device.partition, memory_text(device),
                     names_in_dev(device.nodes), holders_text(device), not_free_text(survey, device),
                     device.fault ? device.fault->what : ""});
   }
   for (const PciAccelerator& card : survey.unserved()) {
-    rows.push_back({"", model_of(card), "", card.address, numa(card), "", "", "", "", "", card.cause()});
+    rows.push_back({"", model_of(card), "", card.address, numa(card), "", "", "", "", "", "", card.cause()});
   }
   if (rows.size() == 1) return {};
-  const std::string text = table(without_empty_columns(rows), "  ");
+  const std::string text =
+      fitted_table(without_empty_columns(rows), {"NODES IN /dev", "NUMA", "ID", "PCI ADDRESS"}, "  ");
   return styled(text.substr(0, text.find('\n')), Style::faint) + text.substr(text.find('\n'));
 }
 
@@ -163,10 +160,8 @@ std::string vendor_text(const Survey& survey) {
 void list(const ListOptions& options, bool as_json) {
   const SettingsFile file = load_settings(vendors());
   file.require_valid();
-  std::vector<Survey> surveys =
-      survey_host(file.settings, /*wants_all_names=*/true, /*wants_busy_processes=*/!options.as_gres);
-  if (options.as_gres) return print(gres_text(surveys));
-  add_holders(live_containers(), surveys);
+  if (options.as_gres) return print(gres_text(survey_host(file.settings, /*wants_all_names=*/true)));
+  const std::vector<Survey> surveys = read_occupancy(file.settings).surveys;
   if (as_json) {
     Json json = surveys_json(surveys);
     if (options.shows_topology) add_topology(surveys, json);

@@ -17,10 +17,12 @@ struct HostFacts {
   std::uint64_t memlock_ceiling = 0;
   DoctorOptions options;
 
-  // Those whose devices containers can ask for.
+  // Those whose devices containers are likely to ask for.
   [[nodiscard]] std::vector<Survey> in_use() const {
     std::vector<Survey> used = surveys;
-    std::erase_if(used, [](const Survey& survey) { return !survey.is_enabled || !survey.is_ready(); });
+    std::erase_if(used, [](const Survey& survey) {
+      return !survey.is_enabled || !survey.is_ready() || survey.is_incidental();
+    });
     return used;
   }
 };
@@ -36,6 +38,9 @@ Problems check_nodes(const HostFacts& host);
 Problems check_permissions(const HostFacts& host);
 Problems check_libraries(const HostFacts& host);
 Problems check_daemons(const HostFacts& host);
+
+// device_memory.cpp
+Problems check_device_memory(const HostFacts& host);
 
 // system.cpp
 Problems check_settings(const HostFacts& host);

@@ -42,6 +42,7 @@ Json fields(const GeneratedFile& file) {
 }
 
 Json fields(const Symlink& link) { return {{"path", link.path}, {"target", link.target}}; }
+Json fields(const MemoryLimit& limit) { return {{"vendor", limit.vendor}, {"bytes", limit.bytes}}; }
 Json fields(const Port& port) { return {{"name", port.name}, {"required", port.is_required}}; }
 Json fields(const Variable& variable) { return {{"name", variable.name}, {"value", variable.value}}; }
 Json fields(const Reasoned<std::string>& name) { return {{"name", name.value}}; }
@@ -94,6 +95,7 @@ std::string plan_json(const Plan& plan) {
        {"shm", limit(plan.shm_bytes)},
        {"shm_huge_pages", plan.shm_huge_pages ? Json{{"reason", plan.shm_huge_pages->reason}} : Json()},
        {"cpus", plan.cpus ? Json{{"list", plan.cpus->value}, {"reason", plan.cpus->reason}} : Json()},
+       {"device_memory", list_of(plan.steps.memory_limits)},
        {"memlock", limit(plan.process.memlock)},
        {"needs_hook", !plan.steps.empty()},
        {"warnings", texts_of(plan.problems)}},

@@ -135,6 +135,8 @@ Section limits_section(const Plan& plan) {
   Section section{"Limits"};
   if (const auto& shm = plan.shm_bytes) section.add("/dev/shm " + format_bytes(shm->value), shm->reason);
   if (const auto& huge = plan.shm_huge_pages) section.add("/dev/shm in huge pages", huge->reason);
+  for (const MemoryLimit& limit : plan.steps.memory_limits)
+    section.add("device memory " + format_bytes(limit.bytes), limit.reason);
   if (const auto& cpus = plan.cpus) section.add("CPUs " + cpus->value, cpus->reason);
   if (const auto& memlock = plan.process.memlock) {
     section.add("memlock " + (memlock->value == RLIM_INFINITY ? "unlimited" : format_bytes(memlock->value)),

@@ -1,5 +1,7 @@
 #include "host/hardware/cgroups.hpp"
 
+#include <fmt/format.h>
+
 #include "sys/cgroup.hpp"
 #include "sys/file.hpp"
 #include "sys/privilege.hpp"
@@ -51,6 +53,14 @@ std::optional<std::uint64_t> lowest_memory_limit(const std::string& cgroups_path
     if (limit) lowest = std::min(*limit, lowest.value_or(*limit));
     if (cgroup.size() <= 1) return lowest;
   }
+}
+
+std::string cgroup_directory(const std::string& cgroups_path) {
+  const Strings unit = split(cgroups_path, ":");
+  const std::string top = is_cgroup_v2() ? "/sys/fs/cgroup" : "/sys/fs/cgroup/devices";
+  if (cgroups_path.starts_with('/')) return top + cgroups_path;
+  if (unit.size() != 3 || is_rootless()) return {};
+  return fmt::format("{}{}/{}-{}.scope", top, parent_cgroup(cgroups_path), unit[1], unit[2]);
 }
 
 }  // namespace accel

@@ -16,4 +16,7 @@ CpuSet available_cpus(const std::string& cgroups_path);
 // Of the cgroups above that one. Empty if none has a limit.
 std::optional<std::uint64_t> lowest_memory_limit(const std::string& cgroups_path);
 
+// Where that cgroup will be. Empty if the low-level runtime chooses the place.
+std::string cgroup_directory(const std::string& cgroups_path);
+
 }  // namespace accel

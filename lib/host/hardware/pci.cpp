@@ -6,11 +6,11 @@
 namespace accel {
 namespace {
 
-// Display controllers and processing accelerators, not the vendor's bridges or sound cards.
+// Not the vendor's bridges or sound cards.
 bool is_accelerator_of(const VendorInfo& vendor, const std::string& address) {
   const std::string directory = "/sys/bus/pci/devices/" + address;
   return read_attribute(directory + "/vendor") == vendor.pci_vendor_id &&
-         starts_with_any(read_attribute(directory + "/class"), Strings{"0x03", "0x12"});
+         starts_with_any(read_attribute(directory + "/class"), vendor.pci_classes);
 }
 
 bool has_active_port(const std::string& name) {

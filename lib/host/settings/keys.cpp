@@ -43,13 +43,17 @@ void add_vendor_keys(const Vendor& vendor, VendorSettings& settings, std::vector
   if (!vendor.request_mount_directory.empty()) add("volume_mount_requests", &settings.volume_mount_requests);
   add("swarm_resources", &settings.swarm_resources, any_text());
   add("max_devices", &settings.max_devices);
+  add("max_devices_per_user", &settings.max_devices_per_user);
   add("exclude", &settings.exclude, lasting_name());
+  add("keep_for_named", &settings.keep_for_named, any_text());
   add("device_nodes", &settings.device_nodes);
   add("capabilities", &settings.capabilities, capability());
+  add("max_device_memory", &settings.max_device_memory);
+  add("device_root", &settings.device_root, absolute_path());
+  if (vendor.driver_capabilities.empty()) return;  // None of its files come from the host.
   add("driver_capabilities", &settings.driver_capabilities, driver_capability);
   add("allowed_driver_capabilities", &settings.allowed_driver_capabilities, driver_capability);
   add("driver_root", &settings.driver_root, absolute_path());
-  add("device_root", &settings.device_root, absolute_path());
   add("library_directories", &settings.library_directories, absolute_path());
   add("tool_directories", &settings.tool_directories, absolute_path());
   Strings permissions;

@@ -1,5 +1,8 @@
+#include <utility>
+
 #include "plan/choose/choose.hpp"
 #include "plan/choose/kubernetes.hpp"
+#include "plan/choose/neutral.hpp"
 #include "plan/request_grammar.hpp"
 
 namespace accel {
@@ -37,12 +40,26 @@ std::optional<Request> with_swarm(const std::optional<Request>& request, const V
   return yields || vendor.settings.swarm_resources.empty() ? request : swarm;
 }
 
+bool is_flag_for_none(const Asker& asker) {
+  return asker.gpus_flag && asker.gpus_flag->count == 0 && !asker.gpus_flag->names_devices;
+}
+
+// Docker turns `--gpus 2` into the devices 0 and 1 before we see it.
+std::optional<Request> counted_by_flag(const Asker& asker) {
+  if (!asker.gpus_flag || asker.gpus_flag->count <= 0 || asker.gpus_flag->names_devices) return std::nullopt;
+  return Request{.kind = Kind::count,
+                 .origin = "--gpus",
+                 .source = fmt::format("--gpus {}", asker.gpus_flag->count),
+                 .count = static_cast<std::size_t>(asker.gpus_flag->count),
+                 .is_by_flag = true};
+}
+
 // The value that `docker run --gpus` has given. Empty if the flag was not used, or names no device.
 std::optional<Request> flags_request(const Facts& facts, const VendorInfos& vendors) {
   for (const VendorInfo* vendor : vendors) {
     const std::vector<Request>& devices = facts.wishes.of(*vendor).devices;
-    if (facts.asker.chose_by_flag && vendor->is_named_by_gpus_flag && !devices.empty() &&
-        devices.front().kind != Kind::nothing)
+    if (facts.asker.chose_by_flag && !is_flag_for_none(facts.asker) && vendor->is_named_by_gpus_flag &&
+        !devices.empty() && devices.front().kind != Kind::nothing)
       return devices.front();
   }
   return std::nullopt;
@@ -57,15 +74,20 @@ std::optional<Request> wished_request(const Facts& facts, const VendorFacts& ven
                                       const std::optional<Request>& flag) {
   const VendorWishes& wishes = facts.wishes.of(*vendor.info);
   if (facts.redirect && facts.redirect->from->name == vendor.info->name) return std::nullopt;
-  std::optional<Request> request = deciding_variable(wishes.devices);
+  if (vendor.info->is_named_by_gpus_flag && is_flag_for_none(facts.asker)) return std::nullopt;
+  const std::optional<Request> own = deciding_variable(wishes.devices);
+  std::optional<Request> request = with_neutral(facts, *vendor.info, own);
   if (flag && is_flags_vendor(facts, *vendor.info)) {
+    if (is_kind(request, Kind::nothing) || is_kind(request, Kind::all)) request = own;
     // Other variables may narrow `--gpus all`, and change no other value.
     if (flag->kind != Kind::all || !request) request = flag;
+    if (const auto count = counted_by_flag(facts.asker)) request = count;
     request->is_by_flag = !facts.route.runs_as_caller;
     request->may_be_count = facts.redirect && request->source == flag->source;
     return is_kind(request, Kind::all) ? with_swarm(request, vendor, wishes.swarm) : request;
   }
-  if (!request && !wishes.declines_default) request = default_request(vendor, facts.route);
+  if (!request && !wishes.declines_default && !facts.wishes.any_devices)
+    request = default_request(vendor, facts.route);
   // Base images set `all`, and most build steps need no device.
   if (facts.asker.is_build_step && request && (request->kind == Kind::all || request->is_default))
     return std::nullopt;
@@ -99,7 +121,7 @@ Admitted admit_wishes(const Facts& facts, const VendorFacts& vendor, const std::
 std::vector<DeviceNumber> listed_nodes_of(const VendorInfo& vendor, const Container& container) {
   std::vector<DeviceNumber> numbers;
   for (const Node& node : container.listed_nodes) {
-    if (starts_with_any(node.path, vendor.node_prefixes)) numbers.push_back(node.number);
+    if (is_vendors_node(vendor, node)) numbers.push_back(node.number);
   }
   return numbers;
 }
@@ -133,7 +155,10 @@ bool is_singled_out(const Facts& facts, const VendorFacts& vendor) {
 void keep_to_fixed_choice(const Facts& facts, bool has_flag, std::vector<VendorFacts>& vendors) {
   const auto is_special = [&](const VendorFacts& vendor) { return is_singled_out(facts, vendor); };
   const bool has_special = has(vendors, is_special);
-  const bool has_allocation = has(vendors, [](const VendorFacts& v) { return !v.allocation.empty(); });
+  // Pods combine an integrated GPU from its plugin with a card that no plugin hands out.
+  const bool has_allocation = has(vendors, [](const VendorFacts& v) {
+    return !v.allocation.empty() && !v.info->devices_variable.empty();
+  });
   for (VendorFacts& vendor : vendors) {
     const std::optional<Request>& request = vendor.admitted.request;
     if (!request) continue;
@@ -152,6 +177,14 @@ void keep_to_fixed_choice(const Facts& facts, bool has_flag, std::vector<VendorF
   }
 }
 
+// Docker 29 resolves a count through CDI. A route that edits the spec can take those devices out again.
+void choose_anew_for_count(const Facts& facts, VendorFacts& vendor) {
+  const auto count = counted_by_flag(facts.asker);
+  if (!count || !facts.route.sets_privileges || !contains(facts.asker.cdi_vendors, vendor.info->name)) return;
+  vendor.admitted.request = count;
+  vendor.allocation.replaced_nodes = std::exchange(vendor.allocation.node_numbers, {});
+}
+
 }  // namespace
 
 std::vector<VendorFacts> admit(const Facts& facts, const VendorInfos& vendors) {
@@ -162,9 +195,11 @@ std::vector<VendorFacts> admit(const Facts& facts, const VendorInfos& vendors) {
     if (!vendor.settings.enabled) continue;
     vendor.admitted = admit_wishes(facts, vendor, flag);
     vendor.allocation = allocation_for(facts, vendor);
+    if (vendor.allocation.node_numbers.empty()) vendor.passed_nodes = listed_nodes_of(*info, facts.container);
     enabled.push_back(std::move(vendor));
   }
   keep_to_fixed_choice(facts, flag.has_value(), enabled);
+  for (VendorFacts& vendor : enabled) choose_anew_for_count(facts, vendor);
   return enabled;
 }
 

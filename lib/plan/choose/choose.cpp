@@ -1,3 +1,4 @@
+#include "plan/choose/neutral.hpp"
 #include "plan/choose/rules.hpp"
 
 namespace accel {
@@ -9,12 +10,21 @@ bool only_settings_ask(const Facts& facts, const VendorFacts& vendor) {
          vendor.admitted.request->is_default && vendor.allocation.empty();
 }
 
+Grant passed_only(const Facts& facts, const VendorFacts& vendor) {
+  Grant grant;
+  note_passed_devices(vendor, grant);
+  choose_memory_limits(facts, vendor, grant);
+  return grant;
+}
+
 Grant grant_for(const Facts& facts, const VendorFacts& vendor) try {
-  if (!vendor.is_requested_or_allocated()) return {};
+  if (!vendor.is_requested_or_allocated()) return passed_only(facts, vendor);
   facts.file.require_valid();
   if (!vendor.settings.refusal.empty())
     throw Error("the setting {}.refusal says: {}", vendor.info->name, printable(vendor.settings.refusal));
   Grant grant = choose_devices(facts, vendor);
+  note_passed_devices(vendor, grant);
+  choose_memory_limits(facts, vendor, grant);
   grant.may_fail = only_settings_ask(facts, vendor);
   if (!grant.gives_driver) return grant;
 
@@ -36,6 +46,32 @@ Grant grant_for(const Facts& facts, const VendorFacts& vendor) try {
   return {.problems{refusal.as_warning()}};
 }
 
+// Of the vendors that are alternatives, the first that can serve the request does.
+std::vector<Grant> grants_for(const Facts& facts) {
+  std::vector<Grant> grants;
+  Problems refusals;
+  bool is_served = false;
+  bool may_wait = false;
+  for (const VendorFacts& vendor : facts.vendors) {
+    const bool is_alternative =
+        vendor.admitted.request && vendor.admitted.request->is_alternative && vendor.allocation.empty();
+    try {
+      grants.push_back(is_alternative && is_served ? passed_only(facts, vendor) : grant_for(facts, vendor));
+      is_served |= is_alternative && !grants.back().given.empty();
+    } catch (const Error& refusal) {
+      if (!is_alternative) throw;
+      may_wait |= dynamic_cast<const Unavailable*>(&refusal) != nullptr;
+      refusals.push_back(refusal.problem());
+      grants.emplace_back();
+    }
+  }
+  if (is_served || refusals.empty()) return grants;
+  Problem all = refusals.front();
+  for (std::size_t i = 1; i < refusals.size(); ++i) all.what += "; " + refusals[i].what;
+  if (may_wait) throw Unavailable(all);
+  throw Error(all);
+}
+
 }  // namespace
 
 Decision choose(const Facts& facts) {
@@ -44,11 +80,13 @@ Decision choose(const Facts& facts) {
     decision.variables.push_back({std::string(redirect->from->devices_variable), "void",
                                   fmt::format("--gpus means {} here", redirect->to->title), true});
   }
-  for (const VendorFacts& vendor : facts.vendors) {
-    append(decision.problems, vendor.admitted.problems);
-    for (const Grant::Given& given : decision.grants.emplace_back(grant_for(facts, vendor)).given)
-      decision.devices.push_back(given.device);
+  require_clear_neutral(facts);
+  decision.grants = grants_for(facts);
+  for (std::size_t i = 0; i < facts.vendors.size(); ++i) {
+    append(decision.problems, facts.vendors[i].admitted.problems);
+    for (const Grant::Given& given : decision.grants[i].given) decision.devices.push_back(given.device);
   }
+  tell_of_vendors(facts, decision);
   if (decision.devices.empty() || !facts.route.is_for_container) return decision;
 
   if (!facts.wishes.mistakes.empty()) throw Error(facts.wishes.mistakes.front());

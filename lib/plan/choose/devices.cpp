@@ -17,6 +17,7 @@ class VendorsChoice {
         inventory_(own.inventory) {}
 
   Grant decide() {
+    drop_unwanted_integrated_gpus();
     mark_excluded(vendor_, own_.settings, inventory_);
     if (facts_.route.runs_as_caller || facts_.asker.job.exists)
       grant_.caller = withhold_from_caller(facts_, vendor_, inventory_, grant_.problems);
@@ -38,13 +39,14 @@ class VendorsChoice {
     }
     if (is_checked) warn_of_excess(allocated);
     if (own_.asks_for_free() && is_overruled) warn_of_too_few(*request, allocated);
-    grant_.names_devices = (request_counts && request->kind != Request::Kind::all) ||
-                           (!allocated.empty() && allocated.size() < inventory_.devices.size());
-    if (!granted.empty()) {
-      grant_.holds_devices = !is_monitor(facts_, own_, grant_.problems);
-      apply_sharing_rules(facts_, own_, inventory_, granted, grant_);
-    }
-    if (is_overruled || own_.asks_for_free() || (request && request->may_be_count))
+    const std::size_t wanted = granted.size();
+    grant_.names_devices =
+        (request_counts && request->kind != Request::Kind::all) || names_by_allocation(allocated);
+    if (!granted.empty()) apply_sharing_rules(facts_, own_, inventory_, granted, grant_);
+    remove_listed_nodes(allocated, granted);
+    if (is_overruled || own_.leaves_choice_to_us() ||
+        (request_counts && !grant_.names_devices && granted.size() < wanted) ||
+        (request && (request->may_be_count || request->origin == kNeutralVariable)))
       correct_variables(granted);
 
     const bool asks_for_driver_alone = request_counts && request->kind == Request::Kind::driver_only;
@@ -56,10 +58,21 @@ class VendorsChoice {
       grant_.given.push_back({inventory_.devices[position],
                               ports_for(inventory_.devices[position], allocated.contains(position))});
     choose_module_list(facts_, own_, is_overruled, grant_);
+    steer_to_own_devices(facts_, own_, grant_);
     return std::move(grant_);
   }
 
  private:
+  // Nearly every host has one of these vendors' integrated GPUs. Neither `--gpus` nor Apptainer's default
+  // means it.
+  void drop_unwanted_integrated_gpus() {
+    const std::optional<Request>& request = own_.admitted.request;
+    if (!vendor_.devices_variable.empty() || !request || !facts_.route.is_for_container) return;
+    if (request->is_by_flag || (request->is_default && facts_.route.default_request == Route::Default::all))
+      std::erase_if(inventory_.devices,
+                    [](const Device& device) { return device.kind == Device::Kind::integrated; });
+  }
+
   // An image may ask for a vendor whose devices Slurm does not hand out, and so does not guard.
   [[nodiscard]] bool widens_slurm_job() const {
     const std::optional<Request>& request = own_.admitted.request;
@@ -83,20 +96,45 @@ class VendorsChoice {
   }
 
   Selection select(const Request& request) {
-    if (request.kind != Request::Kind::free)
-      return select_requested(vendor_, request, inventory_, grant_.problems);
+    if (!own_.leaves_choice_to_us()) return select_requested(vendor_, request, inventory_, grant_.problems);
     if (request.count == 0)
       throw Error("{} is not a request that we know", request.source)
           .with_remedy("write free:N alone, with N from 1");
-    const std::string_view why = facts_.route.why_no_records.empty() && facts_.host.is_rootless
-                                     ? "a rootless engine cannot write where other users look"
-                                     : facts_.route.why_no_records;
-    if (!why.empty()) {
-      throw Error("{} needs a record of who holds what, but {}", request.source, why)
-          .with_remedy(
-              "name devices from `accel-ctk list`, or use accel-container-runtime as root's runtime");
+    mark_kept_for_names(vendor_, own_.settings, inventory_);
+    if (request.kind == Request::Kind::free) {
+      const Selection shared = select_by_memory(facts_, own_, inventory_);
+      return select_free(vendor_, request, inventory_, shared);
     }
-    return select_free(vendor_, request, inventory_);
+    return select_counted(vendor_, request, inventory_, facts_.file.settings.sharing_policy == "exclusive");
+  }
+
+  // A CDI file's `all` is only a list of nodes by the time that we see it.
+  [[nodiscard]] bool names_by_allocation(const Selection& allocated) const {
+    if (allocated.empty()) return false;
+    if (const auto& flag = facts_.asker.gpus_flag) return flag->count >= 0;
+    Problems ignored;
+    const Selection all =
+        select_requested(vendor_, {.kind = Request::Kind::all, .is_default = true}, inventory_, ignored);
+    return has(all, [&](std::size_t i) {
+      return !allocated.contains(i) && !is_sliced(inventory_.devices[i], inventory_.devices);
+    });
+  }
+
+  void remove_listed_nodes(const Selection& allocated, const Selection& granted) {
+    std::set<DeviceNumber> kept;
+    for (const std::size_t position : granted) {
+      for (const Node& node : inventory_.devices[position].nodes) kept.insert(node.number);
+    }
+    for (std::size_t i = 0; i < inventory_.devices.size(); ++i) {
+      const Device& device = inventory_.devices[i];
+      // Docker takes the first N names for a count. Any other node is the user's own `--device`.
+      const bool is_replaced =
+          !device.nodes.empty() && contains(allocation_.replaced_nodes, device.nodes.front().number) &&
+          own_.admitted.request && parse_number(device.index) < own_.admitted.request->count;
+      for (const Node& node : is_replaced || allocated.contains(i) ? device.nodes : std::vector<Node>{}) {
+        if (!kept.contains(node.number)) grant_.removed_nodes.push_back(node);
+      }
+    }
   }
 
   void warn_of_too_few(const Request& request, const Selection& allocated) {
@@ -111,8 +149,8 @@ class VendorsChoice {
     Strings names;
     for (const std::size_t position : selection) {
       const Device& device = inventory_.devices[position];
-      const bool by_index =
-          vendor_.id_prefixes.empty() || device.ids.empty() || (own_.asks_for_free() && device.has_index);
+      const bool by_index = vendor_.id_prefixes.empty() || device.ids.empty() ||
+                            (!allocation_.is_scheduled && device.has_index);
       names.push_back(by_index ? device.index : device.ids.front());
     }
     return join(names, ",");
@@ -154,7 +192,7 @@ class VendorsChoice {
 
   void correct_variables(const Selection& granted) {
     const std::string reason = "matches what was granted";
-    if (granted.empty() && !own_.admitted.request) return;
+    if ((granted.empty() && !own_.admitted.request) || vendor_.devices_variable.empty()) return;
     grant_.variables.push_back(
         {std::string(vendor_.devices_variable), granted.empty() ? "void" : names_of(granted), reason, true});
     for (const std::string_view name : {vendor_.modules_variable, vendor_.pci_variable}) {

@@ -6,7 +6,13 @@ Strings choose_driver_capabilities(const Facts& facts, const VendorFacts& own, P
   const VendorInfo& vendor = *own.info;
   const Strings& allowed = own.settings.allowed_driver_capabilities;
   const std::optional<Strings>& typed = facts.wishes.of(vendor).driver_capabilities;
-  const Strings words = typed.value_or(Strings{});
+  Strings words = typed.value_or(Strings{});
+  // Docker 29 passes the capabilities of `--gpus` on in no variable.
+  for (const std::string& word : facts.asker.gpus_flag&& vendor.is_named_by_gpus_flag
+                                     ? facts.asker.gpus_flag->capabilities
+                                     : Strings{}) {
+    if (contains(vendor.driver_capabilities, word) && !contains(words, word)) words.push_back(word);
+  }
   // Apptainer's own flag would have brought the host's libraries, so we bring them in its place.
   const bool is_asked_by_flag = !typed && !vendor.driver_comes_from_host &&
                                 vendor.apptainer_binds_libraries &&

@@ -115,6 +115,7 @@ std::vector<Selection> candidates_among(const std::vector<std::size_t>& free, st
 // Why it is never the answer to free:N on this host, however idle it is.
 std::string why_passed_over(const Device& device, const std::vector<Device>& all) {
   if (is_sliced(device, all)) return "cut into slices";
+  if (device.is_kept_for_names) return "kept for requests by name";
   if (device.kind != Device::Kind::accelerator && has_accelerator(all))
     return device.kind == Device::Kind::display ? "a display adapter" : "an integrated GPU";
   // CUDA cannot use a slice together with another device.
@@ -125,21 +126,75 @@ std::string why_passed_over(const Device& device, const std::vector<Device>& all
   return device.is_slice && has(all, is_whole) ? "a slice, beside whole GPUs" : "";
 }
 
-std::string why_taken(const Device& device) {
+std::string why_never_free(const Device& device, const std::vector<Device>& all) {
+  if (std::string why = why_passed_over(device, all); !why.empty()) return why;
   if (const auto& obstacle = device.fault ? device.fault : device.withheld) return obstacle->what;
-  if (has(device.nodes,
-          [](const Node& node) { return !node.is_extra && node.access == Access::denied_by_cgroup; }))
-    return "our cgroup denies it";
-  Strings holders;
-  for (const Holder& holder : device.holders) holders.push_back(holder.text());
-  if (!holders.empty()) return "held by " + join(holders, " and ");
+  const auto is_denied = [](const Node& node) {
+    return !node.is_extra && node.access == Access::denied_by_cgroup;
+  };
+  return has(device.nodes, is_denied) ? "our cgroup denies it" : "";
+}
+
+std::string why_taken(const Device& device) {
+  const std::size_t holders = device.holders.size();
+  if (holders > 0)
+    return "held by " + device.holders.front().text() +
+           (holders > 1 ? fmt::format(" and {} more", holders - 1) : "");
   return device.busy_process.empty() ? device.why_unfit : "used by process " + device.busy_process;
+}
+
+template <typename Predicate>
+Selection those_of(Selection selection, const std::vector<Device>& devices, Predicate predicate) {
+  std::erase_if(selection, [&](std::size_t i) { return !std::invoke(predicate, devices[i]); });
+  return selection;
+}
+
+Selection all_of(const std::vector<Device>& devices) {
+  Selection all;
+  for (std::size_t i = 0; i < devices.size(); ++i) all.insert(i);
+  return all;
+}
+
+// What the container had before, or else the best group, if it can be one whose ports nobody uses.
+Selection best_of(const std::vector<Device>& devices, const Selection& free, std::size_t count) {
+  if (count == 0) return {};
+  if (Selection earlier = those_of(free, devices, &Device::was_ours); earlier.size() == count) return earlier;
+  const Selection with_ports = those_of(free, devices, std::not_fn(&Device::has_ports_in_use));
+  return best_group(devices, with_ports.size() >= count ? with_ports : free, count);
+}
+
+// `possible` is how many the request could get if every other job ended.
+[[noreturn]] void refuse(const VendorInfo& vendor, const Request& request, const Inventory& inventory,
+                         const Selection& free, std::size_t possible) {
+  std::map<std::string, Strings> taken;
+  for (std::size_t i = 0; i < inventory.devices.size(); ++i) {
+    const Device& device = inventory.devices[i];
+    if (!free.contains(i)) taken[why_not_free(device, inventory.devices)].push_back(device.index);
+  }
+  Strings reasons;
+  for (const auto& [why, indices] : taken) reasons.push_back(fmt::format("{}: {}", join(indices, ","), why));
+  std::sort(reasons.begin(), reasons.end());
+  append(reasons, texts_of(inventory.problems));
+  const Problem problem = Problem::warning("{}: {} of this host's {} devices {} free{}", request.source,
+                                           free.empty() ? "none" : fmt::format("only {}", free.size()),
+                                           vendor.title, free.size() > 1 ? "are" : "is",
+                                           reasons.empty() ? "" : " (" + join(reasons, "; ") + ")");
+  if (possible == 0) throw Error(problem.with_remedy("see `accel-ctk list`"));
+  if (possible < request.count) throw Error(problem.with_remedy("ask for at most {}", possible));
+  throw Unavailable(problem.with_remedy(
+      "{}queue with `accel-ctk wait free:{} -- COMMAND`; `accel-ctk ps` shows who has what",
+      free.empty() ? "" : "ask for fewer, or ", request.count));
+}
+
+Selection candidates_of(const std::vector<Device>& devices) {
+  return those_of(all_of(devices), devices,
+                  [&](const Device& device) { return why_never_free(device, devices).empty(); });
 }
 
 }  // namespace
 
 std::string why_not_free(const Device& device, const std::vector<Device>& all) {
-  const std::string why = why_passed_over(device, all);
+  const std::string why = why_never_free(device, all);
   return why.empty() ? why_taken(device) : why;
 }
 
@@ -158,31 +213,43 @@ Selection best_group(const std::vector<Device>& devices, const Selection& free, 
   });
 }
 
-Selection select_free(const VendorInfo& vendor, const Request& request, const Inventory& inventory) {
+Selection select_free(const VendorInfo& vendor, const Request& request, const Inventory& inventory,
+                      Selection shared) {
   if (inventory.fault) throw Error(inventory.fault->with_prefix(request.source + ": "));
   const std::vector<Device>& devices = inventory.devices;
-  Selection free;
-  Selection own;
-  std::map<std::string, Strings> taken;
-  for (std::size_t i = 0; i < devices.size(); ++i) {
-    if (devices[i].is_held_by_us) own.insert(i);
-    const std::string why = why_not_free(devices[i], devices);
-    if (why.empty()) free.insert(i);
-    if (!why.empty()) taken[why].push_back(devices[i].index);
+  if (Selection own = those_of(all_of(devices), devices, &Device::is_held_by_us); own.size() == request.count)
+    return own;
+  const Selection candidates = candidates_of(devices);
+  Selection free =
+      those_of(candidates, devices, [](const Device& device) { return why_taken(device).empty(); });
+  std::erase_if(free, [&](std::size_t i) { return shared.contains(i); });
+  if (free.size() + shared.size() >= request.count) {
+    shared.merge(best_of(devices, free, request.count - shared.size()));
+    return shared;
   }
-  if (own.size() == request.count) return own;
-  Selection earlier = free;
-  std::erase_if(earlier, [&](std::size_t i) { return !devices[i].was_ours; });
-  if (earlier.size() == request.count) return earlier;
-  if (free.size() >= request.count) return best_group(devices, free, request.count);
-  Strings reasons;
-  for (const auto& [why, indices] : taken) reasons.push_back(fmt::format("{}: {}", join(indices, ","), why));
-  std::sort(reasons.begin(), reasons.end());
-  append(reasons, texts_of(inventory.problems));
-  throw Error("{}: {} of this host's {} devices {} free{}", request.source,
-              free.empty() ? "none" : fmt::format("only {}", free.size()), vendor.title,
-              free.size() > 1 ? "are" : "is", reasons.empty() ? "" : " (" + join(reasons, "; ") + ")")
-      .with_remedy("ask for fewer, or wait; `accel-ctk ps` shows who has what");
+  free.merge(shared);
+  refuse(vendor, request, inventory, free, those_of(candidates, devices, [](const Device& d) {
+                                             return d.why_unfit.empty() || !d.holders.empty();
+                                           }).size());
+}
+
+Selection select_counted(const VendorInfo& vendor, const Request& request, const Inventory& inventory,
+                         bool is_exclusive) {
+  if (inventory.fault) throw Error(inventory.fault->with_prefix(request.source + ": "));
+  const std::vector<Device>& devices = inventory.devices;
+  if (Selection own = those_of(all_of(devices), devices, &Device::is_held_by_us); own.size() == request.count)
+    return own;
+  const Selection candidates = candidates_of(devices);
+  const Selection allowed = those_of(candidates, devices, [&](const Device& device) {
+    return !has(device.holders, [&](const Holder& holder) { return is_exclusive || holder.has_reserved_it; });
+  });
+  if (allowed.size() < request.count) refuse(vendor, request, inventory, allowed, candidates.size());
+  std::map<std::size_t, Selection> by_holders;
+  for (const std::size_t i : allowed) by_holders[devices[i].holders.size()].insert(i);
+  Selection chosen;
+  for (const auto& [holders, equals] : by_holders)
+    chosen.merge(best_of(devices, equals, std::min(equals.size(), request.count - chosen.size())));
+  return chosen;
 }
 
 }  // namespace accel

@@ -10,12 +10,19 @@ namespace accel {
 // devices.cpp: one vendor's grant.
 Grant choose_devices(const Facts& facts, const VendorFacts& vendor);
 
-// sharing.cpp: a monitor, such as an exporter, sees devices without holding them.
-bool is_monitor(const Facts& facts, const VendorFacts& vendor, Problems& problems);
-// Applies the settings `max_devices` and `sharing.policy` to `selection`. `grant` has its reason,
-// `names_devices` and `holds_devices`.
+// sharing.cpp: applies reservations, `sharing.policy` and the maxima to `selection`, and says in `grant`
+// whether the container holds its devices. `grant` has its reason and `names_devices`.
 void apply_sharing_rules(const Facts& facts, const VendorFacts& vendor, const Inventory& inventory,
                          Selection& selection, Grant& grant);
+void note_passed_devices(const VendorFacts& vendor, Grant& grant);
+
+// device_memory.cpp: for free:N with a size. Withholds the devices that are too small, and returns those that
+// the container can share with others like it, the fullest first, up to its count.
+Selection select_by_memory(const Facts& facts, const VendorFacts& vendor, Inventory& inventory);
+bool asks_for_memory(const Facts& facts, const VendorFacts& vendor);
+
+// steering.cpp: for a container that can see more devices than it is given.
+void steer_to_own_devices(const Facts& facts, const VendorFacts& vendor, Grant& grant);
 
 // module_list.cpp: the variable that tells each rank its module. `is_overruled` says that an allocation
 // counts in place of the container's request.

@@ -1,5 +1,7 @@
 #include "plan/choose/selection.hpp"
 
+#include "plan/request_grammar.hpp"
+
 namespace accel {
 namespace {
 
@@ -123,7 +125,8 @@ Selection select_all(const VendorInfo& vendor, const Request& request, const Inv
       devices_where(inventory, [](const Device& device) { return device.fault.has_value(); });
   for (const std::size_t position : broken) {
     const Error fault(fault_of(vendor, inventory.devices[position], request.source));
-    if (broken.size() == inventory.devices.size() && !request.is_default) throw Error(fault);
+    if (broken.size() == inventory.devices.size() && !request.is_default && !request.is_optional)
+      throw Error(fault);
     problems.push_back(fault.as_warning());
   }
   // NVIDIA's tools leave out a display adapter, and AMD's keep an integrated GPU.
@@ -138,7 +141,8 @@ Selection select_all(const VendorInfo& vendor, const Request& request, const Inv
 Selection select_requested(const VendorInfo& vendor, const Request& request, const Inventory& inventory,
                            Problems& problems) {
   if (inventory.fault) {
-    if (!request.is_default) throw Error(inventory.fault->with_prefix(request.source + ": "));
+    if (!request.is_default && !request.is_optional)
+      throw Error(inventory.fault->with_prefix(request.source + ": "));
     problems.push_back(Error(*inventory.fault).as_warning());
     return {};
   }
@@ -179,6 +183,20 @@ Strings mark_excluded(const VendorInfo& vendor, const VendorSettings& settings, 
     }
   }
   return unmatched;
+}
+
+void mark_kept_for_names(const VendorInfo& vendor, const VendorSettings& settings, Inventory& inventory) {
+  for (const DeviceName& name : parse_request(vendor, "", join(settings.keep_for_named, ",")).names) {
+    const Selection by_id = devices_with_id(inventory, name.text);
+    for (std::size_t i = 0; i < inventory.devices.size(); ++i) {
+      Device& device = inventory.devices[i];
+      const auto index = parse_number(device.index);
+      const bool is_in_range =
+          name.kind == DeviceName::Kind::numbers && index >= name.first && index <= name.last;
+      device.is_kept_for_names |=
+          is_in_range || by_id.contains(i) || device.pci_address == name.text || device.index == name.text;
+    }
+  }
 }
 
 Selection select_allocated(const VendorInfo& vendor, const Allocation& allocation,

@@ -21,4 +21,6 @@ Selection select_allocated(const VendorInfo& vendor, const Allocation& allocatio
 // Withholds the devices that the setting `exclude` names. Returns its entries that match no device.
 Strings mark_excluded(const VendorInfo& vendor, const VendorSettings& settings, Inventory& inventory);
 
+void mark_kept_for_names(const VendorInfo& vendor, const VendorSettings& settings, Inventory& inventory);
+
 }  // namespace accel

@@ -25,6 +25,8 @@ typedef struct Device {
   char uuid[kTextSize], name[kTextSize];
   unsigned process, index, domain, bus, slot, minor, gpu_instance, compute_instance;
   int brand, major_capability, minor_capability;
+  unsigned long long memory, used;
+  int can_limit;
   int process_error, lacks_persistence, fabric_state, is_lost;
   char links[kLinksSize];  // The PCI addresses of its NVLink peers.
   int mig_mode;            // -1 where the GPU has no MIG.
@@ -43,6 +45,15 @@ typedef struct {
   unsigned clique;
   unsigned char state;
 } FabricInfo;
+
+typedef struct {
+  unsigned long long total, free, used;
+} Memory;
+
+typedef struct {
+  const char* cgroup;
+  unsigned long long soft, hard, used;
+} MemoryLimits;
 
 static Device devices[kMaxDevices];
 static unsigned device_count, gpu_count;
@@ -76,6 +87,9 @@ static void read_state(const char* line) {
   if (strcmp(key, "process-error") == 0) device->process_error = number;
   if (strcmp(key, "fabric") == 0) device->fabric_state = number;
   if (strcmp(key, "no-persistence") == 0) device->lacks_persistence = 1;
+  if (strcmp(key, "memory") == 0) device->memory = (unsigned long long)number << 20U;
+  if (strcmp(key, "used") == 0) device->used = (unsigned long long)number << 20U;
+  if (strcmp(key, "limits") == 0) device->can_limit = 1;
   if (strcmp(key, "lost") == 0) device->is_lost = 1;
   if (strcmp(key, "nvlink") == 0)
     (void)snprintf(device->links + used, sizeof device->links - used, "%s ", value);
@@ -165,6 +179,32 @@ int nvmlDeviceGetName(Device* device, char* out, unsigned size) { return copy_te
 int nvmlDeviceGetComputeRunningProcesses_v3(Device* device, unsigned* count, unsigned* first_pid) {
   if (device->process_error != 0) return device->process_error;
   ANSWER((*count = device->process != 0, *first_pid = device->process));
+}
+
+int nvmlDeviceGetMemoryInfo(Device* device, Memory* out) {
+  const unsigned long long usual = (device->parent == NULL ? 80ULL : 10ULL) << 30U;
+  ANSWER(*out = (Memory){.total = device->memory != 0 ? device->memory : usual});
+}
+
+int nvmlDeviceSetMemoryLimits_v1(Device* device, const MemoryLimits* limits) {
+  if (!device->can_limit) return kNotSupported;
+  if (limits->soft > limits->hard || access(limits->cgroup, F_OK) != 0) return kBadArgument;
+  FILE* file = fopen("/run/rig/nvml-limits", "ae");
+  if (file == NULL) return kBadArgument;
+  (void)fprintf(file, "%s %s %llu %llu\n", device->uuid, limits->cgroup, limits->soft, limits->hard);
+  return fclose(file);
+}
+
+int nvmlDeviceGetMemoryLimits_v1(Device* device, MemoryLimits* out) {
+  if (!device->can_limit) return kNotSupported;
+  MemoryLimits line = *out = (MemoryLimits){.cgroup = out->cgroup, .hard = ~0ULL, .used = device->used};
+  char uuid[kTextSize];
+  char cgroup[512];
+  FILE* file = fopen("/run/rig/nvml-limits", "re");
+  while (file != NULL && fscanf(file, "%95s %511s %llu %llu", uuid, cgroup, &line.soft, &line.hard) == 4) {
+    if (strcmp(uuid, device->uuid) == 0 && strcmp(cgroup, out->cgroup) == 0) *out = line;
+  }
+  return file == NULL ? kSuccess : fclose(file);
 }
 
 int nvmlDeviceGetPersistenceMode(Device* device, int* mode) { ANSWER(*mode = !device->lacks_persistence); }

@@ -1,0 +1,153 @@
+# What free:N gave is that container's alone.
+# shellcheck disable=SC2016,SC2154
+
+load sharing
+
+setup() { start_sandbox --host mixed; }
+teardown() { stop_sandbox; }
+
+PRIVILEGED=(--jq '.process.capabilities.bounding += ["CAP_SYS_ADMIN"] | .linux.maskedPaths = [] | .linux.readonlyPaths = []
+  | del(.linux.seccomp) | .linux.resources.devices = [{allow: true, access: "rwm"}]')
+
+# passed_device PATH MAJOR MINOR: prints the filter for `docker run --device`.
+passed_device() {
+  echo "{type: \"c\", major: $2, minor: $3} as \$node | .linux.devices += [\$node + {path: \"$1\"}]
+    | .linux.resources.devices += [\$node + {allow: true, access: \"rwm\"}]"
+}
+
+# as_docker_29 COUNT: Docker has resolved `--gpus COUNT` to GPU 0 of our CDI file. Sets DOCKER_29.
+as_docker_29() {
+  local directory=$BATS_TEST_TMPDIR/containers/any
+  in_sandbox accel-ctk cdi generate
+  mkdir -p "$directory"
+  touch "$directory/hostname"
+  make_bundle --jq "$(by_cdi nvidia 0)" --jq "$(bind_mount "$directory/hostname" /etc/hostname)" -- "${LIST_NODES[@]}"
+  mkdir "${directory%/*}/$ID"
+  echo "{\"DeviceRequests\": [{\"Driver\": \"\", $1, \"Capabilities\": [[\"gpu\"]], \"Options\": {}}]}" >"${directory%/*}/$ID/hostconfig.json"
+}
+
+@test "under every policy a name is refused, and all says what it left out, until nothing is left" {
+  start_container -e AMD_VISIBLE_DEVICES=free:1
+  local first=$ID
+  for policy in shared warn exclusive; do
+    write_settings <<<"sharing.policy = '$policy'"
+    make_bundle -e AMD_VISIBLE_DEVICES=0 -- true
+    assert_refused "held by $first" "reserved with free:N" AMD_VISIBLE_DEVICES=free:1
+    assert_nodes renderD dri/renderD128 -e AMD_VISIBLE_DEVICES=all
+    assert_contains "$stderr" "leaves out" "AMD device 0 is held by $first"
+  done
+  remove_settings
+  start_container -e AMD_VISIBLE_DEVICES=free:1
+  local second=$ID
+  make_bundle -e AMD_VISIBLE_DEVICES=all -- true
+  assert_refused "$first" "$second"
+  end_container "$first"
+  assert_gets 0 AMD_VISIBLE_DEVICES=0
+}
+
+@test "only an administrator's monitor sees a reserved device" {
+  start_container -e AMD_VISIBLE_DEVICES=free:1
+  assert_nodes renderD dri/renderD128 -e AMD_VISIBLE_DEVICES=all -e ACCEL_MONITOR=yes
+  assert_contains "$stderr" "ACCEL_MONITOR is ignored"
+  assert_nodes renderD "dri/renderD128 dri/renderD129" -e AMD_VISIBLE_DEVICES=all -e ACCEL_MONITOR=yes "${ADMINISTRATOR[@]}"
+}
+
+@test "a node passed with --device is held and never refused, and --privileged alone holds nothing" {
+  start_container "${PRIVILEGED[@]}" --jq '.linux.devices = [{path: "/dev/dri/renderD129", type: "c", major: 226, minor: 129}]'
+  holds ""
+  start_container --jq "$(passed_device /dev/dri/renderD129 226 129)"
+  assert_prints "$(cksum <"$BUNDLE.original")" cksum <"$BUNDLE/config.json"
+  holds 0
+  write_settings <<<'sharing.policy = "exclusive"'
+  start_container -e AMD_VISIBLE_DEVICES=free:1
+  start_container --jq "$(passed_device /dev/dri/renderD128 226 128)"
+  holds "0 1 1"
+}
+
+@test "a container that sees every device is steered to its own" {
+  start_container -e NVIDIA_VISIBLE_DEVICES=0 -e AMD_VISIBLE_DEVICES=1
+  local asks=(-e NVIDIA_VISIBLE_DEVICES=free:1 -e AMD_VISIBLE_DEVICES=free:1) show=(sh -c 'echo $CUDA_VISIBLE_DEVICES $ROCR_VISIBLE_DEVICES')
+  run_container "${asks[@]}" "${PRIVILEGED[@]}" -- "${show[@]}"
+  assert_output "GPU-d23f0824-128b-2f33-0c5c-7fd0a6a3a450 GPU-9227bbb1d2f2c3a0"
+  run_container "${asks[@]}" -- "${show[@]}"
+  assert_output ""
+}
+
+@test "keep_for_named keeps devices from free:N, and not from a name or all" {
+  write_settings <<<'amd.keep_for_named = ["0"]'
+  assert_gets 1 AMD_VISIBLE_DEVICES=free:1
+  make_bundle -e AMD_VISIBLE_DEVICES=free:2 -- true
+  assert_refused "0: kept for requests by name" "at most 1"
+  assert_gets 0 AMD_VISIBLE_DEVICES=0
+  assert_nodes renderD "dri/renderD128 dri/renderD129" -e AMD_VISIBLE_DEVICES=all
+}
+
+@test "a refusal advises waiting only if that can help" {
+  make_bundle -e AMD_VISIBLE_DEVICES=free:3 -- true
+  assert_refused "at most 2"
+  refute_contains "$stderr" wait
+  start_container -e AMD_VISIBLE_DEVICES=1
+  make_bundle -e AMD_VISIBLE_DEVICES=free:2 -- true
+  assert_refused "accel-ctk wait free:2"
+}
+
+@test "a container that starts again gets the same devices if they are free, and else others" {
+  start_container -e AMD_VISIBLE_DEVICES=0
+  local blocker=$ID
+  start_container -e AMD_VISIBLE_DEVICES=free:1
+  local service=$ID bundle=$BUNDLE
+  start_again() {
+    cp "$bundle.original" "$bundle/config.json"
+    runtime run --detach --bundle "$bundle" "$service" </dev/null &>/dev/null 3>&-
+  }
+  end_container "$blocker"
+  end_container "$service"
+  start_again
+  holds 1
+  end_container "$service"
+  start_container -e AMD_VISIBLE_DEVICES=1
+  start_again
+  holds "0 1"
+}
+
+@test "a count that Docker 29 has resolved by CDI is chosen anew by our runtime, and refused by the hook if reserved" {
+  start_container -e NVIDIA_VISIBLE_DEVICES=free:1
+  local holder=$ID
+  as_docker_29 '"Count": 1, "DeviceIDs": null'
+  run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_failure
+  assert_contains "$stderr" "held by $holder" "--set-as-default"
+  run --separate-stderr runtime run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_success
+  assert_equal "$(grep -o 'nvidia[0-9]' <<<"$output")" nvidia0 # The minor number of GPU 1.
+  as_docker_29 '"Count": 0, "DeviceIDs": ["0"]'
+  assert_refused "held by $holder"
+}
+
+@test "the system log says how long a container held its devices, once, even without a delete" {
+  start_system_log
+  start_container -e AMD_VISIBLE_DEVICES=free:2
+  local deleted=$ID
+  end_container "$ID"
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=1 "${HOOK_ALONE[@]}" -- true
+  in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
+  holds ""
+  holds ""
+  wait_until 60 grep -q "released.*$ID" "$SANDBOX/syslog.log"
+  assert_prints 2 grep -cE "released container ($deleted: amd 0,1|$ID: nvidia 1).* [0-9]+ s" "$SANDBOX/syslog.log"
+}
+
+@test "ps shows who computes, who is idle and what the host runs, and tables fit the terminal" {
+  start_container -e NVIDIA_VISIBLE_DEVICES=0
+  local busy=$ID
+  start_container -e AMD_VISIBLE_DEVICES=0
+  change_host '{"file": "/run/rig/nvml", "append": true, "lines": ["process GPU-6513270e-269e-0d37-f2a7-4de452e6b438 4242"]}' \
+    '{"file": "/sys/class/kfd/kfd/proc/1/queues/0/gpuid", "lines": ["20074"]}'
+  run in_sandbox accel-ctk ps
+  assert_contains "$(grep "$busy" <<<"$output")" computing
+  assert_contains "$(grep "$ID" <<<"$output")" idle
+  assert_contains "$(grep "process 1 " <<<"$output")" root "AMD 1"
+  for command in ps list; do
+    assert_prints 0 in_sandbox sh -c "NO_COLOR=1 script -qec 'stty cols 60; accel-ctk $command' /dev/null | awk '/  .*  / && length > 61' | wc -l" </dev/null
+  done
+}
