@@ -80,7 +80,9 @@ void warn_of_little_memlock(const Facts& facts, Plan& plan) {
                             !container.has_user_namespace && !facts.host.is_rootless;
   const std::uint64_t limit = plan.process.memlock ? plan.process.memlock->value
                                                    : container.memlock_limit.value_or(facts.host.own_memlock);
-  if (!plan.has_adapters || may_lock_all || limit >= kAmpleMemlock) return;
+  // Ranks get their adapters unasked, and have the same limit outside the container.
+  const bool is_unasked = facts.asker.who == Asker::Who::local_user && !facts.wishes.adapters;
+  if (!plan.has_adapters || is_unasked || may_lock_all || limit >= kAmpleMemlock) return;
   plan.problems.push_back(
       Problem::warning("the container can lock only {} of memory, so RDMA cannot register large buffers",
                        format_bytes(limit))

@@ -46,6 +46,26 @@ start_like_enroot() {
   assert_contains "$stderr" HABANA_VISIBLE_DEVICES
 }
 
+# As Pyxis calls the hook for `srun -n 2 --gpus-per-task=1`, in the first task only.
+PYXIS_TASK=(PYXIS_VERSION=0.24.0 SLURM_JOB_ID=1 SLURM_STEP_GPUS=1 CUDA_VISIBLE_DEVICES=1 SLURM_GPUS_ON_NODE=2 SLURM_STEP_TASKS_PER_NODE=2)
+
+@test "tasks that share a container are not all given the first task's device" {
+  write_in_sandbox /etc/slurm/gres.conf <<<'Name=gpu File=/dev/nvidia[0-1]'
+  start_like_enroot NVIDIA_VISIBLE_DEVICES=all 'echo started' "${PYXIS_TASK[@]}"
+  assert_failure
+  assert_contains "$stderr" "only the first task's devices" --gpus-per-node
+  start_like_enroot NVIDIA_VISIBLE_DEVICES=all 'echo /dev/nvidia[0-9]' "${PYXIS_TASK[@]}" SLURM_STEP_GPUS=0,1
+  assert_output "/dev/nvidia0 /dev/nvidia1"
+
+  LIKE_ENROOT=${LIKE_ENROOT/-t tmpfs tmpfs/--rbind /dev}
+  start_like_enroot NVIDIA_VISIBLE_DEVICES=all 'echo "${CUDA_VISIBLE_DEVICES-left to Slurm}"' "${PYXIS_TASK[@]}"
+  assert_output "left to Slurm"
+  write_in_sandbox /etc/slurm/gres.conf <<<'Name=gpu File=/dev/accel/accel[0-1]'
+  start_like_enroot HABANA_VISIBLE_DEVICES=all 'echo started' "${PYXIS_TASK[@]}"
+  assert_failure
+  assert_contains "$stderr" "none can be told which Gaudi device is its own"
+}
+
 @test "a second run changes nothing, and --remove gives enroot its own hook back" {
   assert_equal "$(in_sandbox accel-ctk configure enroot)" "Nothing to change."
   in_sandbox accel-ctk configure enroot --remove

@@ -4,6 +4,7 @@
 
 load ../rig/helpers
 load ../rig/engines/apptainer
+load ../rig/engines/podman
 load ../rig/engines/slurm
 load ../rig/guide
 
@@ -17,7 +18,8 @@ start_cluster() {
   start_apptainer
   serve_nv_with_hook
   build_apptainer_image "$IMAGE"
-  start_slurm "${@:2}"
+  # Without flags Slurm sets every vendor's variable, as on most clusters.
+  start_slurm "$2" "$3" "${4:-$(sed 's/ *Flags=.*//' "$REPO_DIR/runtime-config/slurm/gres.conf")}"
   occupy_first_device
 }
 
@@ -62,6 +64,15 @@ check_unconstrained() {
   run_as_alice srun -N 1 -n 1 --gres=gpu:1 singularity exec --nv --bind /scratch "$IMAGE" \
     sh -c "$3; echo \$CUDA_VISIBLE_DEVICES"
   assert_output "$4" 1
+  run_as_alice srun --gres=gpu:1 accel-ctk exec -- singularity exec --cleanenv "$IMAGE" sh -c "$3; echo \$CUDA_VISIBLE_DEVICES"
+  assert_output "$4" 1
+
+  # Under --nv alone, these flags hide the job's variables from the hook.
+  for flag in --containall --cleanenv; do
+    run_as_alice srun --gres=gpu:1 singularity exec --nv "$flag" "$IMAGE" echo started
+    assert_failure
+    assert_contains "$stderr" "its SLURM_ variables did not reach us"
+  done
 
   run_as_alice srun accel-ctk exec -- singularity exec --contain "$IMAGE" sh -c "$(list_usable "$1")"
   assert_output ""
@@ -85,6 +96,8 @@ AMD=('/dev/dri/renderD*' /dev/dri/renderD129 'probe open /dev/kfd' "/dev/kfd ENX
   check_constrained "${NVIDIA[@]}" NVIDIA_VISIBLE_DEVICES
   run_as_alice srun --gres=gpu:1 singularity exec --nv "$IMAGE" probe load libcuda.so.1
   assert_output "libcuda.so.1 580.95.05 /usr/.accel/lib/libcuda.so.1"
+  run_as_alice srun --gres=gpu:1 singularity exec --nv --containall "$IMAGE" sh -c 'echo /dev/nvidia[0-7]'
+  assert_output /dev/nvidia1
 }
 
 @test "AMD, constrained" {
@@ -100,6 +113,10 @@ AMD=('/dev/dri/renderD*' /dev/dri/renderD129 'probe open /dev/kfd' "/dev/kfd ENX
 @test "NVIDIA, unconstrained" {
   start_cluster h100-8 nvidia01 no
   check_unconstrained "${NVIDIA[@]}" NVIDIA_VISIBLE_DEVICES=2
+  # A user who passes Slurm's number on has kept the job to its device.
+  run_as_alice srun --gres=gpu:1 sh -c 'singularity exec --nv -e --env CUDA_VISIBLE_DEVICES=$CUDA_VISIBLE_DEVICES "$0" "$@"' \
+    "$IMAGE" sh -c 'echo $CUDA_VISIBLE_DEVICES'
+  assert_output 1
 }
 
 @test "AMD, unconstrained" {
@@ -130,13 +147,43 @@ check_shuffled_files() {
 
 @test "files out of order, devices per task and a batch job, unconstrained" { check_shuffled_files no; }
 
+# start_podman_cluster yes|no: sets PODMAN_JOB to a job with one GPU that runs a rootless container through our runtime.
+start_podman_cluster() {
+  start_sandbox --cgroup v1 --host h100-8
+  set_up_podman
+  ROOTLESS=1 podman_import debian
+  start_slurm nvidia01 "$1"
+  occupy_first_device
+  PODMAN_JOB=(srun --gres=gpu:1 podman --runtime /usr/local/bin/accel-container-runtime run --rm)
+}
+
+@test "rootless Podman's all is the job's GPU, constrained" {
+  start_podman_cluster yes
+  ROOTLESS=1 run --separate-stderr as_podman_user "${PODMAN_JOB[@]}" -e NVIDIA_VISIBLE_DEVICES=all debian sh -c 'echo /dev/nvidia[0-7]'
+  assert_output /dev/nvidia1
+}
+
+@test "rootless Podman gets the job's GPU or does not start, unconstrained" {
+  start_podman_cluster no
+  local look=(debian sh -c 'echo /dev/nvidia[0-7] $CUDA_VISIBLE_DEVICES')
+  ROOTLESS=1 run --separate-stderr as_podman_user "${PODMAN_JOB[@]}" -e NVIDIA_VISIBLE_DEVICES=all -e 'SLURM*' -e CUDA_VISIBLE_DEVICES "${look[@]}"
+  assert_output "/dev/nvidia1 0"
+  ROOTLESS=1 run --separate-stderr as_podman_user "${PODMAN_JOB[@]}" -e NVIDIA_VISIBLE_DEVICES=2 -e 'SLURM*' "${look[@]}"
+  assert_failure
+  assert_contains "$stderr" "Slurm has not granted it to this job"
+  # Whether the runtime inherits the job's variables depends on Podman's version.
+  ROOTLESS=1 run --separate-stderr as_podman_user "${PODMAN_JOB[@]}" -e NVIDIA_VISIBLE_DEVICES=all "${look[@]}"
+  if ((status == 0)); then assert_output /dev/nvidia1; else assert_contains "$stderr" "--env 'SLURM*'"; fi
+}
+
 @test "Slurm accepts the lines of list --gres, and explain shows the job's view" {
   start_sandbox --cgroup v1 --host h100-8-rdma
   start_apptainer
+  local type=nvidia_h100_80gb_hbm3
   gres=$(in_sandbox env SLURMD_NODENAME=node1 accel-ctk list --gres)
-  assert_contains "$gres" Gres=gpu:8 "NodeName=node1 Name=gpu File=/dev/nvidia"{"3 Cores=0-1","4 Cores=2-3"}
-  SLURM_CPUS='Sockets=2 CoresPerSocket=2 ThreadsPerCore=2' start_slurm node1 yes "$gres"
-  assert_contains "$(in_sandbox scontrol show node node1)" 'Gres=gpu:8(S:0-1)'
+  assert_contains "$gres" "Gres=gpu:$type:8" "NodeName=node1 Name=gpu Type=$type File=/dev/nvidia"{"3 Cores=0-1","4 Cores=2-3"}" Flags=nvidia_gpu_env"
+  SLURM_GRES=gpu:$type:8 SLURM_CPUS='Sockets=2 CoresPerSocket=2 ThreadsPerCore=2' start_slurm node1 yes "$gres"
+  assert_contains "$(in_sandbox scontrol show node node1)" "Gres=gpu:$type:8(S:0-1)"
   occupy_first_device
   run_as_alice srun --gres=gpu:1 accel-ctk explain --full
   assert_contains "$output" "In Slurm job"

@@ -1,8 +1,18 @@
 # Real Apptainer and SingularityCE in a sandbox with a simulated host. Load ../rig/helpers first.
 # tests/engines/install-hpc installs them.
 
-# Gives the sandbox its own copy of a conda package's configuration, at /etc/NAME, and the user alice,
-# who is in the groups that own the simulated nodes.
+# She is in the groups that own the simulated nodes.
+add_alice() {
+  in_sandbox bash -euc '
+    mkdir -p /scratch /home/alice
+    sed -i /^alice/d /etc/passwd /etc/group
+    echo alice:x:4242:4242::/home/alice:/bin/bash >>/etc/passwd
+    echo alice:x:4242: >>/etc/group
+    find /dev -type c ! -gid 0 -printf "alice%G:x:%G:alice\n" | sort -u >>/etc/group
+    chown 4242:4242 /scratch /home/alice'
+}
+
+# Gives the sandbox its own copy of a conda package's configuration, at /etc/NAME, and the user alice.
 use_engine_package() {
   local prefix=$CACHE_DIR/conda/$1 name=$2
   [[ -x $prefix/bin/$name ]] || fail "$1 is not installed; run tests/engines/install-hpc" || return
@@ -12,14 +22,10 @@ rm -rf "/etc/$name"
 cp -r "$prefix/etc/$name" /etc
 mount --bind "/etc/$name" "$prefix/etc/$name"
 sed -i 's/^systemd cgroups = yes/systemd cgroups = no/' "/etc/$name/$name.conf"
-mkdir -p /scratch /home/alice "/var/lib/$name/mnt/session"
+mkdir -p "/var/lib/$name/mnt/session"
 mount --bind "/var/lib/$name" "$prefix/var/$name"
-sed -i /^alice/d /etc/passwd /etc/group
-echo alice:x:4242:4242::/home/alice:/bin/bash >>/etc/passwd
-echo alice:x:4242: >>/etc/group
-find /dev -type c ! -gid 0 -printf 'alice%G:x:%G:alice\n' | sort -u >>/etc/group
-chown 4242:4242 /scratch /home/alice
 SCRIPT
+  add_alice
 }
 
 # start_apptainer: puts `apptainer` and `singularity` on the sandbox's PATH, set by /etc/apptainer/apptainer.conf.
