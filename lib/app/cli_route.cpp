@@ -26,17 +26,15 @@ Start describe(const Vendor& vendor, const CommandCall& call, const LiveContaine
   const std::string scripts = "/.singularity.d/env";
   const bool is_callers = call.pid == 0;
   const Environment caller = is_callers ? job_environment() : Environment{};
-  // With --sharens only the first rank calls us, and the others read the script that we leave.
-  const bool is_shared = caller.find("APPTAINER_SHARENS_MASTER").has_value();
+  const Container::Inherited inherited = inherited_from_hook(caller);
   return {is_callers ? kCallerCommandRoute : kEngineCommandRoute,
           {.network = live.namespaces().network() ? Container::Network::own : Container::Network::hosts,
            .foreign_paths = live.foreign_paths(),
            .has_user_namespace = live.namespaces().has_own_users(),
            .has_own_dev = live.own_dev().has_value(),
-           .has_own_shm = is_callers && !is_shared && !has_hosts_shm(live.rootfs()),
-           .inherited_by_ranks =
-               is_shared ? Container::Inherited::mounts_and_variables : Container::Inherited::nothing,
-           .startup_script = live.rootfs().find(scripts) ? scripts + "/93-accel.sh" : ""},
+           .has_own_shm = is_callers && inherited == Container::Inherited::nothing && !has_hosts_shm(live.rootfs()),
+.inherited_by_ranks = inherited,
+.startup_script = live.rootfs().find(scripts) ? scripts + "/93-accel.sh" : ""},
           read_wishes(call.flags, vendor),
           {.who = is_callers ? Asker::Who::local_user : Asker::Who::administrator,
            .chose_by_flag = true,

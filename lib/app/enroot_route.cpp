@@ -5,6 +5,7 @@
 #include "inject/live_writer.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
+#include "host/schedulers/slurm.hpp"
 
 namespace accel {
 namespace {
@@ -30,10 +31,7 @@ void serve_enroot() {
                             .foreign_paths = container.foreign_paths(),
                             .has_own_dev = container.own_dev().has_value(),
                             .how_to_get_own_dev = "set ENROOT_RESTRICT_DEV=y",
-                            // Pyxis runs the hooks once on each node, in whichever task comes first.
-                            .inherited_by_ranks = caller.find("PYXIS_VERSION")
-                                                      ? Container::Inherited::mounts_and_variables
-                                                      : Container::Inherited::nothing};
+                            .inherited_by_ranks = inherited_from_hook(caller)};
   const Environment image{split(read_file(variables_file), "\n")};
   const SettingsFile file = load_settings(vendors());
   Bookkeeper books = books_of_caller(engines_process(), "enroot", file_name(caller.value("ENROOT_ROOTFS")));

@@ -135,6 +135,10 @@ check_shuffled_files() {
   assert_success
   assert_equal "$(sort <<<"$output")" $'/dev/nvidia4 0\n/dev/nvidia7 0'
 
+  run_as_alice NVIDIA_VISIBLE_DEVICES=all srun -n 2 --gpus-per-task=1 singularity exec --nv --contain --sharens "$IMAGE" echo started
+  assert_failure
+  assert_contains "$stderr" "only the first task's devices"
+
   # A batch script has the job's devices, and each of its steps its own.
   write_in_sandbox /scratch/job <<<$'#!/bin/sh\n"$@"\nsrun --exact -n 1 --gres=gpu:1 "$@"'
   run_as_alice sbatch --wait --gres=gpu:2 --output=/scratch/job.out --error=/scratch/job.err /scratch/job "${contained[@]}"

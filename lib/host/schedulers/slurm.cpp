@@ -111,6 +111,11 @@ Ranks read_ranks(const Environment& caller) {
           .share_node = share_node};
 }
 
+Container::Inherited inherited_from_hook(const Environment& caller) {
+  const bool runs_once = caller.find("PYXIS_VERSION") || caller.find("APPTAINER_SHARENS_MASTER");
+  return runs_once ? Container::Inherited::mounts_and_variables : Container::Inherited::nothing;
+}
+
 Environment job_environment() {
   const bool is_root = !is_rootless();
   if (is_root && !runs_under_slurm()) return {};

@@ -3,6 +3,7 @@
 #include "base/environment.hpp"
 #include "model/scheduler.hpp"
 #include "model/vendor.hpp"
+#include "model/container.hpp"
 
 namespace accel {
 
@@ -14,6 +15,9 @@ SlurmJob read_engines_slurm_job(const Environment& container, const VendorInfos&
 
 // What srun or mpirun says of the processes that it has started along with the caller.
 Ranks read_ranks(const Environment& caller);
+
+// Pyxis and Apptainer's --sharens run a hook once on each node, in whichever rank comes first.
+Container::Inherited inherited_from_hook(const Environment& caller);
 
 // The variables of the user who started the Apptainer or enroot that has called us. As the host's root user we
 // take them only inside a Slurm job, where they can only narrow the devices, and never let them name a file.

@@ -67,7 +67,8 @@ void fit_slurms_indices(const Facts& facts, const std::vector<Grant>& grants, Pl
       } else if (has_own_dev) {
         continue;
       }
-      // Even an unchanged value is set, because an engine or an image may drop or replace the job's.
+      // An unchanged value is set too where that is possible, because an engine may drop the job's.
+      if (is_set && items == typed->second && !facts.route.sets_variables) continue;
       plan.set_variable({std::string(variable), join(items, ","),
                          has_own_dev ? "it sees only the job's devices" : "it sees other jobs' devices too"});
     }
