@@ -33,6 +33,9 @@ finding() {
   run_container -e NVIDIA_VISIBLE_DEVICES=0 -- true
   assert_failure
   assert_contains "$stderr" "$NVIDIAS:1: we cannot honour" "accel-ctk config import"
+  assert_contains "$(finding settings)" "fault: requests for NVIDIA devices are refused"
+  run in_sandbox accel-ctk cdi generate
+  assert_absent /run/cdi/accel-nvidia.json
   run_container -e AMD_VISIBLE_DEVICES=0 -- ls /dev/kfd
   assert_success
 

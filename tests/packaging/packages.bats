@@ -43,8 +43,6 @@ register_everywhere() {
   local engine
   in_root sh -c 'mkdir -p /etc/docker /etc/apptainer && echo "{\"debug\": true}" >/etc/docker/daemon.json &&
     echo "allow setuid = no" >/etc/apptainer/apptainer.conf'
-  in_root sh -c 'mkdir -p "$0" && ln -s /usr/share/accel-container-toolkit/hooks.d/*.json "$0" && test -f "$0"/*' \
-    /usr/share/containers/oci/hooks.d
   for engine in docker containerd crio podman apptainer; do
     in_root accel-ctk configure "$engine" --set-as-default >/dev/null
   done
@@ -63,10 +61,11 @@ assert_no_trace() {
   assert_success
 }
 
-@test "the deb runs the main job, and activates nothing by itself" {
+@test "the deb runs the main job, and changes no engine" {
   make_clean_root
   in_root dpkg -i "$DIST/${NAME}_"*.deb
   assert_main_job_runs
+  assert_main_job_runs accel-habana-container-runtime
   run in_root accel-ctk list
   assert_contains "$output" accel/accel7
   assert_contains "$(dpkg-deb --field "$DIST/${NAME}_"*.deb Depends)" libc6
@@ -100,7 +99,6 @@ assert_no_trace() {
   register_everywhere
   run in_root dpkg --purge "$NAME"
   assert_success
-  assert_contains "$output" "systemctl restart docker"
   assert_no_trace
 }
 
@@ -140,6 +138,19 @@ assert_no_trace() {
   in_root /usr/local/bin/amd-ctk gpu-tracker release 3f2a9c81
 }
 
+@test "the compat package imports whichever deb is unpacked first, also after a removal, but not at an upgrade" {
+  local debs=("$DIST/$NAME-compat_"*.deb "$DIST/${NAME}_"*.deb)
+  nvidias_settings() { write_in_sandbox /scratch/root/etc/nvidia-container-runtime/config.toml <<<"$1"; }
+  make_clean_root
+  in_root dpkg -i "${debs[@]}"
+  nvidias_settings 'accept-nvidia-visible-devices-envvar-when-unprivileged = false'
+  in_root dpkg -i "${debs[@]}"
+  assert_prints true in_root accel-ctk config get nvidia.unprivileged_variables
+  in_root dpkg --remove "$NAME"{-compat,}
+  in_root dpkg -i "${debs[@]}"
+  assert_prints false in_root accel-ctk config get nvidia.unprivileged_variables
+}
+
 @test "the rpms run the main job, and only their removal unregisters them" {
   # The root is Debian's, so rpm's database knows none of the libraries.
   local rpm=(in_sandbox rpm --root /scratch/root --dbpath /var/lib/rpm --nodeps)
@@ -147,7 +158,10 @@ assert_no_trace() {
   assert_contains "$(in_sandbox rpm -qp --conflicts "$DIST/$NAME-compat"*.rpm)" nvidia-container-toolkit
   assert_contains "$(in_sandbox rpm -qp --requires "$DIST/$NAME"-[0-9]*.rpm)" libc.so.6
   in_sandbox sh -c 'mkdir -p /scratch/root/proc && mount --bind /proc /scratch/root/proc'
+  write_in_sandbox /scratch/root/etc/nvidia-container-runtime/config.toml <<<'disable-require = true'
   "${rpm[@]}" --install "$DIST"/*.rpm
+  assert_prints ignore in_root accel-ctk config get nvidia.unmet_requirements
+  in_root rm /etc/accel-container-runtime/config.d/10-imported.toml
   assert_main_job_runs habana-container-runtime
   register_everywhere
   "${rpm[@]}" --reinstall "$DIST"/*.rpm
@@ -157,13 +171,41 @@ assert_no_trace() {
   assert_no_trace
 }
 
+@test "erasing the rpm leaves a running container its runtime's path" {
+  local rpm=(in_sandbox rpm --root /scratch/root --dbpath /var/lib/rpm --nodeps)
+  make_clean_root
+  in_sandbox sh -c 'for dir in /proc /run; do mkdir -p /scratch/root$dir && mount --bind $dir /scratch/root$dir; done'
+  "${rpm[@]}" --install "$DIST/$NAME"-[0-9]*.rpm
+  make_bundle -e HABANA_VISIBLE_DEVICES=3 -- sleep 3600
+  in_root accel-container-runtime run --detach --bundle "$BUNDLE" "$ID" </dev/null >"$BUNDLE/output" 2>&1 3>&-
+  "${rpm[@]}" --erase "$NAME"
+  assert_prints "/dev/accel/accel3 ENXIO" in_root accel-container-runtime exec "$ID" probe open /dev/accel/accel3
+  in_root accel-container-runtime delete --force "$ID"
+  in_root accel-ctk uninstall
+  assert_absent '/scratch/root/usr/bin/*accel*'
+}
+
+@test "the packaged manual has no dead link, and the deb points to the changelog" {
+  local root=$BATS_TEST_TMPDIR page link count=0
+  dpkg-deb --extract "$DIST/${NAME}_"*.deb "$root"
+  while read -r page; do
+    while read -r link; do
+      [[ -e ${page%/*}/$link ]] || fail "$page: $link"
+      count=$((count + 1))
+    done < <(grep -oP '\]\(\K(?!http)[^)#]+' "$page")
+  done < <(find "$root" -name '*.md')
+  ((count > 100))
+  assert_contains "$(zcat "$root/usr/share/doc/$NAME/changelog.gz")" "/usr/share/doc/$NAME/CHANGELOG.md"
+  test -s "$root/usr/share/doc/$NAME/CHANGELOG.md"
+}
+
 @test "the tarballs run the main job from /usr/local" {
   local tarball
   make_clean_root
   in_root mkdir -p /usr/local
   for tarball in "$DIST"/*.tar.gz; do in_sandbox tar -C /scratch/root/usr/local -xf "$tarball"; done
   assert_main_job_runs habana-container-runtime
-  run in_root sh -c 'cd /usr/local && cat lib/systemd/system/accel-* share/accel-*/hooks.d/*'
-  assert_contains "$output" /usr/local/bin/accel-ctk /usr/local/bin/accel-container-hook
+  run in_root sh -c 'cd /usr/local && cat lib/systemd/system/accel-* lib/udev/rules.d/*'
+  assert_contains "$output" /usr/local/bin/accel-ctk
   refute_contains "$output" /usr/bin/accel-
 }

@@ -42,6 +42,13 @@ follow_after_first_guide() {
   follow_guide replace-a-toolkit on_server
 }
 
+@test "uninstalling" {
+  start_new_server mixed
+  on_server 'dpkg -i dist/*.deb && accel-ctk configure docker --set-as-default --restart &&
+    docker run --detach --name job --stop-signal KILL debian sleep 3600'
+  follow_guide uninstall on_server
+}
+
 @test "sharing a server" { follow_after_first_guide share-a-server h100-8 NVIDIA_VISIBLE_DEVICES={free:4,"7 debian true"}; }
 @test "making a job faster" { follow_after_first_guide faster-jobs h100-8-rdma; }
 @test "finding out why a container has no GPU" { follow_after_first_guide no-gpu mixed HABANA_VISIBLE_DEVICES=4; }

@@ -20,15 +20,48 @@ systemctl() { in_sandbox systemctl "$@"; }
 # docker.service allows three starts a minute.
 restart_docker() { systemctl reset-failed docker && systemctl restart docker; }
 
-# As root, or in alice's own session if ROOTLESS is set.
+# as_alice CMD...: in her own session, after start_alices_session.
+as_alice() {
+  in_sandbox systemd-run --quiet --pipe --wait --collect --machine alice@ --user -p KillMode=process \
+    -E DOCKER_HOST=unix:///run/user/1000/docker.sock --expand-environment=no "$@" </dev/null 3>&- | cat
+  return "${PIPESTATUS[0]}"
+}
+
+start_alices_session() {
+  in_sandbox loginctl enable-linger alice
+  systemctl start user@1000
+}
+
+# With the image debian. `as_alice docker` talks to it.
+start_rootless_docker() {
+  start_alices_session
+  write_in_sandbox /var/lib/alice/.config/systemd/user/docker.service <<'UNIT'
+[Service]
+Environment=PATH=/usr/share/docker.io/contrib:/usr/sbin:/usr/bin SYSTEMD_DEVICE_VERIFY_SYSFS=0
+ExecStart=/usr/share/docker.io/contrib/dockerd-rootless.sh --iptables=false --ip6tables=false --bridge=none --ip-forward=false
+ExecReload=/bin/kill -s HUP $MAINPID
+Delegate=yes
+Type=notify
+NotifyAccess=all
+KillMode=mixed
+UNIT
+  in_sandbox chown -R alice: /var/lib/alice/.config
+  as_alice systemctl --user daemon-reload
+  as_alice systemctl --user start docker
+  as_alice docker import "$SANDBOX/image.tar" debian
+}
+
+# As root, or as alice if ROOTLESS is set.
 podman() {
   if [[ -z ${ROOTLESS-} ]]; then
     in_sandbox env -i PATH=/usr/sbin:/usr/bin HOME=/root podman "$@" 3>&-
   else
-    in_sandbox systemd-run --quiet --pipe --wait --collect --machine alice@ --user -p KillMode=process podman "$@" </dev/null 3>&- | cat
-    return "${PIPESTATUS[0]}"
+    as_alice podman "$@"
   fi
 }
+
+# The rig may lack CAP_SYS_RESOURCE, which Podman's default limits need.
+LIMITS=(--ulimit nofile=1024:1024 --ulimit nproc=1024:1024)
 
 # assert_has_only_gpu_1 ENGINE CONTAINER: of the host's two NVIDIA GPUs, whose minor numbers are 1 and 0.
 assert_has_only_gpu_1() {

@@ -9,9 +9,6 @@ setup() {
 }
 teardown() { stop_sandbox; }
 
-# The rig may lack CAP_SYS_RESOURCE, which Podman's default limits need.
-LIMITS=(--ulimit nofile=1024:1024 --ulimit nproc=1024:1024)
-
 list_hook_alone() {
   write_in_sandbox /usr/share/containers/oci/hooks.d/alone.json <<<'{"version": "1.0.0", "when": {"always": true},
     "hook": {"path": "/usr/bin/accel-container-hook", "args": ["accel-container-hook", "createRuntime"]}, "stages": ["createRuntime"]}'
@@ -19,7 +16,6 @@ list_hook_alone() {
 
 check_every_route() {
   local low
-  systemctl start accel-cdi-refresh
   in_sandbox accel-ctk configure podman
   for low in runc crun; do
     write_settings <<<"runtimes = [\"$low\"]"
@@ -41,15 +37,11 @@ check_every_route() {
   assert_keeps_gpu_1 podman "${LIMITS[@]}" --runtime crun -e NVIDIA_VISIBLE_DEVICES=1
 }
 
-@test "configure --hook repairs the link that broke podman build, and keeps other hooks" {
+@test "configure --hook keeps podman build working, and the other hooks" {
   build() { podman build --no-cache --network host "${LIMITS[@]}" "$BATS_TEST_TMPDIR"; }
   printf 'FROM localhost/debian\nRUN true\n' >"$BATS_TEST_TMPDIR/Containerfile"
   write_in_sandbox /usr/share/containers/oci/hooks.d/site.json <<<'{"version": "1.0.0", "when": {"always": true},
     "hook": {"path": "/usr/bin/touch", "args": ["touch", "/run/site-hook-ran"]}, "stages": ["createRuntime"]}'
-  in_sandbox ln -s /usr/share/accel-container-toolkit/hooks.d/accel-container-hook.json /usr/share/containers/oci/hooks.d
-  run build
-  assert_contains "$output" 'unknown stage "precreate"'
-
   in_sandbox accel-ctk configure podman --hook
   build
   in_sandbox rm /run/site-hook-ran
@@ -80,8 +72,7 @@ check_every_route() {
 @test "a rootless user gets a GPU on every route" {
   local route
   export ROOTLESS=1
-  in_sandbox loginctl enable-linger alice
-  systemctl start user@1000 accel-cdi-refresh
+  start_alices_session
   in_sandbox accel-ctk configure podman
   podman import --quiet "$SANDBOX/image.tar" localhost/debian
   for route in "--runtime accel -e NVIDIA_VISIBLE_DEVICES=1" "--device nvidia.com/gpu=1" "-e NVIDIA_VISIBLE_DEVICES=1"; do
@@ -90,4 +81,30 @@ check_every_route() {
     run --separate-stderr podman run "${words[@]}" debian sh -c 'probe open /dev/nvidia0 /dev/nvidia1; nvidia-smi; probe shm 128'
     assert_output "/dev/nvidia0 ENXIO" "/dev/nvidia1 ENOENT" "nvidia-smi 580.95.05" "wrote 128 MiB"
   done
+}
+
+@test "the hook is added to the folders that a site names, also later" {
+  write_in_sandbox /opt/hooks/site.json <<<'{"version": "1.0.0", "when": {"always": true},
+    "hook": {"path": "/usr/bin/touch", "args": ["touch", "/run/site-hook-ran"]}, "stages": ["createRuntime"]}'
+  in_sandbox accel-ctk configure podman --hook
+  write_in_sandbox /etc/containers/containers.conf.d/50-site.conf <<<'engine.hooks_dir = ["/opt/hooks"]'
+  podman run "${LIMITS[@]}" -e HABANA_VISIBLE_DEVICES=1 debian ls /dev/accel/accel1
+  in_sandbox test -e /run/site-hook-ran
+}
+
+@test "Quadlet units get a GPU by the runtime and by CDI, right after installation" {
+  local name
+  in_sandbox accel-ctk configure podman
+  unit() {
+    printf '%s\n' '[Container]' "ContainerName=$1" Image=localhost/debian 'Exec=sleep 3600' AddCapability=MKNOD StopSignal=KILL \
+      "PodmanArgs=${LIMITS[*]}" "${@:2}" | write_in_sandbox "/etc/containers/systemd/$1.container"
+  }
+  unit by-runtime GlobalArgs=--runtime=accel Environment=NVIDIA_VISIBLE_DEVICES=1
+  unit by-cdi AddDevice=nvidia.com/gpu=1
+  systemctl daemon-reload
+  systemctl start by-runtime by-cdi
+  systemctl daemon-reload
+  for name in by-runtime by-cdi; do assert_has_only_gpu_1 podman $name; done
+  systemctl stop by-runtime by-cdi
+  assert_prints_nothing podman ps --all --quiet
 }

@@ -12,8 +12,8 @@ cdi_files_are() { [[ $(in_sandbox ls -A /run/cdi | xargs) == "$*" ]]; }
   local folder
   in_sandbox mkdir -p /etc/cdi
   write_in_sandbox /run/cdi/nvidia.yaml <<<$'cdiVersion: 0.5.0\nkind: nvidia.com/gpu'
-  systemctl start accel-cdi-refresh
-  cdi_files_are accel-amd.json accel-gaudi.json nvidia.yaml
+  systemctl restart accel-cdi-refresh
+  wait_until 30 cdi_files_are accel-amd.json accel-gaudi.json nvidia.yaml
   in_sandbox rm /run/cdi/nvidia.yaml
   wait_until 30 cdi_files_are accel-{amd,gaudi,nvidia}.json
   for folder in /run/cdi /etc/cdi; do
@@ -35,6 +35,11 @@ cdi_files_are() { [[ $(in_sandbox ls -A /run/cdi | xargs) == "$*" ]]; }
   assert_equal "$(systemctl is-active accel-cdi-refresh.path)" active
 }
 
+@test "installation writes the CDI files, and makes the folder of the records" {
+  cdi_files_are accel-{amd,gaudi,nvidia}.json
+  assert_prints $'755\n1777' in_sandbox stat -c %a /run/accel-container-runtime{,/users}
+}
+
 @test "at boot the engines wait for the files" {
   systemctl daemon-reload
   assert_contains "$(systemctl show -P Wants multi-user.target)" accel-cdi-refresh.service
@@ -47,12 +52,12 @@ cdi_files_are() { [[ $(in_sandbox ls -A /run/cdi | xargs) == "$*" ]]; }
   in_sandbox containerd config default | sed 's/SystemdCgroup = false/SystemdCgroup = true/' >"$BATS_TEST_TMPDIR/config.toml"
   write_in_sandbox /etc/containerd/config.toml <"$BATS_TEST_TMPDIR/config.toml"
   in_sandbox accel-ctk configure containerd --restart
-  assert_equal "$(in_sandbox containerd config dump | grep -c 'BinaryName = ./usr/bin/accel-container-runtime')" 4
+  assert_equal "$(in_sandbox containerd config dump | grep -c 'BinaryName = ./usr/bin/accel-.*runtime')" 4
   wait_until 60 docker exec bystander true
 }
 
 @test "where a boot rewrites containerd's file, as on EKS, its unit registers us again, until we are removed" {
-  registered() { in_sandbox containerd config dump | grep -c 'BinaryName = ./usr/bin/accel-container-runtime' || true; }
+  registered() { in_sandbox containerd config dump | grep -c 'BinaryName = ./usr/bin/accel-.*runtime' || true; }
   rewrite() { in_sandbox containerd config default | write_in_sandbox /etc/containerd/config.toml; }
   rewrite
   in_sandbox accel-ctk configure containerd --distribution eks --restart

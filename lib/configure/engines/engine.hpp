@@ -87,6 +87,7 @@ Proposal for_podman(const Options& options, const std::string& program);
 Proposal for_apptainer(const Options& options, const std::string& program);
 Proposal for_enroot(const Options& options, const std::string& program);
 
+// The runtimes, by name or path, that containers have or may have.
 Strings podman_names_in_use();
 
 void add_docker_builds(const Options& options, const std::string& program, Proposal& proposal);

@@ -93,6 +93,18 @@ void add_rootless_drop_ins(const Values& for_root, const std::string& program, c
   for (const auto& [path, text] : texts) proposal.changes.push_back(own_file(path, text));
 }
 
+// Empty if there are containers and Podman does not tell.
+std::optional<Strings> roots_runtime_names() {
+  const bool has_containers = !matches_of("/var/lib/containers/storage/*-containers/*/userdata").empty();
+  const auto listed = run_from_path({"podman", "ps", "--all", "--quiet"});
+  if (!listed && has_containers) return std::nullopt;
+  Strings words = split(listed.value_or(""), "\n");
+  if (words.empty()) return Strings{};
+  words.insert(words.begin(), {"podman", "container", "inspect", "--format", "{{.OCIRuntime}}"});
+  const auto names = run_from_path(words);
+  return names ? std::optional(split(*names, "\n")) : std::nullopt;
+}
+
 }  // namespace
 
 Proposal for_podman(const Options& options, const std::string& program) {
@@ -124,20 +136,15 @@ Proposal for_podman(const Options& options, const std::string& program) {
 }
 
 Strings podman_names_in_use() {
-  const Strings all(kRuntimeNames.begin(), kRuntimeNames.end());
-  if (!is_on_host("podman") || !exists(fmt::format("{}.d/{}.conf", kPodmansFile, kDropInName))) return {};
+  if (!is_on_host("podman")) return {};
+  const std::optional<Strings> roots = roots_runtime_names();
   // Only a user's own Podman could tell which runtime that user's containers have.
-  for (const LocalUser& user : local_users()) {
-    if (!user.find(".local/share/containers/storage/*-containers/*/userdata").empty()) return all;
-  }
-  const auto listed = run_from_path({"podman", "ps", "--all", "--quiet"});
-  if (!listed)
-    return matches_of("/var/lib/containers/storage/*-containers/*/userdata").empty() ? Strings{} : all;
-  Strings words = split(*listed, "\n");
-  if (words.empty()) return {};
-  words.insert(words.begin(), {"podman", "container", "inspect", "--format", "{{.OCIRuntime}}"});
-  const auto names = run_from_path(words);
-  return names ? split(*names, "\n") : all;
+  const bool has_rootless = has(local_users(), [](const LocalUser& user) {
+    return !user.find(".local/share/containers/storage/*-containers/*/userdata").empty();
+  });
+  Strings names = roots.value_or(Strings{});
+  if (!roots || has_rootless) names.insert(names.end(), kRuntimeNames.begin(), kRuntimeNames.end());
+  return names;
 }
 
 }  // namespace accel::configure

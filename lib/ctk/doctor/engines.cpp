@@ -33,10 +33,7 @@ constexpr std::array kEngines{Engine{"docker", "dockerd"},
                               Engine{"apptainer", "apptainer", "accel-container-hook"},
                               Engine{"enroot", "enroot", "accel-container-hook"}};
 
-bool is_installed(const std::string& names) {
-  return has(split(names, " "),
-             [](const std::string& name) { return !find_program(name, own_path()).empty(); });
-}
+bool is_installed(const std::string& names) { return has(split(names, " "), configure::is_on_host); }
 
 // A distribution may keep its engine off PATH.
 bool is_kubernetes_engine(const std::string& name) {

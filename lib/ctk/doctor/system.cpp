@@ -25,6 +25,14 @@ Problems check_settings(const HostFacts& host) {
         {Severity::warning, unknown.text(), "correct or delete that line, which has no effect"});
   }
   for (const Survey& survey : host.in_use()) {
+    if (const std::string& reason = host.file.settings.vendors.at(survey.vendor->name).refusal;
+        !reason.empty()) {
+      findings.push_back(
+          {Severity::error,
+           fmt::format("requests for {} devices are refused: {}", survey.vendor->title, reason),
+           "remove the cause, or else " +
+               host.file.origins.at(fmt::format("{}.refusal", survey.vendor->name)).place});
+    }
     for (const std::string& name : survey.unmatched_exclusions) {
       findings.push_back(Problem::warning("{}.exclude names {}, which is not a device of this host",
                                           survey.vendor->name, excerpt(name))

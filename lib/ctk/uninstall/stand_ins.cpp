@@ -35,7 +35,7 @@ bool names_program(const std::string& text, const std::string& path) {
 }
 
 std::vector<ContainerRecord> our_containers() {
-  std::vector<ContainerRecord> records = RecordStore::roots().read_live();
+  std::vector<ContainerRecord> records = RecordStore::roots().read_live(/*even_without_devices=*/true);
   std::erase_if(records, [](const ContainerRecord& record) { return record.runtime.empty(); });
   return records;
 }
@@ -77,7 +77,13 @@ std::string caller_of(const std::string& path) {
   return {};
 }
 
-std::size_t count_our_containers() { return our_containers().size(); }
+bool has_other_containers() {
+  // A record cannot tell that its container has since started again under another runtime. containerd can.
+  Strings tasks = matches_of(kRunningTasks);
+  for (std::string& task : tasks) task = file_name(parent_path(task));
+  return has(our_containers(), [&](const ContainerRecord& record) { return !contains(tasks, record.id); }) ||
+         has(configure::podman_names_in_use(), configure::is_our_runtime);
+}
 
 std::string stand_in_script() {
   const SettingsFile file = load_settings({});

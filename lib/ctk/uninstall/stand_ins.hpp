@@ -13,8 +13,8 @@ bool is_stand_in(const std::string& path);
 // What still calls the program by name, as in "/etc/docker/daemon.json names it". Empty if nothing does.
 std::string caller_of(const std::string& path);
 
-// How many of root's running containers our runtime has started.
-std::size_t count_our_containers();
+// Whether root has containers that may call our runtime, and that `caller_of` cannot see.
+bool has_other_containers();
 
 std::string stand_in_script();
 

@@ -56,7 +56,7 @@ bool reload_running_docker(const configure::DockerDaemon& docker) try {
 }
 
 // Why engines may call our runtime although no file names it. Empty if none does.
-std::string hidden_caller(bool has_docker_reloaded) {
+std::string find_hidden_caller(bool has_docker_reloaded) {
   std::string reason = has_docker_reloaded ? "" : "Docker has not reloaded";
   for (const std::string& marker : matches_of(std::string(kLoadedBy) + "*")) {
     const std::string unit = marker.substr(kLoadedBy.size());
@@ -66,8 +66,7 @@ std::string hidden_caller(bool has_docker_reloaded) {
       remove_if_present(marker);
     }
   }
-  return reason.empty() && count_our_containers() != 0 ? "containers that our runtime started still run"
-                                                       : reason;
+  return reason.empty() && has_other_containers() ? "containers that were started with it remain" : reason;
 }
 
 bool calls_our_hook(const std::string& path) try {
@@ -105,6 +104,32 @@ void tell_of_vendors_name(const std::string& path, const std::string& reason) {
                   path, reason));
 }
 
+// Deletes the stand-ins that nothing calls, and prepares those that will be needed. Returns what stays.
+Strings settle_runtime_paths(const std::string& script, const std::string& hidden_caller,
+                             bool is_for_package) {
+  std::map<std::string, Strings> by_reason;
+  for (const std::string& path : script.empty() ? Strings{} : runtime_paths()) {
+    const bool has_our_name = configure::is_our_runtime(path);
+    const std::string reason = has_our_name && !hidden_caller.empty() ? hidden_caller : caller_of(path);
+    if (reason.empty()) {
+      if (is_stand_in(path) && remove_if_present(path)) tell("Removed " + path);
+    } else if (!has_our_name && is_stand_in(path)) {
+      tell_of_vendors_name(path, reason);
+    } else {
+      if (is_for_package) leave_after_removal(path, script);
+      by_reason[reason].push_back(path);
+    }
+  }
+  Strings staying;
+  for (const auto& [reason, paths] : by_reason) {
+    const bool is_script = is_for_package || is_stand_in(paths.front());
+    staying.push_back(fmt::format("{} {}, because {}.",
+                                  is_script ? "A script that runs plain runc or crun stays at" : "Keep",
+                                  join(paths, ", "), reason));
+  }
+  return staying;
+}
+
 }  // namespace
 
 void uninstall(bool is_for_package) {
@@ -116,26 +141,10 @@ void uninstall(bool is_for_package) {
   Strings staying;
   for (const char* engine : {"docker", "containerd", "crio", "podman", "apptainer", "enroot"})
     append(staying, unregister_from(engine));
-  const std::string hidden = hidden_caller(
+  const std::string hidden = find_hidden_caller(
       reload_running_docker(configure::find_docker_daemon({}).value_or(configure::DockerDaemon{})));
 
-  for (const std::string& path : script.empty() ? Strings{} : runtime_paths()) {
-    const bool has_our_name = configure::is_our_runtime(path);
-    std::string reason = caller_of(path);
-    if (reason.empty() && has_our_name) reason = hidden;
-    if (reason.empty()) {
-      if (is_stand_in(path) && remove_if_present(path)) tell("Removed " + path);
-    } else if (!has_our_name && is_stand_in(path)) {
-      tell_of_vendors_name(path, reason);
-    } else {
-      if (is_for_package) leave_after_removal(path, script);
-      staying.push_back(fmt::format("{} {}, because {}.", path,
-                                    is_for_package || is_stand_in(path)
-                                        ? "stays as a script that runs plain runc or crun"
-                                        : "must stay",
-                                    reason));
-    }
-  }
+  append(staying, settle_runtime_paths(script, hidden, is_for_package));
   for (const std::string& line : staying) tell(line);
   const std::string self = sibling_program("accel-ctk");
   if (!staying.empty()) {
