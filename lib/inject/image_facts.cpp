@@ -221,7 +221,9 @@ ImageFacts read_image_facts(const Steps& steps, const LinkerCache& cache, const 
     if (driver.library_prefixes.empty()) read_rivals(steps, driver, cache, rootfs, facts);
     for (const DriverFile& file : driver.files) {
       for (const std::string& path : candidate_paths(file)) {
-        if (is_occupied(rootfs, path)) {
+        // What is covered must be the image's: not a volume, nor our link from an earlier start.
+        if (is_occupied(rootfs, path,
+                        file.is_of_one_version ? Tree::Reach::own_mount : Tree::Reach::anywhere)) {
           facts.occupied.insert(path);
         } else if (file.kind == DriverFile::Kind::tool) {
           break;  // The decision will look no further, and each lookup in a new overlay is slow.

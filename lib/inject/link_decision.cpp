@@ -50,8 +50,9 @@ class Decision {
     if (image_.has_nix_store && !links_.libraries.empty())
       link_if_free(kNixDriverDirectory, "lib", inside("lib"));
     if (!covered_.empty()) {
+      const char* fate = steps_.may_write_rootfs ? "covers" : "may not match, and cannot cover,";
       links_.warnings.push_back(
-          Problem::warning("the host's driver covers the image's own {}", excerpt(join(covered_, ", ")))
+          Problem::warning("the host's driver {} the image's own {}", fate, excerpt(join(covered_, ", ")))
               .with_remedy("to silence this, take that out of the image or off LD_LIBRARY_PATH"));
     }
     return std::move(links_);

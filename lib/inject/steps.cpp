@@ -12,6 +12,11 @@ namespace {
 
 using Reach = Tree::Reach;
 
+// Each mount that is taken early costs a descriptor, of which an engine may allow only 1,024. A Jetson's
+// lists can name more files. The rest are taken inside, where runc and crun still show the host's files to a
+// hook.
+constexpr std::size_t kMostMountsTakenEarly = 512;
+
 // Empty unless a tmpfs of the container's own is mounted at exactly that path.
 Fd find_private_directory(const Steps& steps, const LiveContainer& container) {
   const Tree& root = container.rootfs();
@@ -33,6 +38,7 @@ void hide_kernel_files(const Steps& steps, const Tree& directory, const Tree& ro
 void attach_all(const HostFiles& files, const Tree& root) {
   TreeWriter writer(root);
   for (const auto& [path, mount] : files.driver_mounts) writer.attach(path, mount);
+  for (const auto& [path, source] : files.further_sources) writer.attach(path, clone_mount(source));
 }
 
 void link_all(const std::vector<Symlink>& links, const Tree& root) {
@@ -60,7 +66,11 @@ HostFiles take_host_files(const Steps& steps, bool binds_driver) {
   if (!binds_driver) return files;
   for (const Driver& driver : steps.drivers) {
     for (const DriverFile& file : driver.files) {
-      files.driver_mounts.emplace_back(mount_point(driver, file), clone_mount(file.source));
+      if (files.driver_mounts.size() < kMostMountsTakenEarly) {
+        files.driver_mounts.emplace_back(mount_point(driver, file), clone_mount(file.source));
+      } else {
+        files.further_sources.emplace_back(mount_point(driver, file), file.source);
+      }
     }
   }
   return files;

@@ -13,8 +13,9 @@ bool steps_are_done(const Steps& steps, const LiveContainer& container);
 
 // What the steps need from the host. It is taken before we enter the container's mount namespace.
 struct HostFiles {
-  std::vector<std::pair<std::string, Fd>> driver_mounts;  // By path in the private directory.
-  std::vector<GeneratedFile> generated;                   // Each with its content.
+  std::vector<std::pair<std::string, Fd>> driver_mounts;             // By path in the private directory.
+  std::vector<std::pair<std::string, std::string>> further_sources;  // The same, as paths on the host.
+  std::vector<GeneratedFile> generated;                              // Each with its content.
 };
 HostFiles take_host_files(const Steps& steps, bool binds_driver);
 

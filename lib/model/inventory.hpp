@@ -134,6 +134,7 @@ struct RdmaAdapter {
   bool is_active = false;
   bool is_in_hosts_network = true;
   std::optional<Node> node;
+  bool is_ethernet = false;  // Of its active port.
 };
 
 struct Rdma {

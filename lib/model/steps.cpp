@@ -6,7 +6,8 @@ std::string mount_point(const Driver& driver, const DriverFile& file) {
   // Data files are used where they are mounted. No loader searches share/, so they cannot clash with the
   // image's.
   if (file.kind == DriverFile::Kind::data) {
-    return "share/" + (file.names.empty() ? file_name(file.source) : file.names.front());
+    const std::string name = file.names.empty() ? file_name(file.source) : file.names.front();
+    return (contains(name, '/') ? "host/" + driver.vendor + "/" : "share/") + name;
   }
   const char* width = file.kind == DriverFile::Kind::library32 ? "32/" : "/";
   return "host/" + driver.vendor + width + file_name(file.source);

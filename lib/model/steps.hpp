@@ -47,6 +47,9 @@ struct DriverFile {
   Strings needed;                  // The libraries without which it is useless.
   std::string glibc;               // The oldest version of glibc with which it loads. Empty if any will do.
   bool is_of_one_version = false;  // It works only with this driver, so an image's own copy is covered.
+  // Where other hosts have it. A loader that finds an ICD file twice lists each GPU twice, so the planner
+  // adds such a path to `image_paths` only if a variable of the container names it.
+  Strings other_paths;
 };
 
 // An image may carry a newer user-space driver that works with the host's kernel module.
@@ -140,7 +143,8 @@ struct ImageEdits {
   std::uint32_t folder_mode = 0;
 };
 
-// Where a file is mounted, relative to the private directory.
+// Where a file is mounted, relative to the private directory. A data file whose name has a directory in it
+// lies beside the libraries.
 std::string mount_point(const Driver& driver, const DriverFile& file);
 
 // The mounts that the hook links to.

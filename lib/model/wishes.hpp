@@ -65,6 +65,7 @@ struct Wishes {
   // We add to these two, and give no default to a variable that is set.
   std::optional<std::string> path;
   std::string library_path;
+  Strings icd_files;  // The only ones that the Vulkan and EGL loaders will read.
   std::set<std::string, std::less<>> names;
 
   Problems mistakes;  // Values that we cannot read. They stop only a container that gets a device.

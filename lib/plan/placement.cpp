@@ -46,6 +46,16 @@ void do_without_hook(Plan& plan) {
   steps.device_links.clear();
 }
 
+// A variable chooses among the vendor's own paths, and cannot name a new one.
+void add_named_paths(const Strings& named, Steps& steps) {
+  for (Driver& driver : steps.drivers) {
+    for (DriverFile& file : driver.files) {
+      std::copy_if(file.other_paths.begin(), file.other_paths.end(), std::back_inserter(file.image_paths),
+                   [&](const std::string& path) { return contains(named, path); });
+    }
+  }
+}
+
 }  // namespace
 
 std::string private_directory_of(const Container& container) {
@@ -67,6 +77,7 @@ void plan_placement(const Facts& facts, Plan& plan) {
   if (!steps.changes_container_files()) return;
   steps.directory = private_directory_of(container);
   steps.library_path = split(facts.wishes.library_path, ":");
+  add_named_paths(facts.wishes.icd_files, steps);
   if (!container.rootfs_is_writable && has(container.volumes, [](const Volume& volume) {
         return volume.destination == "/dev" && volume.source.starts_with('/');
       })) {

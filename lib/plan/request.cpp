@@ -214,6 +214,8 @@ Wishes read_wishes(const WishSources& sources, const Settings& settings, const V
   const Environment& variables = sources.variables;
   Wishes wishes{.path = variables.find("PATH"), .library_path = variables.value("LD_LIBRARY_PATH")};
   for (const std::string& entry : variables.entries) wishes.names.insert(entry.substr(0, entry.find('=')));
+  for (const char* name : {"VK_DRIVER_FILES", "VK_ICD_FILENAMES", "__EGL_VENDOR_LIBRARY_FILENAMES"})
+    append(wishes.icd_files, split(variables.value(name), ":"));
   for (const VendorInfo* vendor : vendors)
     wishes.vendors[vendor->name] = read_vendor_wishes(*vendor, sources, settings);
 

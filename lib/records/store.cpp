@@ -89,7 +89,7 @@ std::optional<ContainerRecord> RecordStore::read(const std::string& file) const 
   return record;
 }
 
-std::vector<ContainerRecord> RecordStore::read_live(bool even_without_devices) const {
+std::vector<ContainerRecord> RecordStore::read_live() const {
   std::vector<ContainerRecord> records;
   for (const std::string& file : files()) {
     if (auto record = read(file);

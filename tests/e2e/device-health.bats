@@ -5,10 +5,6 @@ load sharing
 
 teardown() { stop_sandbox; }
 
-# tell_nvml KEY INDEX [VALUE]: adds a line on the GPU with that index to the stand-in's answers.
-tell_nvml() {
-  in_sandbox bash -c 'echo "$0 $(awk -v n="$1" "/^gpu/ && i++ == n { print \$2 }" /run/rig/nvml) $2" >>/run/rig/nvml' "$@"
-}
 reasons() { in_sandbox accel-ctk list --json | jq -r '.devices[] | select(.not_free) | "\(.index): \(.not_free)"'; }
 
 @test "a GPU that is lost, in MIG mode without slices, or of unknown state is not free, and list says why" {
@@ -94,4 +90,37 @@ reasons() { in_sandbox accel-ctk list --json | jq -r '.devices[] | select(.not_f
   in_sandbox sh -c 'sed -i "s/96\.00\.74\.00\.01/??.??.??.??.??/" /proc/driver/nvidia/gpus/*/information; : >/run/rig/nvml-loads'
   assert_gets 7 NVIDIA_VISIBLE_DEVICES=7
   assert_prints_nothing nvml_loads
+}
+
+@test "under the GPU Operator, the nodes that NVML makes on the host hide none of the Operator's" {
+  start_sandbox --host h100-driver-root
+  change_host '{"node": "/run/nvidia/driver/dev/nvidia-nvswitch0", "major": 505, "minor": 0}'
+  assert_absent /dev/nvidiactl
+  in_sandbox accel-ctk nvml >/dev/null
+  in_sandbox test -c /dev/nvidiactl
+  assert_nodes nvswitch nvidia-nvswitch0 -e NVIDIA_VISIBLE_DEVICES=0 -e NVIDIA_NVSWITCH=enabled
+}
+
+findings() { (in_sandbox accel-ctk doctor --json || true) | jq -r --arg text "$1" '.findings[] | select(.message | contains($text)) | .status'; }
+
+@test "doctor finds a fabric that nothing has set up, and persistence mode that is off" {
+  start_sandbox --host mixed
+  tell_nvml fabric 0 3
+  assert_prints_nothing findings "error 802"
+  assert_prints_nothing findings "persistence mode"
+  tell_nvml fabric 1 2
+  tell_nvml no-persistence 0
+  assert_prints fault findings "error 802"
+  assert_prints warning findings "persistence mode"
+}
+
+@test "a GPU under another driver is a fault for doctor only on a host where nothing else works" {
+  local console='{"include": "parts/pci-bound.json", "let": {"pci": "0000:05:00.0", "P": "/sys/devices/pci0000:00/${pci}",
+    "vendor": "10de", "device": "128b", "class_code": "030000", "numa": 0, "driver": "nouveau"}}'
+  for host in gaudi2-8:warning none:fault; do
+    start_sandbox --host "${host%:*}"
+    change_host "$console"
+    assert_prints "${host#*:}" findings nouveau
+    stop_sandbox
+  done
 }

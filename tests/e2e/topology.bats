@@ -26,6 +26,16 @@ assert_adapters() {
   assert_equal "${lines[1]}" "231:192 EPERM"
 }
 
+@test "nearest keeps to the link layer that is closer to the devices, and to InfiniBand on a tie" {
+  start_sandbox --host h100-8-rdma
+  change_host '{"include": "parts/rdma-adapter.json", "let": {"pci": "0000:d1:00.0", "P": "/sys/devices/pci0000:d0/0000:d0:01.0/${pci}",
+    "numa": 1, "cpus": "1,3,5,7", "adapter": "storage", "n": 4, "state": "4: ACTIVE"}}'
+  write_in_sandbox /sys/class/infiniband/storage/ports/1/link_layer <<<Ethernet
+  assert_adapters "rdma_cm uverbs2 =mlx5_10" 7 -e ACCEL_RDMA=nearest
+  for adapter in mlx5_0 mlx5_1; do write_in_sandbox /sys/class/infiniband/$adapter/ports/1/link_layer <<<Ethernet; done
+  assert_adapters "rdma_cm uverbs0 uverbs1 uverbs4 =mlx5_0,mlx5_1,storage" all -e ACCEL_RDMA=nearest
+}
+
 @test "all and names give those, the container's own NCCL_IB_HCA stays, and none comes without an accelerator" {
   assert_adapters "rdma_cm uverbs0 uverbs1 uverbs2 uverbs3 =mlx5_0,mlx5_1,mlx5_10,mlx5_11" 0 -e ACCEL_RDMA=all
   assert_adapters "rdma_cm uverbs0 uverbs3 mine" 0 -e 'ACCEL_RDMA=mlx5_11, mlx5_1' -e NCCL_IB_HCA=mine

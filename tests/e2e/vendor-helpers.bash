@@ -7,6 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/helpers.bash"
 # change_host ENTRY...: adds entries to the simulated host.
 change_host() {
   local IFS=,
+  ln -sfn "$REPO_DIR/tests/hosts/parts" "$SANDBOX/parts"
   echo "{\"format\": 1, \"entries\": [$*]}" >"$SANDBOX/change.json"
   in_sandbox "$RIG_DIR/simulate-host" --add "$SANDBOX/change.json"
 }
@@ -36,6 +37,11 @@ assert_versions() {
 
 assert_no_warning() { assert_equal "$stderr" ""; }
 
+# tell_nvml KEY INDEX [VALUE]: adds a line on the host's GPU with that index to /run/rig/nvml.
+tell_nvml() {
+  in_sandbox bash -c 'echo "$0 $(awk -v n="$1" "/^gpu/ && i++ == n { print \$2 }" /run/rig/nvml) $2" >>/run/rig/nvml' "$@"
+}
+
 nvml_loads() { in_sandbox sh -c 'cat /run/rig/nvml-loads && : >/run/rig/nvml-loads'; }
 
 # shellcheck disable=SC2034
@@ -46,8 +52,9 @@ install_show_driver() {
   write_in_sandbox /usr/local/bin/show-driver <<'END'
 #!/bin/sh
 state=$(cat)
+cd "$(echo "$state" | jq -r .bundle)"
 exec nsenter --target "$(echo "$state" | jq .pid)" --mount \
-  mount --bind /proc/driver "$(echo "$state" | jq -r .bundle)/rootfs/proc/driver"
+  mount --bind /proc/driver "$(realpath "$(jq -r .root.path config.json)")/proc/driver"
 END
   in_sandbox chmod +x /usr/local/bin/show-driver
 }

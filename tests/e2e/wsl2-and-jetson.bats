@@ -73,3 +73,24 @@ assert_tools_know() {
   run_container -- echo started
   assert_output started
 }
+
+@test "JetPack 7.2's libcuda is the one below /opt that the host's loader knows" {
+  start_sandbox --host jetson-orin
+  in_sandbox sh -c "sed -i /libcuda/d $LISTS/drivers.csv; rm /usr/lib/aarch64-linux-gnu/nvidia/libcuda.so.1* /usr/lib/aarch64-linux-gnu/libcuda.so"
+  change_host '{"for": "kind", "in": ["nvgpu", "openrm"], "let": {"path": "/opt/nvidia/l4t-gpu-libs/${kind}/libcuda.so.1.1"}, "entries": [
+    {"library": "${path}", "soname": "libcuda.so.1", "version": "${kind}"},
+    {"link": "/opt/nvidia/l4t-gpu-libs/${kind}/libcuda.so.1", "target": "libcuda.so.1.1"},
+    {"file": "'$LISTS'/l4t.csv", "lines": ["lib, ${path}"], "append": true}]}' \
+    '{"file": "/etc/ld.so.conf.d/gpu.conf", "lines": ["/opt/nvidia/l4t-gpu-libs/openrm"]}'
+  run_container -e NVIDIA_VISIBLE_DEVICES=all -- probe load libcuda.so.1
+  assert_versions "libcuda.so.1 openrm"
+  assert_no_warning
+}
+
+@test "a Jetson's list may name more files than the engine lets us open" {
+  start_sandbox --host jetson-orin
+  in_sandbox bash -c 'mkdir /usr/share/jetson; for n in {1..1900}; do echo $n >/usr/share/jetson/$n; echo "lib, /usr/share/jetson/$n"; done >$0' $LISTS/l4t.csv
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=all --jq 'del(.process.rlimits)' -- sh -c 'cat /usr/share/jetson/1900; { echo >/usr/share/jetson/1900; } 2>&1 | grep -o Read-only'
+  run --separate-stderr in_sandbox prlimit --nofile=1024 accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_output 1900 Read-only
+}

@@ -1,15 +1,17 @@
 #!/usr/bin/env bats
 # The machine's real accelerators, in containers whose image holds no driver.
 # shellcheck disable=SC2016 # The $ in single quotes is jq's.
+# shellcheck disable=SC2154 # The machine's file sets MACHINE_OPTIONS.
 
-load ../rig/helpers
+# tests/vendors/hardware.bats runs all but the computations on simulated machines.
+load "${ACCEL_TEST_MACHINE:-this-machine}"
 
 SUM_OF_SQUARES=5559680 # Of 0 to 255.
 
 setup_file() {
-  start_sandbox
+  start_machine
   export IMAGE=$BATS_FILE_TMPDIR/image DEVICES=$BATS_FILE_TMPDIR/devices.json
-  make_image debian "$IMAGE"
+  make_plain_image "$IMAGE"
   cc -O1 -Wall -Werror -o "$IMAGE/usr/bin/compute" "$BATS_TEST_DIRNAME/compute.c" -ldl
   in_sandbox accel-ctk list --json >"$DEVICES"
 }
@@ -27,7 +29,7 @@ run_fresh() {
   local root
   root=$(mktemp -d "$BATS_TEST_TMPDIR/root-XXXXXX")
   cp -a "$IMAGE/." "$root"
-  run_container --rootfs "$root" "$@"
+  run_container --rootfs "$root" "${MACHINE_OPTIONS[@]}" "$@"
 }
 
 @test "the machine has an accelerator" {
@@ -37,14 +39,14 @@ run_fresh() {
 @test "NVIDIA: discovery agrees with nvidia-smi" {
   needs nvidia
   local theirs
-  theirs=$(nvidia-smi --query-gpu=index,uuid,pci.bus_id,driver_version --format=csv,noheader)
+  theirs=$(in_sandbox nvidia-smi --query-gpu=index,uuid,pci.bus_id,driver_version --format=csv,noheader)
   assert_equal "$(listed nvidia '"\(.index), \(.id), 0000\(.pci_address | ascii_upcase), \(.driver_version)"')" "$theirs"
 }
 
 @test "NVIDIA: NVML answers for every GPU" {
   needs nvidia
   ours=$(in_sandbox accel-ctk nvml)
-  theirs=$(nvidia-smi --query-gpu=uuid,compute_cap --format=csv,noheader)
+  theirs=$(in_sandbox nvidia-smi --query-gpu=uuid,compute_cap --format=csv,noheader)
   assert_prints "$theirs" jq -r '.gpus[] | "\(.uuid), \(.compute_capability)"' <<<"$ours"
 }
 
@@ -56,6 +58,7 @@ run_fresh() {
   assert_output "$uuid"
 }
 
+# bats test_tags=computes
 @test "NVIDIA: a kernel runs, for root and for a user with a read-only root and no environment" {
   needs nvidia
   run_fresh -e NVIDIA_VISIBLE_DEVICES=0 -- compute nvidia
@@ -64,12 +67,14 @@ run_fresh() {
   assert_output $SUM_OF_SQUARES
 }
 
+# bats test_tags=computes
 @test "NVIDIA: a kernel runs after ldconfig in the container" {
   needs nvidia
   run_fresh -e NVIDIA_VISIBLE_DEVICES=0 -- sh -c 'ldconfig && compute nvidia'
   assert_output $SUM_OF_SQUARES
 }
 
+# bats test_tags=computes
 @test "NVIDIA: a kernel runs under plain runc with the hook alone" {
   needs nvidia
   make_bundle -e NVIDIA_VISIBLE_DEVICES=0 --jq '.hooks.prestart =
@@ -92,6 +97,7 @@ run_fresh() {
   assert_prints "$(listed amd .index | wc -l)" grep -c 'Device Type: *GPU' <<<"$output"
 }
 
+# bats test_tags=computes
 @test "AMD: a kernel runs" {
   needs amd
   run_fresh -e AMD_VISIBLE_DEVICES=0 -e AMD_DRIVER_CAPABILITIES=compute -- compute amd

@@ -59,9 +59,21 @@ static void square_on_amd(uint32_t* results, size_t size) {
   CALL("hipMemcpyDtoH", (void*, void*, size_t), results, memory, size);
 }
 
+// Only a development package has the name without a version.
+static void* open_hip(void) {
+  enum { kOldest = 5, kNewest = 9 };
+  for (int version = kNewest; version >= kOldest; --version) {
+    char name[32];
+    (void)snprintf(name, sizeof name, "libamdhip64.so.%d", version);
+    void* const opened = dlopen(name, RTLD_NOW);
+    if (opened != NULL) return opened;
+  }
+  return dlopen("libamdhip64.so", RTLD_NOW);
+}
+
 int main(int argc, char** argv) {
   const int is_amd = argc > 1 && strcmp(argv[1], "amd") == 0;
-  library = dlopen(is_amd ? "libamdhip64.so" : "libcuda.so.1", RTLD_NOW);
+  library = is_amd ? open_hip() : dlopen("libcuda.so.1", RTLD_NOW);
   if (library == NULL) {
     printf("%s\n", dlerror());
     return 1;

@@ -31,10 +31,8 @@ assert_cuda_reaches_its_node() {
 }
 
 @test "rocminfo reaches /dev/kfd in an image that is new enough, and an older image is told why it gets none" {
-  start_sandbox --host mi210-8
-  write_in_sandbox /sys/module/amdgpu/initstate <<<live
-  write_settings <<<"amd.driver_root = \"$CACHE_DIR/rocm-trixie\""
-  local rocm=(-e AMD_VISIBLE_DEVICES=0 -e "AMD_DRIVER_CAPABILITIES=utility,compute" --jq "$(bind_mount /sys/module /sys/module)")
+  start_rocm_host
+local rocm=(-e AMD_VISIBLE_DEVICES=0 -e "AMD_DRIVER_CAPABILITIES=utility,compute" --jq "$(bind_mount /sys/module /sys/module)")
   in_image image-trixie "${rocm[@]}" -- rocminfo
   assert_contains "$output" "Unable to open /dev/kfd read-write: No such device or address"
   assert_no_warning

@@ -7,12 +7,17 @@
 #include "ctk/doctor/checks.hpp"
 #include "ctk/output/wording.hpp"
 #include "ctk/vendor_list.hpp"
+#include "sys/file.hpp"
 
 namespace accel::ctk {
 namespace {
 
-// A card that was given to a virtual machine, or hidden, is no fault while the others work.
-Problems unserved_cards(const Survey& survey) {
+bool draws_console(const PciAccelerator& card) {
+  return read_attribute("/sys/bus/pci/devices/" + card.address + "/boot_vga") == "1";
+}
+
+// A card that was given to a virtual machine, is hidden or draws the console is no fault while others work.
+Problems unserved_cards(const Survey& survey, bool others_work) {
   std::map<std::string, std::vector<PciAccelerator>> by_driver;
   for (const PciAccelerator& card : survey.unserved()) by_driver[card.driver].push_back(card);
   Problems findings;
@@ -20,22 +25,23 @@ Problems unserved_cards(const Survey& survey) {
     if (!survey.is_ready() && driver == cards[0].vendor->kernel_module) continue;  // The inventory knows why.
     Strings addresses;
     for (const PciAccelerator& card : cards) addresses.push_back(card.address);
+    const bool is_on_purpose = !driver.empty() || std::all_of(cards.begin(), cards.end(), draws_console);
     findings.push_back(
-        {driver.empty() || !survey.is_ready() ? Severity::error : Severity::warning,
+        {others_work && is_on_purpose ? Severity::warning : Severity::error,
          fmt::format("{} at {}: {}", survey.vendor->title, join(addresses, ", "), cards[0].cause()),
          cards[0].remedy()});
   }
   return findings;
 }
 
-Problems driver_of(const Survey& survey) {
+Problems driver_of(const Survey& survey, bool host_has_accelerator) {
   const Inventory& inventory = survey.inventory;
   const std::string_view title = survey.vendor->title;
   if (!survey.is_enabled) {
     return {{Severity::note,
              fmt::format("{}: turned off by the setting {}.enabled", title, survey.vendor->name)}};
   }
-  Problems findings = unserved_cards(survey);
+  Problems findings = unserved_cards(survey, survey.is_ready() || host_has_accelerator);
   if (survey.is_ready()) {
     const std::string version =
         inventory.driver_version.empty() ? "the kernel's own driver" : "driver " + inventory.driver_version;
@@ -100,7 +106,9 @@ Problems check_drivers(const HostFacts& host) {
              "in a virtual machine, pass one through; otherwise see whether lspci shows it"}};
   }
   Problems findings;
-  for (const Survey& survey : host.surveys) append(findings, driver_of(survey));
+  const bool some_work =
+      has(host.in_use(), [](const Survey& survey) { return has_accelerator(survey.inventory.devices); });
+  for (const Survey& survey : host.surveys) append(findings, driver_of(survey, some_work));
   return findings;
 }
 

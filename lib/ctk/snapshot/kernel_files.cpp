@@ -20,7 +20,7 @@ constexpr std::array kSharedFiles{
     "/sys/class/drm/{card*,renderD*,renderD*/device}",
     "/sys/module/ib_core/parameters/netns_mode",
     "/sys/class/infiniband_verbs/uverbs*/{ibdev,device}",
-    "/sys/class/infiniband/*/{ports/*/state,device/{vendor,class,numa_node,local_cpulist}}"};
+    "/sys/class/infiniband/*/{ports/*/{state,link_layer},device/{vendor,class,numa_node,local_cpulist}}"};
 constexpr std::array kSharedNodes{"/dev/infiniband/{uverbs*,rdma_cm}", "/dev/dri/{card,renderD}*",
                                   "/dev/dxg"};
 

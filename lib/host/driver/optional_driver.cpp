@@ -10,6 +10,10 @@
 namespace accel {
 namespace {
 
+bool is_library(std::string_view name) {
+  return name.starts_with("lib") && name.find(".so") != std::string_view::npos;
+}
+
 class Collector {
  public:
   Collector(const DriverRoot& root, const OptionalDriver& description, Driver& driver, Problems& problems)
@@ -27,16 +31,21 @@ class Collector {
     return true;
   }
 
-  bool add_libraries(const Strings& prefixes, const std::string& reason) {
+  bool add_libraries(const Strings& prefixes, const std::string& reason,
+                     const std::string& own_directory = {}) {
     const auto is_wanted = [&](std::string_view name) {
-      return starts_with_any(name, prefixes) && name.find(".so") != std::string_view::npos;
+      return starts_with_any(name, prefixes) && is_library(name);
     };
     if (prefixes.empty()) return false;
     bool found = false;
     for (const std::string& directory : root_.resolve_all(directories_for(prefixes))) {
       for (const std::string& name : list_directory(directory, is_wanted))
         found |= add_library(name, reason, {root_.inside(directory)});
-      if (found) break;  // One installation, not parts of several.
+      if (!found) continue;
+      for (const std::string& name :
+           file_name(directory) == own_directory ? list_directory(directory, is_library) : Strings{})
+        add_library(name, reason, {root_.inside(directory)});
+      break;  // One installation, not parts of several.
     }
     return found;
   }
@@ -124,7 +133,7 @@ Driver* add_optional_driver(const VendorHost& facts, const OptionalDriver& descr
     if (!collector.add_tool(description.tool, "utility")) warn_of_missing(description.tool);
   }
   if (contains(capabilities, "compute") &&
-      !collector.add_libraries(description.compute_libraries, "compute")) {
+      !collector.add_libraries(description.compute_libraries, "compute", description.own_directory)) {
     warn_of_missing(description.compute_libraries.front());
   }
   if (contains(capabilities, "compute")) collector.add_libraries(description.separate_libraries, "compute");

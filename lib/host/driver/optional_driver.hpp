@@ -14,6 +14,8 @@ struct OptionalDriver {
   Strings utility_libraries;    // Those that are opened at run time; what is linked is found anyway.
   Strings compute_libraries;
   Strings separate_libraries;  // For `compute` too, but from a package with a directory of its own.
+  std::string
+      own_directory;  // If the compute libraries are in a directory of this name, all of its libraries come.
 };
 
 // Adds a driver with what the granted capabilities name and all that it is linked to, except libc's

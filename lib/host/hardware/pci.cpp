@@ -13,11 +13,13 @@ bool is_accelerator_of(const VendorInfo& vendor, const std::string& address) {
          starts_with_any(read_attribute(directory + "/class"), vendor.pci_classes);
 }
 
-bool has_active_port(const std::string& name) {
+// The directory of the first such port. Empty if there is none.
+std::string active_port_of(const std::string& name) {
   const std::string ports = "/sys/class/infiniband/" + name + "/ports/";
-  return has(list_directory(ports), [&](const std::string& port) {
-    return read_attribute(ports + port + "/state").ends_with(" ACTIVE");
-  });
+  for (const std::string& port : list_directory(ports)) {
+    if (read_attribute(ports + port + "/state").ends_with(" ACTIVE")) return ports + port;
+  }
+  return {};
 }
 
 // A software adapter has none, and a virtio or auxiliary one is a child of its PCI function.
@@ -69,8 +71,10 @@ Rdma read_rdma(const Vendors& vendors) {
     const std::string address = pci_address_above(
         is_in_hosts_network ? "/sys/class/infiniband/" + name + "/device" : verbs + node + "/device");
     if (has(vendors, [&](const Vendor& vendor) { return is_accelerator_of(vendor, address); })) continue;
-    rdma.adapters.push_back({name, address, read_pci_place(address), has_active_port(name),
-                             is_in_hosts_network, find_node("/", "/dev/infiniband/" + node)});
+    const std::string port = active_port_of(name);
+    rdma.adapters.push_back({name, address, read_pci_place(address), !port.empty(), is_in_hosts_network,
+                             find_node("/", "/dev/infiniband/" + node),
+                             !port.empty() && read_attribute(port + "/link_layer") == "Ethernet"});
   }
   // So that mlx5_2 comes before mlx5_10.
   std::sort(rdma.adapters.begin(), rdma.adapters.end(), [](const RdmaAdapter& a, const RdmaAdapter& b) {

@@ -62,24 +62,44 @@ RdmaRequest admit_adapters(const Facts& facts, Decision& decision) {
 }
 
 // Prefer the smallest PCI distance, then the longest shared path, because some switches show as two levels.
-std::set<std::size_t> nearest_to(const Device& device, const std::vector<RdmaAdapter>& adapters) {
+std::set<std::size_t> nearest_to(const Device& device, const std::vector<RdmaAdapter>& adapters,
+                                 bool is_ethernet) {
   std::map<std::pair<Distance, int>, std::set<std::size_t>> by_rank;
   for (std::size_t i = 0; i < adapters.size(); ++i) {
     const PciPlace& place = adapters[i].place;
-    if (adapters[i].is_active)
+    if (adapters[i].is_active && adapters[i].is_ethernet == is_ethernet)
       by_rank[{distance_between(device.place, place), -static_cast<int>(common_length(device.place, place))}]
           .insert(i);
   }
   return by_rank.empty() ? std::set<std::size_t>{} : by_rank.begin()->second;
 }
 
+// NCCL cannot connect an InfiniBand port to an Ethernet one, so all are of the kind that is closer to more of
+// the devices. On a tie InfiniBand wins, because Ethernet beside it is the storage network.
+std::set<std::size_t> nearest_of_one_kind(const std::vector<Device>& devices,
+                                          const std::vector<RdmaAdapter>& adapters) {
+  std::set<std::size_t> best;
+  std::multiset<Distance> best_distances;
+  for (const bool is_ethernet : {false, true}) {
+    std::set<std::size_t> chosen;
+    std::multiset<Distance> distances;
+    for (const Device& device : devices) {
+      std::set<std::size_t> nearest = nearest_to(device, adapters, is_ethernet);
+      if (!nearest.empty())
+        distances.insert(distance_between(device.place, adapters[*nearest.begin()].place));
+      chosen.merge(nearest);
+    }
+    if (chosen.empty() || (!best.empty() && distances >= best_distances)) continue;
+    best = std::move(chosen);
+    best_distances = std::move(distances);
+  }
+  return best;
+}
+
 std::set<std::size_t> select_adapters(const RdmaRequest& request, const std::vector<Device>& devices,
                                       const std::vector<RdmaAdapter>& adapters) {
+  if (request.is("nearest")) return nearest_of_one_kind(devices, adapters);
   std::set<std::size_t> chosen;
-  if (request.is("nearest")) {
-    for (const Device& device : devices) chosen.merge(nearest_to(device, adapters));
-    return chosen;
-  }
   Strings names;
   for (const RdmaAdapter& adapter : adapters) {
     if (request.is("all") || contains(request.words, adapter.name)) chosen.insert(names.size());

@@ -134,6 +134,11 @@ def _tool(entry):
     shutil.copy(standins.tool(entry), _vacant(entry["tool"]))
 
 
+def _kernel_driver(entry):
+    shutil.copy(standins.kernel_driver(entry["vendor"]), _vacant(entry["kernel_driver"]))
+    _file({"file": "/etc/ld.so.preload", "lines": [entry["kernel_driver"]], "append": True})
+
+
 def _port(entry):
     name, peer = entry["port"], entry["peer"]
     commands = [f"link add {name} address {entry['mac']} mtu {entry.get('mtu', 1500)} type veth peer {peer}"]
@@ -162,6 +167,7 @@ KINDS = {
     "socket": _socket,
     "library": _library,
     "tool": _tool,
+    "kernel_driver": _kernel_driver,
     "port": _port,
     "remove": _remove,
 }

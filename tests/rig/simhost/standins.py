@@ -22,7 +22,7 @@ def library(entry):
     flags += [f"-Wl,-soname,{soname}"] if soname else []
     flags += [f"-DCUDA_VERSION={entry['cuda']}"] if "cuda" in entry else []
     if soname == "libnvidia-ml.so.1" and bits == 64:
-        return _compile(["library.c", "nvml.c"], flags + _linking(entry, with_libc=True))
+        return _compile(["library.c", "nvml.c", "gpu_file.c"], flags + _linking(entry, with_libc=True))
     # Needing no C library, it loads in every image and builds for 32 bits with no multilib compiler.
     flags += ["-nostdlib"] + (["-m32"] if bits == 32 else [])
     return _compile(["library.c"], flags + _linking(entry, with_libc=False))
@@ -32,6 +32,13 @@ def tool(entry):
     name = json.dumps(os.path.basename(entry["tool"]))
     flags = ["-nostartfiles", "-Wl,-e,start", f"-DNAME={name}"]
     return _compile(["tool.c"], flags + _linking(entry, with_libc=True))
+
+
+def kernel_driver(vendor):
+    """The library that answers a vendor's ioctls when it is preloaded."""
+    parts = sorted(f"drivers/{path.name}" for path in (RIG / "src/drivers").glob(f"{vendor}*.c"))
+    flags = ["-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{RIG}/src/drivers"]
+    return _compile(["drivers/intercept.c", "gpu_file.c", *parts], flags)
 
 
 def _linking(entry, with_libc):
@@ -44,7 +51,8 @@ def _linking(entry, with_libc):
 
 def _compile(sources, flags):
     paths = [RIG / "src" / source for source in sources]
-    key = repr(COMMON + flags).encode() + b"".join(path.read_bytes() for path in paths)
+    read = paths + sorted((RIG / "src").rglob("*.h"))
+    key = repr(COMMON + flags).encode() + b"".join(path.read_bytes() for path in read)
     result = CACHE / hashlib.sha256(key).hexdigest()[:24]
     if not result.exists():
         CACHE.mkdir(parents=True, exist_ok=True)

@@ -4,8 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
+
+#include "gpu_file.h"
 
 enum {
   kSuccess = 0,
@@ -18,20 +21,8 @@ enum {
   kGpuIsLost = 15,
   kVersionMismatch = 18,
 };
-enum { kMaxDevices = 128, kMigSlots = 7, kTextSize = 96, kLinksSize = 512 };
+enum { kMigSlots = 7, kGpuMajor = 195, kControlMinor = 255 };
 enum { kOverNvlink = 2, kPeerNotSupported = 5 };
-
-typedef struct Device {
-  char uuid[kTextSize], name[kTextSize];
-  unsigned process, index, domain, bus, slot, minor, gpu_instance, compute_instance;
-  int brand, major_capability, minor_capability;
-  unsigned long long memory, used;
-  int can_limit;
-  int process_error, lacks_persistence, fabric_state, is_lost;
-  char links[kLinksSize];  // The PCI addresses of its NVLink peers.
-  int mig_mode;            // -1 where the GPU has no MIG.
-  struct Device* parent;   // Null for a whole GPU.
-} Device;
 
 typedef struct {
   char short_id[16];
@@ -55,9 +46,9 @@ typedef struct {
   unsigned long long soft, hard, used;
 } MemoryLimits;
 
-static Device devices[kMaxDevices];
-static unsigned device_count, gpu_count;
-static int cuda_version, initialised;
+static GpuFile host;
+static unsigned gpu_count;
+static int initialised;
 
 __attribute__((constructor)) static void record_load(void) {
   const int log = open("/run/rig/nvml-loads", O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -67,51 +58,35 @@ __attribute__((constructor)) static void record_load(void) {
   close(log);
 }
 
-static Device* find_uuid(const char* uuid) {
-  for (unsigned i = 0; i < device_count; ++i) {
-    if (strcasecmp(devices[i].uuid, uuid) == 0) return &devices[i];
+static void make_node(const char* name, unsigned major, unsigned minor) {
+  char path[kTextSize];
+  (void)snprintf(path, sizeof path, "/dev/nvidia%s", name);
+  if (mknod(path, S_IFCHR, makedev(major, minor)) == 0) chmod(path, 0666);
+}
+
+// The number at the start of the line of a file that holds `part`. -1 if there is no such line.
+static long find_line(const char* path, const char* part) {
+  FILE* file = fopen(path, "re");
+  if (file == NULL) return -1;
+  long number = -1;
+  char line[256];
+  while (number < 0 && fgets(line, sizeof line, file) != NULL) {
+    if (strstr(line, part) != NULL) number = strtol(line, NULL, 10);
   }
-  return NULL;
+  (void)fclose(file);
+  return number;
 }
 
-// A line of the form `KEY UUID [VALUE]`.
-static void read_state(const char* line) {
-  char key[kTextSize];
-  char uuid[kTextSize];
-  char value[kTextSize] = "";
-  Device* device = sscanf(line, "%95s %95s %95s", key, uuid, value) >= 2 ? find_uuid(uuid) : NULL;
-  if (device == NULL) return;
-  const int number = (int)strtol(value, NULL, 10);
-  const size_t used = strlen(device->links);
-  if (strcmp(key, "process") == 0) device->process = (unsigned)number;
-  if (strcmp(key, "process-error") == 0) device->process_error = number;
-  if (strcmp(key, "fabric") == 0) device->fabric_state = number;
-  if (strcmp(key, "no-persistence") == 0) device->lacks_persistence = 1;
-  if (strcmp(key, "memory") == 0) device->memory = (unsigned long long)number << 20U;
-  if (strcmp(key, "used") == 0) device->used = (unsigned long long)number << 20U;
-  if (strcmp(key, "limits") == 0) device->can_limit = 1;
-  if (strcmp(key, "lost") == 0) device->is_lost = 1;
-  if (strcmp(key, "nvlink") == 0)
-    (void)snprintf(device->links + used, sizeof device->links - used, "%s ", value);
-}
-
-static void read_device(const char* line) {
-  Device device = {0};
-  char parent[kTextSize];
-  if (device_count == kMaxDevices) return;
-  if (sscanf(line, "gpu %95s %x:%x:%x.0 minor=%u brand=%d arch=%d.%d mig=%d %95[^\n]", device.uuid,
-             &device.domain, &device.bus, &device.slot, &device.minor, &device.brand,
-             &device.major_capability, &device.minor_capability, &device.mig_mode, device.name) == 10) {
-    device.index = gpu_count++;
-    devices[device_count++] = device;
-  } else if (sscanf(line, "mig %95s %95s slot=%u gi=%u ci=%u %95[^\n]", device.uuid, parent, &device.index,
-                    &device.gpu_instance, &device.compute_instance, device.name) == 6) {
-    device.parent = find_uuid(parent);
-    if (device.parent == NULL) return;
-    device.parent->mig_mode = 1;
-    devices[device_count++] = device;
-  } else {
-    read_state(line);
+// The real one makes the nodes that are missing, if it runs as root and the driver's parameters allow it.
+static void make_nodes(void) {
+  if (find_line("/proc/driver/nvidia/params", "ModifyDeviceFiles: 1") < 0) return;
+  make_node("ctl", kGpuMajor, kControlMinor);
+  const long uvm_major = find_line("/proc/devices", " nvidia-uvm\n");
+  if (uvm_major > 0) make_node("-uvm", (unsigned)uvm_major, 0);
+  for (const Device* gpu = host.devices; gpu < host.devices + host.count; ++gpu) {
+    char number[16];
+    (void)snprintf(number, sizeof number, "%u", gpu->minor);
+    if (gpu->parent == NULL) make_node(number, kGpuMajor, gpu->minor);
   }
 }
 
@@ -120,29 +95,25 @@ static int copy_text(const char* text, char* buffer, unsigned size) {
 }
 
 static int find_index(const Device* parent, unsigned index, Device** out) {
-  for (unsigned i = 0; i < device_count; ++i) {
-    if (devices[i].parent != parent || devices[i].index != index) continue;
-    *out = &devices[i];
-    return devices[i].is_lost ? kGpuIsLost : kSuccess;
+  for (unsigned i = 0; i < host.count; ++i) {
+    if (host.devices[i].parent != parent || host.devices[i].index != index) continue;
+    *out = &host.devices[i];
+    return host.devices[i].is_lost ? kGpuIsLost : kSuccess;
   }
   return kNotFound;
 }
 
 int nvmlInit_v2(void) {
-  FILE* data = fopen("/run/rig/nvml", "re");
-  if (data == NULL) return kDriverNotLoaded;
-  int status = kSuccess;
-  char line[512];
-  device_count = gpu_count = 0;
-  while (fgets(line, sizeof line, data) != NULL) {
-    if (strcmp(line, "hang\n") == 0) sleep(3600);
-    if (sscanf(line, "cuda %d", &cuda_version) != 1 && sscanf(line, "fail %d", &status) != 1) {
-      read_device(line);
-    }
+  if (!read_gpu_file(&host)) return kDriverNotLoaded;
+  if (host.hangs) sleep(3600);
+  if (host.init_error != 0) return host.init_error;
+  make_nodes();
+  gpu_count = 0;
+  for (Device* gpu = host.devices; gpu < host.devices + host.count; ++gpu) {
+    if (gpu->parent == NULL) gpu->index = gpu->has_failed ? kMaxDevices : gpu_count++;
   }
-  (void)fclose(data);
-  initialised += status == kSuccess;  // NVML counts its users.
-  return status;
+  ++initialised;  // NVML counts its users.
+  return kSuccess;
 }
 
 int nvmlShutdown(void) {
@@ -166,8 +137,8 @@ const char* nvmlErrorString(int code) {
 #define ANSWER(assignments) return initialised ? ((assignments), kSuccess) : kUninitialised
 
 int nvmlSystemGetDriverVersion(char* buffer, unsigned size) { return copy_text(VERSION, buffer, size); }
-int nvmlSystemGetCudaDriverVersion(int* version) { ANSWER(*version = cuda_version); }
-int nvmlSystemGetCudaDriverVersion_v2(int* version) { ANSWER(*version = cuda_version); }
+int nvmlSystemGetCudaDriverVersion(int* version) { ANSWER(*version = host.cuda_version); }
+int nvmlSystemGetCudaDriverVersion_v2(int* version) { ANSWER(*version = host.cuda_version); }
 int nvmlDeviceGetCount_v2(unsigned* count) { ANSWER(*count = gpu_count); }
 int nvmlDeviceGetIndex(Device* device, unsigned* index) { ANSWER(*index = device->index); }
 int nvmlDeviceGetMinorNumber(Device* device, unsigned* minor) { ANSWER(*minor = device->minor); }
@@ -214,9 +185,7 @@ int nvmlDeviceGetGpuFabricInfo(Device* device, FabricInfo* out) {
 }
 
 int nvmlDeviceGetP2PStatus(Device* from, Device* to, int kind, int* status) {
-  char address[kTextSize];
-  (void)snprintf(address, sizeof address, "%04x:%02x:%02x.0", to->domain, to->bus, to->slot);
-  ANSWER(*status = kind == kOverNvlink && strstr(from->links, address) != NULL ? 0 : kPeerNotSupported);
+  ANSWER(*status = kind == kOverNvlink && have_nvlink(from, to) ? 0 : kPeerNotSupported);
 }
 
 int nvmlDeviceGetCudaComputeCapability(Device* device, int* major, int* minor) {
@@ -230,7 +199,7 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, Device** out) {
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, Device** out) {
   if (!initialised) return kUninitialised;
-  *out = find_uuid(uuid);
+  *out = find_uuid(&host, uuid);
   return *out != NULL ? kSuccess : kNotFound;
 }
 
@@ -240,8 +209,8 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char* id, Device** out) {
   unsigned slot = 0;
   if (!initialised) return kUninitialised;
   if (sscanf(id, "%x:%x:%x", &domain, &bus, &slot) != 3) return kBadArgument;
-  for (unsigned i = 0; i < device_count; ++i) {
-    Device* device = &devices[i];
+  for (unsigned i = 0; i < host.count; ++i) {
+    Device* device = &host.devices[i];
     if (device->parent != NULL || device->domain != domain || device->bus != bus || device->slot != slot) {
       continue;
     }
