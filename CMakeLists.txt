@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(accel-container-toolkit VERSION 0.2.0 LANGUAGES CXX)
+project(accel-container-toolkit VERSION 0.3.0 LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the unit tests" ON)
 option(ACCEL_STATIC "Link the runtime and the hook statically, which starts them three times faster" ON)

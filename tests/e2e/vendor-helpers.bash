@@ -53,8 +53,10 @@ install_show_driver() {
 #!/bin/sh
 state=$(cat)
 cd "$(echo "$state" | jq -r .bundle)"
-exec nsenter --target "$(echo "$state" | jq .pid)" --mount \
-  mount --bind /proc/driver "$(realpath "$(jq -r .root.path config.json)")/proc/driver"
+root=$(realpath "$(jq -r .root.path config.json)")
+for path in /proc/driver /proc/devices; do
+  nsenter --target "$(echo "$state" | jq .pid)" --mount mount --bind $path "$root$path" || exit
+done
 END
   in_sandbox chmod +x /usr/local/bin/show-driver
 }

@@ -28,7 +28,7 @@ run_on_route() {
     apptainer)
       local as=(as_alice)
       (($2 != 0)) || as=(in_sandbox env)
-      run --separate-stderr "${as[@]}" "$request" accel-ctk exec -- apptainer exec --contain "$root" "${@:6}" </dev/null
+      run --separate-stderr "${as[@]}" "$request" accel-ctk exec -- apptainer exec --userns --contain "$root" "${@:6}" </dev/null
       return
       ;;
   esac

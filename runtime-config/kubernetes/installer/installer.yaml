@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -17,7 +17,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   # The label, the start-up taints, and the nodes that a removal has skipped.
   - {apiGroups: [""], resources: [nodes], verbs: [get, list, patch]}
@@ -29,7 +29,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: accel-installer}
 subjects:
   - {kind: ServiceAccount, name: accel-installer, namespace: kube-system}
@@ -42,7 +42,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   # Taking turns.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, get, delete]}
@@ -61,7 +61,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: accel-installer}
 subjects:
   - {kind: ServiceAccount, name: accel-installer, namespace: kube-system}
@@ -74,7 +74,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   selector:
     matchLabels:
@@ -91,7 +91,7 @@ spec:
       labels:
         app.kubernetes.io/name: accel-installer
         app.kubernetes.io/instance: accel-installer
-        app.kubernetes.io/version: "0.2.0"
+        app.kubernetes.io/version: "0.3.0"
         app.kubernetes.io/component: installer
       annotations: {}
     spec:
@@ -108,7 +108,7 @@ spec:
         - {"key":"amd.com/gpu","operator":"Exists"}
       containers:
         - name: installer
-          image: "accel-installer:0.2.0"
+          image: "accel-installer:0.3.0"
           imagePullPolicy: IfNotPresent
           securityContext:
             privileged: true
@@ -144,7 +144,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 handler: accel
 ---
 apiVersion: node.k8s.io/v1
@@ -154,7 +154,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 handler: accel
 scheduling:
   nodeSelector:
@@ -167,7 +167,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 handler: amd
 scheduling:
   nodeSelector:
@@ -180,7 +180,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 handler: habana
 scheduling:
   nodeSelector:
@@ -193,7 +193,7 @@ metadata:
   labels:
     app.kubernetes.io/name: accel-installer
     app.kubernetes.io/instance: accel-installer
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 handler: nvidia
 scheduling:
   nodeSelector:

@@ -15,7 +15,7 @@ images:
     newName: example.com/accel-installer
     newTag: "1"
 patches:
-  # Kubernetes lets no selector change, and this is the one that release 0.2.0 had.
+  # Kubernetes lets no selector change, and this is the one that release 0.3.0 had.
   - target: {kind: DaemonSet}
     patch: |
       - {op: replace, path: /spec/selector/matchLabels, value: {app.kubernetes.io/name: accel-installer}}

@@ -1,4 +1,3 @@
-// SPDX-License-Identifier: GPL-2.0 OR MIT
 // Serves the render nodes of two simulated GPUs. Writing a number to one allocates that many MiB until it is
 // closed, by charging the kernel's real dmem controller as amdgpu and xe do.
 
