@@ -144,6 +144,7 @@ void Bookkeeper::note_devices(const Facts& facts, const Decision& decision) {
   record_.was_chosen = has(facts.vendors, std::mem_fn(&VendorFacts::leaves_choice_to_us));
   if (!record_.runtime.empty()) record_.cgroup = cgroup_directory(facts.container.cgroup_path);
   record_.devices.clear();
+  record_.unheld.clear();
   for (std::size_t i = 0; i < decision.grants.size(); ++i) {
     const Grant& grant = decision.grants[i];
     const std::string vendor(facts.vendors[i].info->name);
@@ -154,6 +155,9 @@ void Bookkeeper::note_devices(const Facts& facts, const Decision& decision) {
     for (const auto& [device, ports] : grant.given) {
       record_.devices.push_back({vendor, device.index, device.key(), grant.names_devices, grant.holds_devices,
                                  grant.reserves_devices, limit_of(device)});
+      if (!facts.route.can_reserve && grant.holds_devices && device.holders.empty() &&
+          depends_on_holders(facts, facts.vendors[i]))
+        record_.unheld.push_back(device.key());
     }
     for (const Device& device : grant.passed)
       record_.devices.push_back({vendor, device.index, device.key(), true, true, false, limit_of(device)});
@@ -187,7 +191,7 @@ Problems Bookkeeper::note_plan(const Facts& facts, const Decision& decision, con
   return {failure->with_prefix("other containers will take this one's devices for free: ")};
 }
 
-void Bookkeeper::adopt(const ContainerRecord& granted) {
+void Bookkeeper::adopt(const ContainerRecord& granted, bool is_exclusive) {
   record_.user = granted.user;
   record_.devices = granted.devices;
   record_.nodes = granted.nodes;
@@ -196,6 +200,17 @@ void Bookkeeper::adopt(const ContainerRecord& granted) {
   record_.warnings = granted.warnings;
   read_engines_names(record_);
   save();
+  // With our record written, nobody else can take the devices. Another container may have since `precreate`.
+  for (const auto& device : granted.devices) {
+    if (!contains(granted.unheld, device.key)) continue;
+    for (const ContainerRecord& other :
+         RecordStore::roots().holders_of(device.vendor, device.key, SIZE_MAX, own_files())) {
+      if (!is_exclusive && !other.has_reservation()) continue;
+      throw Error("{} device {} has just been taken by container {}", device.vendor, device.index,
+                  log_text(other))
+          .with_remedy("ask for a free one with free:N");
+    }
+  }
   log_grant();
 }
 
@@ -227,6 +242,7 @@ void Bookkeeper::log_grant() const {
 }
 
 void Bookkeeper::note_refusal(const Error& refusal) const {
+  RecordStore::own().sweep(64);  // This starts the two minutes of a holder that is about to restart.
   ContainerRecord named = record_;
   named.devices.clear();
   read_engines_names(named);

@@ -30,7 +30,7 @@ class Bookkeeper {
   void note_warnings(const Problems& warnings) const;
   void note_refusal(const Error& refusal) const;
   // Takes over what `precreate` granted, now that the container exists.
-  void adopt(const ContainerRecord& granted);
+  void adopt(const ContainerRecord& granted, bool is_exclusive);
 
   // Returns why it failed. The container must start even with a full /run.
   std::optional<Problem> save();

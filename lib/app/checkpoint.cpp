@@ -10,15 +10,18 @@
 namespace accel {
 namespace {
 
-constexpr const char* kRecordFile = "/accel-devices.json";
+// A checkpoint can come from an image or an archive, so no link in its directory is followed.
+constexpr const char* kRecordFile = "accel-devices.json";
+constexpr const char* kCriuFile = "accel-criu.conf";
 
-// The hook's mounts are not in the spec, so runc does not declare them. With this line CRIU finds each one's
-// source on the host. CRIU reads this file besides runc's, which the annotation org.criu.config would
-// replace.
+// CRIU refuses a mount that nobody has declared, and runc declares only those in the spec, which lacks the
+// hook's. So we give CRIU a configuration file that lets it find each mount's source on the host. The
+// variable adds a file, whereas the annotation org.criu.config would replace the administrator's.
 void declare_mounts_to_criu(const std::string& directory) {
   const char* users_file = std::getenv("CRIU_CONFIG_FILE");
-  const std::string path = real_path(directory).value_or(directory) + "/accel-criu.conf";
-  replace_file(path, (users_file == nullptr ? "" : read_file(users_file)) + "\nexternal mnt[]\n");
+  const std::string path = real_path(directory).value_or(directory) + "/" + kCriuFile;
+  replace_file_in(open_file(directory, O_PATH | O_DIRECTORY), kCriuFile,
+                  (users_file == nullptr ? "" : read_file(users_file)) + "\nexternal mnt[]\n");
   check(::setenv("CRIU_CONFIG_FILE", path.c_str(), 1), "set CRIU_CONFIG_FILE");
 }
 
@@ -44,16 +47,18 @@ void prepare_checkpoint(const RuntimeCall& call) {
   if (!record || record->nodes.empty()) return;
   // As runc would, because the images hold the job's memory.
   if (::mkdir(call.checkpoint_directory.c_str(), 0700) != 0) make_directories(call.checkpoint_directory);
-  replace_file(call.checkpoint_directory + kRecordFile, serialize_record(*record));
+  replace_file_in(open_file(call.checkpoint_directory, O_PATH | O_DIRECTORY), kRecordFile,
+                  serialize_record(*record));
   declare_mounts_to_criu(call.checkpoint_directory);
 }
 
 std::optional<ContainerRecord> prepare_restore(const RuntimeCall& call) {
   if (call.checkpoint_directory.empty()) return std::nullopt;
-  const auto text = read_if_present(call.checkpoint_directory + kRecordFile);
-  if (!text) return std::nullopt;
-  auto record = parse_record(*text);
-  if (!record) throw Error("{}{} is damaged", call.checkpoint_directory, kRecordFile);
+  const std::string path = call.checkpoint_directory + "/" + kRecordFile;
+  if (!exists(path)) return std::nullopt;
+  const Fd file = open_file(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  auto record = S_ISREG(status(file).st_mode) ? parse_record(read_all(file.get(), path)) : std::nullopt;
+  if (!record) throw Error("{} is damaged", path);
   declare_mounts_to_criu(call.checkpoint_directory);
   return record;
 }

@@ -21,8 +21,20 @@ bool has_hosts_shm(const Tree& rootfs) {
   return shm && hosts && status(shm).st_dev == hosts->st_dev;
 }
 
+// The engine turns the vendor's variables into flags, but knows neither ours nor those for memory.
+Wishes read_flags_and_variables(const Vendor& vendor, const CommandCall& call, const Environment& caller,
+                                const Settings& settings) {
+  Wishes wishes = read_wishes(call.flags, vendor);
+  const Wishes callers = read_wishes({caller, caller}, settings, infos_of());
+  wishes.any_devices = callers.any_devices;
+  wishes.device_memory = callers.device_memory;
+  wishes.vendors[vendor.name].memory_limit = callers.of(vendor).memory_limit;
+  return wishes;
+}
+
 // An engine that passes a pid is the administrator's. Apptainer and enroot pass none, and run as the user.
-Start describe(const Vendor& vendor, const CommandCall& call, const LiveContainer& live) {
+Start describe(const Vendor& vendor, const CommandCall& call, const LiveContainer& live,
+               const Settings& settings) {
   const std::string scripts = "/.singularity.d/env";
   const bool is_callers = call.pid == 0;
   const Environment caller = is_callers ? job_environment() : Environment{};
@@ -32,10 +44,11 @@ Start describe(const Vendor& vendor, const CommandCall& call, const LiveContaine
            .foreign_paths = live.foreign_paths(),
            .has_user_namespace = live.namespaces().has_own_users(),
            .has_own_dev = live.own_dev().has_value(),
-           .has_own_shm = is_callers && inherited == Container::Inherited::nothing && !has_hosts_shm(live.rootfs()),
-.inherited_by_ranks = inherited,
-.startup_script = live.rootfs().find(scripts) ? scripts + "/93-accel.sh" : ""},
-          read_wishes(call.flags, vendor),
+           .has_own_shm =
+               is_callers && inherited == Container::Inherited::nothing && !has_hosts_shm(live.rootfs()),
+           .inherited_by_ranks = inherited,
+           .startup_script = live.rootfs().find(scripts) ? scripts + "/93-accel.sh" : ""},
+          read_flags_and_variables(vendor, call, caller, settings),
           {.who = is_callers ? Asker::Who::local_user : Asker::Who::administrator,
            .chose_by_flag = true,
            .user = is_callers ? std::optional(own_user()) : std::nullopt,
@@ -60,7 +73,7 @@ void use_callers_stderr() {
 void serve_command(const Vendor& vendor, const CommandCall& call) {
   const SettingsFile file = load_settings(vendors());
   LiveContainer container(call.pid, call.rootfs);
-  const Start start = describe(vendor, call, container);
+  const Start start = describe(vendor, call, container, file.settings);
   const Route& route = start.route;
   Bookkeeper books = route.runs_as_caller ? books_of_caller(engines_process(), "container", "")
                                           : Bookkeeper(new_record("", call.pid));

@@ -1,11 +1,11 @@
 #include "app/plan_for.hpp"
 #include "app/routes.hpp"
 #include "app/start.hpp"
+#include "host/schedulers/slurm.hpp"
 #include "host/settings/file.hpp"
 #include "inject/live_writer.hpp"
 #include "sys/file.hpp"
 #include "sys/process.hpp"
-#include "host/schedulers/slurm.hpp"
 
 namespace accel {
 namespace {

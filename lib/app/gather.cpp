@@ -114,7 +114,7 @@ std::optional<GpusFlagRedirect> Gatherer::find_redirect(const Facts& facts) {
   const std::vector<Presence> present = find_present(facts.file.settings);
   for (const bool needs_card : {true, false}) {
     for (const Presence& other : present) {
-      if (needs_card ? other.has_card : !other.vendor->devices_variable.empty())
+      if (needs_card ? other.has_card && other.works : !other.vendor->devices_variable.empty())
         return GpusFlagRedirect{&*named, other.vendor};
     }
   }
@@ -127,7 +127,10 @@ std::vector<Presence> Gatherer::find_present(const Settings& settings) {
     const VendorSettings& own = settings.vendors.at(vendor.name);
     const Inventory inventory = own.enabled ? vendor.find_devices(own, lookups_[vendor.name]) : Inventory{};
     if (inventory.state == Inventory::State::no_hardware) continue;
-    present.push_back({&vendor, !inventory.fault, has_accelerator(inventory.devices)});
+    // A card whose driver is broken is still what the user means, and not an integrated GPU beside it.
+    const bool has_card =
+        has_accelerator(inventory.devices) || (inventory.fault && inventory.devices.empty());
+    present.push_back({&vendor, !inventory.fault, has_card});
     for (const Device& device : inventory.devices) {
       if (device.has_index) present.back().indices.push_back(device.index);
     }

@@ -78,7 +78,7 @@ void replay_steps(const std::string& given) {
   if (const auto granted = work.grant.empty() ? std::nullopt : parse_record(work.grant)) {
     const Bundle bundle = open_bundle(state.bundle);
     Bookkeeper books(new_record(state.id, state.pid), &bundle.spec);
-    books.adopt(*granted);
+    books.adopt(*granted, load_settings(vendors()).settings.sharing_policy == "exclusive");
     work.record = books.record().file;
   } else if (is_rootless() && !work.record.empty()) {
     user_records::note_first_process(work.record, state.pid);

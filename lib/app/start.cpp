@@ -62,6 +62,11 @@ Start start_from_spec(const Route& route, const Spec& spec, const std::string& b
       container.pod ? DockerOptions{} : read_docker_options(docker_directory_of(spec, id));
   container.restarts = docker.restarts;
   asker.gpus_flag = docker.gpus;
+  for (const std::string& name : docker.cdi_names) {
+    asker.chose_by_cdi |= has(vendors(), [&](const Vendor& vendor) {
+      return name.starts_with(fmt::format("{}=", vendor.cdi_kind));
+    });
+  }
   asker.user = user_behind(container);
   asker.cdi_devices = hooks.cdi_devices;
   if (!container.pod) asker.job = read_engines_slurm_job(variables_of(spec), infos_of());

@@ -9,13 +9,20 @@ DockerOptions parse_docker_options(std::string_view text) try {
   const Json config = parse_json(text, "Docker's hostconfig.json");
   const std::string policy = text_at(config, "RestartPolicy/Name");
   DockerOptions options{.restarts = !policy.empty() && policy != "no"};
-  const Json& requests = at(config, "DeviceRequests");
-  if (!requests.is_array() || requests.size() != 1 || at(requests[0], "Driver") == "cdi") return options;
-  GpusFlag flag{value_at<std::int64_t>(requests[0], "Count"), !at(requests[0], "DeviceIDs").empty()};
-  for (const Json& alternative : at(requests[0], "Capabilities"))
+  std::vector<const Json*> by_flag;
+  for (const Json& request : at(config, "DeviceRequests")) {
+    if (at(request, "Driver") == "cdi")
+      append(options.cdi_names, value_at<Strings>(request, "DeviceIDs"));
+    else
+      by_flag.push_back(&request);
+  }
+  if (by_flag.size() != 1) return options;
+  const Json& request = *by_flag.front();
+  GpusFlag flag{value_at<std::int64_t>(request, "Count"), !at(request, "DeviceIDs").empty()};
+  for (const Json& alternative : at(request, "Capabilities"))
     append(flag.capabilities, json_as<Strings>(alternative, "Capabilities"));
   // An older Compose writes a count of 0, and no options, for a file that gives no count and means all.
-  if (flag.count != 0 || flag.names_devices || !at(requests[0], "Options").is_null()) options.gpus = flag;
+  if (flag.count != 0 || flag.names_devices || !at(request, "Options").is_null()) options.gpus = flag;
   return options;
 } catch (const Error&) {
   return {};

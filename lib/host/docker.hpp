@@ -12,6 +12,7 @@ namespace accel {
 struct DockerOptions {
   std::optional<GpusFlag> gpus;  // Empty unless there is exactly one request for GPUs.
   bool restarts = false;
+  Strings cdi_names;  // The spec shows a CDI file only if that has a hook.
 };
 
 // The file is Docker's private one, so whatever we cannot read counts as absent.

@@ -2,6 +2,7 @@
 
 #include "host/container.hpp"
 #include "host/hardware/devices.hpp"
+#include "sys/error.hpp"
 #include "sys/file.hpp"
 
 namespace accel {
@@ -30,10 +31,13 @@ class MountTable {
 
   [[nodiscard]] std::string after_links(const std::string& path) const {
     constexpr int kMostLinks = 255;  // As in runc, which refuses the container after that.
+    constexpr int kMostNames = 2048;
     const Strings first = split(path, "/");
     std::deque<std::string> parts(first.begin(), first.end());
     std::string resolved;
-    for (int links = 0; !parts.empty() && links <= kMostLinks;) {
+    for (int links = 0, names = 0; !parts.empty() && links <= kMostLinks;) {
+      if (++names > kMostNames)
+        throw Error("the image's links at {} lead through more than {} names", excerpt(path), kMostNames);
       const std::string part = std::move(parts.front());
       parts.pop_front();
       if (part == "..") resolved.erase(std::min(resolved.rfind('/'), resolved.size()));

@@ -90,7 +90,7 @@ struct Presence {
   Strings indices;
 };
 
-// All that is read before the devices are chosen. It does not change afterwards.
+// All that is read before the devices are chosen. The devices' holders come last, under the records' lock.
 struct Facts : Start {
   SettingsFile file;
   Host host;

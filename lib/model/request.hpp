@@ -81,7 +81,7 @@ struct Allocation {
   std::vector<DeviceName> names;
   Strings node_paths;
   std::vector<DeviceNumber> node_numbers;
-  // The engine took these for a count, and we choose anew.
+  // Docker 29 added these for `--gpus N`. We take them out and choose N devices ourselves.
   std::vector<DeviceNumber> replaced_nodes;
   std::vector<Switch> switches;  // As the device plugin set them.
   Strings mount_points;          // The same.

@@ -22,7 +22,8 @@ struct Route {
   // open.
   bool runs_as_caller = false;
   std::string_view remedy;  // For what it cannot deliver.
-                            // It can note which devices a container has taken before the next one chooses.
+
+  // It can note which devices a container has taken before the next one chooses.
   bool can_reserve = true;
 };
 

@@ -91,6 +91,11 @@ std::optional<Request> read_swarm(const VendorInfo& vendor, const WishSources& s
   if (names.empty()) return std::nullopt;
   Strings values;
   for (const std::string& name : names) values.push_back(variables.value(name));
+  // An image can set one of the names to `all`, which must not add to what Swarm has assigned.
+  const auto is_all = [&](const std::string& value) {
+    return parse_request(vendor, "", value).kind == Request::Kind::all;
+  };
+  if (has(values, std::not_fn(is_all))) std::erase_if(values, is_all);
   Request request = parse_request(vendor, excerpt(names.front()), join(values, ","));
   request.is_typed = !has(names, [&](const std::string& name) { return !sources.typed.find(name); });
   return request;

@@ -33,6 +33,7 @@ std::string serialize_record(const ContainerRecord& record) {
              {"chosen", record.was_chosen},
              {"shares", record.shares_by_memory},
              {"ended", record.ended},
+             {"unheld", record.unheld},
              {"since", record.since},
              {"variables", record.variables},
              {"driver_versions", record.driver_versions},
@@ -63,6 +64,7 @@ std::optional<ContainerRecord> parse_record(std::string_view text) try {
       .was_chosen = value_at<bool>(saved, "chosen"),
       .shares_by_memory = value_at<bool>(saved, "shares"),
       .ended = value_at<std::int64_t>(saved, "ended"),
+      .unheld = value_at<Strings>(saved, "unheld"),
       .since = value_at<std::int64_t>(saved, "since"),
       .variables = value_at<Strings>(saved, "variables"),
       .driver_versions = value_at<std::map<std::string, std::string>>(saved, "driver_versions"),
@@ -78,7 +80,8 @@ std::optional<ContainerRecord> parse_record(std::string_view text) try {
     record.nodes.push_back(
         {node.at(0),
          {json_as<std::uint32_t>(node.at(1), "nodes"), json_as<std::uint32_t>(node.at(2), "nodes")}});
-  for (std::size_t i = 1; i < lines.size(); ++i) {
+  constexpr std::size_t kMostLines = 256;
+  for (std::size_t i = 1; i < std::min(lines.size(), kMostLines); ++i) {
     // A full /run can cut a line short.
     const Json warning = lines[i].starts_with('"') ? Json::parse(lines[i], nullptr, false) : Json();
     if (warning.is_string() && !contains(record.warnings, warning.get<std::string>()))

@@ -35,13 +35,15 @@ struct ContainerRecord {
   Strings state_paths;  // One of them exists for as long as the container does.
   ProcessId creator;    // We, and then the low-level runtime. While that runs, the paths may not exist yet.
   ProcessId first_process;
-  std::string
-      cgroup;  // Its directory, which users can see though they cannot read the state. Empty if unknown.
+  // Its directory, which users can see though they cannot read the state. Empty if unknown.
+  std::string cgroup;
   bool is_foreground = false;     // It ends with its creator.
   bool restarts = false;          // It has a restart policy.
   bool was_chosen = false;        // We chose its devices, and try to choose the same at its next start.
   bool shares_by_memory = false;  // Others like it may have the rest of its devices.
   std::int64_t ended = 0;         // When we first found it gone.
+  // From `precreate`, which cannot note its choice: the keys of the devices that nobody held when it chose.
+  Strings unheld;
 
   std::int64_t since = 0;  // In seconds since 1970.
   std::vector<HeldDevice> devices;

@@ -28,7 +28,7 @@ Fd take_name(const std::string& name) {
 }
 
 Fd enter_queue(const Ticket& ticket) {
-  return take_name(fmt::format("{}/{}/{}/{}/{}/{}", ticket.queue, ticket.is_starting ? "starting" : "waiting",
+  return take_name(fmt::format("{}/{}/{}/{}/{}/{}", ticket.queue, static_cast<int>(ticket.state),
                                ticket.since, ticket.pid, ticket.user, ticket.count));
 }
 
@@ -38,8 +38,9 @@ std::vector<Ticket> parse_queue(std::string_view sockets) {
     const std::size_t name = line.find(fmt::format(" @{}", kPrefix));
     const Strings parts = name == std::string::npos ? Strings{} : split(line.substr(name), "/");
     if (parts.size() != 7) continue;
-    tickets.push_back({parts[1], parts[2] == "starting", parse_number(parts[3]).value_or(0),
-                       parse_number<pid_t>(parts[4]).value_or(0), parse_number<uid_t>(parts[5]).value_or(0),
+    tickets.push_back({parts[1], static_cast<Ticket::State>(parse_number<std::uint8_t>(parts[2]).value_or(0)),
+                       parse_number(parts[3]).value_or(0), parse_number<pid_t>(parts[4]).value_or(0),
+                       parse_number<uid_t>(parts[5]).value_or(0),
                        parse_number<std::uint16_t>(parts[6]).value_or(0)});
   }
   std::sort(tickets.begin(), tickets.end(), [](const Ticket& a, const Ticket& b) {

@@ -14,12 +14,19 @@
 namespace accel {
 
 struct Ticket {
-  std::string queue;         // Requests for different vendors wait apart.
-  bool is_starting = false;  // Its command runs, and has not yet taken its devices.
-  std::uint64_t since = 0;   // In microseconds since 1970.
+  enum class State {
+    waiting,
+    at_limit,  // Devices are free, but its user may have no more. It holds nobody up.
+    starting,  // Its command runs, and has not yet taken its devices.
+  };
+  std::string queue;  // A vendor's name, or "any". Requests for different vendors wait apart.
+  State state = State::waiting;
+  std::uint64_t since = 0;  // In microseconds since 1970.
   pid_t pid = 0;
   uid_t user = 0;
   std::size_t count = 0;
+
+  [[nodiscard]] bool is_starting() const { return state == State::starting; }
 };
 
 // The entry lasts as long as the descriptor.

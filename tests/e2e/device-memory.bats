@@ -126,3 +126,28 @@ assert_limit() { assert_prints "$GPU_0 $ID $1 $2" in_sandbox sed -n '$s| /sys/fs
   run_plain "${hook[@]}" -e NVIDIA_GPU_MEMORY_LIMIT=2048 -e NVIDIA_GPU_MEMORY_REQUEST=1024 -- true
   assert_limit $GIB $((2 * GIB))
 }
+
+@test "no variable lifts the setting where no limit can be set" {
+  write_settings <<<'nvidia.max_device_memory = "10g"'
+  make_bundle -e NVIDIA_VISIBLE_DEVICES=free:1 -e ACCEL_DEVICE_MEMORY=1g -- true
+  assert_refused nvidia.max_device_memory "cannot limit"
+}
+
+@test "the limits of a monitor and of a passed device count towards a device's memory" {
+  allow_limits
+  start_container -e NVIDIA_VISIBLE_DEVICES=0 -e ACCEL_DEVICE_MEMORY=50g -e ACCEL_MONITOR=yes
+  make_bundle -e ACCEL_DEVICE_MEMORY=50g --jq "$(passed_device /dev/nvidia1 195 1)" -- true
+  assert_refused "leave only 30 GiB"
+}
+
+@test "a count takes a device that has room, and all leaves out an integrated GPU" {
+  allow_limits
+  start_container -e NVIDIA_VISIBLE_DEVICES=0 -e ACCEL_DEVICE_MEMORY=70g
+  for _ in 1 2; do start_container -e NVIDIA_VISIBLE_DEVICES=1; done
+  in_sandbox accel-ctk cdi generate
+  make_dockers_bundle "$(gpus_request '"Count": 1')" --jq "$(by_cdi nvidia 0)" -e ACCEL_DEVICE_MEMORY=20g
+  assert_gets_nodes nvidia0 # The minor number of GPU 1.
+  in_sandbox "$RIG_DIR/simulate-host" --add "$REPO_DIR/tests/hosts/parts/intel-integrated.json"
+  write_settings <<<$'amd.enabled = false\ngaudi.enabled = false'
+  assert_gets nvidia ACCEL_VENDORS= -e ACCEL_VISIBLE_DEVICES=all -e ACCEL_DEVICE_MEMORY=1g
+}

@@ -69,6 +69,7 @@ NO_DISPLAY='nvidia.display_nodes = false'
   assert_output "void void 1"
   assert_grants "accel0 accel1 nvidia0 nvidia1 renderD128 renderD129" gaudi,nvidia,amd all
   assert_grants renderD128 amd all -e AMD_VISIBLE_DEVICES=1
+  assert_grants renderD128 amd amd.com/gpu=all -e AMD_VISIBLE_DEVICES=1
   assert_grants "accel0 accel1 renderD128 renderD129" gaudi,amd all -e NVIDIA_VISIBLE_DEVICES=void
 }
 
@@ -85,4 +86,12 @@ NO_DISPLAY='nvidia.display_nodes = false'
   assert_refused gaudi.max_devices
   make_bundle -e ACCEL_VISIBLE_DEVICES=nvidia.com/gpu=0 -- true
   assert_refused nvidia.enabled
+}
+
+@test "a card without its driver is refused, and not replaced by the integrated GPU" {
+  start_sandbox --host h100-8
+  add_integrated_gpu
+  change_host '{"remove": "/proc/driver/nvidia"}'
+  make_bundle -e ACCEL_VISIBLE_DEVICES=free:1 -- true
+  assert_refused NVIDIA driver
 }

@@ -103,6 +103,7 @@ request_mount() { bind_mount /dev/null "/var/run/nvidia-container-devices/$1"; }
   assert_gpus "" -e DOCKER_RESOURCE_GPU=$GPU2
   write_settings <<<'nvidia.swarm_resources = ["DOCKER_RESOURCE_GPU", "DOCKER_RESOURCE_H100"]'
   assert_gpus "nvidia0 nvidia6" -e NVIDIA_VISIBLE_DEVICES=all -e DOCKER_RESOURCE_GPU=$GPU2 -e DOCKER_RESOURCE_H100=$GPU4
+  assert_gpus nvidia0 -e DOCKER_RESOURCE_GPU=$GPU2 -e DOCKER_RESOURCE_H100=all
   assert_gpus "" -e NVIDIA_VISIBLE_DEVICES=all -e DOCKER_RESOURCE_GPU=
 }
 

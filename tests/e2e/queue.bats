@@ -109,3 +109,22 @@ END
   make_bundle -e AMD_VISIBLE_DEVICES=free:8 -- true
   in_sandbox accel-ctk wait --timeout 60 free:8 -- accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
 }
+
+@test "a waiter for any vendor and one for a named vendor stand in one line" {
+  start_sandbox --host mi210-8
+  start_container -e AMD_VISIBLE_DEVICES=free:7
+  queue_up large free:8
+  wait_until 60 waiting 1
+  run -124 in_sandbox accel-ctk wait --timeout 0.2 amd.com/gpu=free:1 -- true
+  assert_contains "$output" "others are ahead"
+}
+
+@test "a user who may have no more devices holds nobody up" {
+  start_sandbox --host mixed
+  write_settings <<<'nvidia.max_devices_per_user = 1'
+  start_rootless 1000 -e NVIDIA_VISIBLE_DEVICES=free:1
+  start_daemon limited setpriv --reuid 1000 --regid 1000 --clear-groups accel-ctk wait nvidia.com/gpu=free:1 -- accel-ctk list
+  wait_until 60 waiting 1
+  in_sandbox accel-ctk wait --timeout 60 nvidia.com/gpu=free:1 -- true
+  waiting 1
+}

@@ -9,21 +9,10 @@ teardown() { stop_sandbox; }
 PRIVILEGED=(--jq '.process.capabilities.bounding += ["CAP_SYS_ADMIN"] | .linux.maskedPaths = [] | .linux.readonlyPaths = []
   | del(.linux.seccomp) | .linux.resources.devices = [{allow: true, access: "rwm"}]')
 
-# passed_device PATH MAJOR MINOR: prints the filter for `docker run --device`.
-passed_device() {
-  echo "{type: \"c\", major: $2, minor: $3} as \$node | .linux.devices += [\$node + {path: \"$1\"}]
-    | .linux.resources.devices += [\$node + {allow: true, access: \"rwm\"}]"
-}
-
-# as_docker_29 COUNT: Docker has resolved `--gpus COUNT` to GPU 0 of our CDI file. Sets DOCKER_29.
+# as_docker_29 FIELDS: Docker has resolved `--gpus` to GPU 0 of our CDI file.
 as_docker_29() {
-  local directory=$BATS_TEST_TMPDIR/containers/any
   in_sandbox accel-ctk cdi generate
-  mkdir -p "$directory"
-  touch "$directory/hostname"
-  make_bundle --jq "$(by_cdi nvidia 0)" --jq "$(bind_mount "$directory/hostname" /etc/hostname)" -- "${LIST_NODES[@]}"
-  mkdir "${directory%/*}/$ID"
-  echo "{\"DeviceRequests\": [{\"Driver\": \"\", $1, \"Capabilities\": [[\"gpu\"]], \"Options\": {}}]}" >"${directory%/*}/$ID/hostconfig.json"
+  make_dockers_bundle "$(gpus_request "$1")" --jq "$(by_cdi nvidia 0)"
 }
 
 @test "under every policy a name is refused, and all says what it left out, until nothing is left" {
@@ -117,9 +106,7 @@ as_docker_29() {
   run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
   assert_failure
   assert_contains "$stderr" "held by $holder" "--set-as-default"
-  run --separate-stderr runtime run --bundle "$BUNDLE" "$ID" </dev/null
-  assert_success
-  assert_equal "$(grep -o 'nvidia[0-9]' <<<"$output")" nvidia0 # The minor number of GPU 1.
+  assert_gets_nodes nvidia0 # The minor number of GPU 1.
   as_docker_29 '"Count": 0, "DeviceIDs": ["0"]'
   assert_refused "held by $holder"
 }
@@ -150,4 +137,38 @@ as_docker_29() {
   for command in ps list; do
     assert_prints 0 in_sandbox sh -c "NO_COLOR=1 script -qec 'stty cols 60; accel-ctk $command' /dev/null | awk '/  .*  / && length > 61' | wc -l" </dev/null
   done
+}
+
+@test "--gpus 0 and a CDI file without hooks leave the image's variables nothing to add" {
+  make_dockers_bundle "$(gpus_request '"Count": 0')" -e HABANA_VISIBLE_DEVICES=all -e AMD_VISIBLE_DEVICES=0
+  assert_gets_nodes ""
+  make_dockers_bundle '{"Driver": "cdi", "DeviceIDs": ["amd.com/gpu=0"]}' -e HABANA_VISIBLE_DEVICES=all \
+    --jq "$(passed_device /dev/dri/renderD129 226 129)"
+  assert_gets_nodes renderD129
+  make_dockers_bundle '{"Driver": "cdi", "DeviceIDs": ["example.com/fpga=0"]}' -e HABANA_VISIBLE_DEVICES=0
+  assert_gets_nodes accel0
+}
+
+@test "an image cannot undo free:N by calling itself a monitor, or a Podman container a pod" {
+  start_container -e AMD_VISIBLE_DEVICES=free:1 -e ACCEL_MONITOR=yes
+  holds 0
+  make_bundle -e AMD_VISIBLE_DEVICES=0 \
+    --jq '.annotations = {"io.container.manager": "libpod", "io.kubernetes.cri.container-type": "sandbox"}' -- true
+  assert_refused "reserved with free:N"
+}
+
+@test "a device that is reserved between precreate and the container's creation is refused" {
+  make_bundle -e AMD_VISIBLE_DEVICES=0 -- true
+  local late=$ID bundle=$BUNDLE
+  in_sandbox accel-container-hook precreate <"$BUNDLE.original" >"$BUNDLE/config.json"
+  start_container -e AMD_VISIBLE_DEVICES=free:2
+  run in_sandbox runc run --bundle "$bundle" "$late" </dev/null
+  assert_failure
+  assert_contains "$output" "has just been taken by container $ID"
+}
+
+@test "an Apptainer instance cannot reserve, because it outlives its command" {
+  run in_sandbox env AMD_VISIBLE_DEVICES=free:1 accel-ctk exec -- apptainer instance start image.sif name
+  assert_failure
+  assert_contains "$output" "an instance runs on"
 }

@@ -50,3 +50,29 @@ log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM); log.bind("/dev/log"); os
 while True: print(log.recv(9999).decode())'
   wait_until 60 in_sandbox test -S /dev/log
 }
+
+# passed_device PATH MAJOR MINOR: prints the filter for `docker run --device`.
+passed_device() {
+  echo "{type: \"c\", major: $2, minor: $3} as \$node | .linux.devices += [\$node + {path: \"$1\"}]
+    | .linux.resources.devices += [\$node + {allow: true, access: \"rwm\"}]"
+}
+
+# gpus_request FIELDS: prints Docker's entry for a `--gpus`.
+gpus_request() { echo "{\"Driver\": \"\", $1, \"Capabilities\": [[\"gpu\"]], \"Options\": {}}"; }
+
+# make_dockers_bundle REQUESTS OPTION...: with those DeviceRequests in Docker's own file. It lists its nodes.
+make_dockers_bundle() {
+  local directory=$BATS_TEST_TMPDIR/containers/any
+  mkdir -p "$directory"
+  touch "$directory/hostname"
+  make_bundle --jq "$(bind_mount "$directory/hostname" /etc/hostname)" "${@:2}" -- "${LIST_NODES[@]}"
+  mkdir "${directory%/*}/$ID"
+  echo "{\"DeviceRequests\": [$1]}" >"${directory%/*}/$ID/hostconfig.json"
+}
+
+# assert_gets_nodes NAMES: runs that bundle.
+assert_gets_nodes() {
+  run --separate-stderr runtime run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_success
+  assert_equal "$(grep -oE '(nvidia|accel|renderD)[0-9]+' <<<"$output" | xargs)" "$1"
+}

@@ -194,3 +194,12 @@ while ctypes.CDLL(None).renameat2(-100, sys.argv[1].encode(), -100, sys.argv[2].
     assert_output "$DRIVER"
   done
 }
+
+@test "links that lead through thousands of names are refused at once" {
+  prepare wrapper
+  rm -rf "${ROOT:?}/etc"
+  ln -s "$(printf './%.0s' {1..1500})next" "$ROOT/etc"
+  ln -s "$(printf './%.0s' {1..1500})tmp" "$ROOT/next"
+  launch
+  assert_stopped "more than 2048 names"
+}

@@ -7,6 +7,7 @@
 #include "base/problem.hpp"
 #include "configuration_targets.hpp"
 #include "ctk/commands/apptainer_command.hpp"
+#include "host/docker.hpp"
 #include "host/schedulers/kubelet.hpp"
 #include "host/schedulers/slurm_node.hpp"
 #include "host/settings/file.hpp"
@@ -18,6 +19,7 @@
 #include "plan/make_plan.hpp"
 #include "plan/request_grammar.hpp"
 #include "records/container_record.hpp"
+#include "records/queue.hpp"
 #include "records/saved_plan.hpp"
 #include "sys/file.hpp"
 #include "vendors/amd/topology.hpp"
@@ -26,8 +28,6 @@
 #include "vendors/nvidia/nvidia.hpp"
 #include "vendors/nvidia/procfs.hpp"
 #include "vendors/nvidia/requirement.hpp"
-#include "host/docker.hpp"
-#include "records/queue.hpp"
 
 namespace accel::fuzz {
 namespace {
@@ -214,7 +214,7 @@ void saved_plan(std::string_view input) try {
 const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all{{"request", request},
                                                  {"record", record},
-{"sharing", sharing},
+                                                 {"sharing", sharing},
                                                  {"jetson-list", jetson_list},
                                                  {"plan", plan},
                                                  {"requirement", requirement},

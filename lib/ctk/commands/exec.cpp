@@ -22,6 +22,12 @@ void set_variables(const Environment& variables) {
   }
 }
 
+bool starts_instance(const Strings& words) {
+  return std::adjacent_find(words.begin(), words.end(), [](const std::string& noun, const std::string& verb) {
+           return noun == "instance" && (verb == "start" || verb == "run");
+         }) != words.end();
+}
+
 // The other ways to say --nv and --rocm: the user's variables, and `always use` in the site's file.
 void turn_engines_own_support_off() {
   for (const Vendor& vendor : vendors()) {
@@ -50,6 +56,10 @@ void exec(const Strings& words) {
   Bookkeeper books =
       books_of_caller(::getpid(), file_name(words.front()), image == words.end() ? "" : file_name(*image));
   const Plan plan = plan_for(start, file, books);
+  if (books.record().has_reservation() && starts_instance(words)) {
+    throw Error("free:N would reserve the devices only until this command returns, and an instance runs on")
+        .with_remedy("name the instance's devices, or use `run` or `exec`");
+  }
   report_warnings("accel-ctk", plan.problems);
   report_warnings("accel-ctk", lost_in_apptainer(plan, command.run));
 

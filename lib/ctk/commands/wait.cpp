@@ -80,6 +80,10 @@ std::string why_unavailable(const Wanted& wanted, std::size_t others) try {
   return "other commands are about to take the free devices";
 }
 
+bool only_users_limit_stops(Wanted wanted, std::size_t others) {
+  return std::exchange(wanted.is_own_engine, false) && why_unavailable(wanted, others).empty();
+}
+
 std::set<std::string> live_reservations() {
   std::vector<ContainerRecord> records = RecordStore::roots().read_reserving();
   append(records, user_records::read_live());
@@ -93,14 +97,13 @@ std::set<std::string> live_reservations() {
 
 // Returns once the command has ended, or a new reservation has appeared that no other waiter takes for its
 // own.
-void watch_start(const Wanted& wanted, const ProcessId& command, std::set<std::string> known, Fd turn,
-                 Fd claim) {
+void watch_start(const ProcessId& command, std::set<std::string> known, Fd turn, Fd claim) {
   for (const auto start = Clock::now(); command.is_running(); std::this_thread::sleep_for(kPoll)) {
     if (Clock::now() > start + kLongestTurn) turn = {};
     const std::set<std::string> live = live_reservations();
     if (std::includes(known.begin(), known.end(), live.begin(), live.end())) continue;
     // While another waiter has the turn, a new reservation is more likely its command's.
-    if (!turn) turn = take_name(wanted.queue + "/turn");
+    if (!turn) turn = take_name("turn");
     for (const std::string& name : turn ? live : std::set<std::string>{}) {
       const Fd taken = known.insert(name).second ? take_name("taken/" + name) : Fd();
       if (!taken) continue;
@@ -141,9 +144,11 @@ struct Standing {
 Standing standing_of(const Ticket& own) {
   Standing standing;
   for (const Ticket& other : read_queue()) {
-    if (other.queue != own.queue) continue;
-    if (other.is_starting) standing.claimed += other.count;
-    if (other.is_starting || std::pair(other.since, other.pid) >= std::pair(own.since, own.pid)) continue;
+    if (other.queue != own.queue && other.queue != "any" && own.queue != "any") continue;
+    if (other.is_starting()) standing.claimed += other.count;
+    if (other.state != Ticket::State::waiting ||
+        std::pair(other.since, other.pid) >= std::pair(own.since, own.pid))
+      continue;
     const auto status = standing.ahead == 0 ? read_process_status(std::to_string(other.pid)) : std::nullopt;
     if (!status || !status->is_stopped) ++standing.ahead;
   }
@@ -161,27 +166,32 @@ void wait_for_devices(const WaitOptions& options) {
   const auto arrival = Clock::now();
   const auto now = std::chrono::duration_cast<std::chrono::microseconds>(
       std::chrono::system_clock::now().time_since_epoch());
-  Ticket ticket{wanted.queue, false,      static_cast<std::uint64_t>(now.count()),
-                ::getpid(),   own_user(), wanted.count};
+  Ticket ticket{
+      wanted.queue, Ticket::State::waiting, static_cast<std::uint64_t>(now.count()), ::getpid(), own_user(),
+      wanted.count};
   Fd place = enter_queue(ticket);
   std::string why = why_unavailable(wanted, 0);
   std::optional<std::pair<std::set<std::string>, std::size_t>> checked;
   auto checked_at = arrival;
   for (std::size_t shown = SIZE_MAX;;) {
     const std::size_t ahead = standing_of(ticket).ahead;
-    if (Fd turn = ahead == 0 ? take_name(wanted.queue + "/turn") : Fd()) {
+    if (Fd turn = ahead == 0 ? take_name("turn") : Fd()) {
       const auto state = std::pair(live_reservations(), standing_of(ticket).claimed);
       if (state != checked || Clock::now() > checked_at + kLongestWithoutCheck) {
         checked = state;
         checked_at = Clock::now();
         why = why_unavailable(wanted, state.second);
+        const auto next = !why.empty() && only_users_limit_stops(wanted, state.second)
+                              ? Ticket::State::at_limit
+                              : Ticket::State::waiting;
+        if (std::exchange(ticket.state, next) != next) place = enter_queue(ticket);
       }
       if (why.empty()) {
-        ticket.is_starting = true;
+        ticket.state = Ticket::State::starting;
         place = enter_queue(ticket);
         if (shown != SIZE_MAX) show_on_terminal("");
         run_command(options.command, [&](const ProcessId& command) {
-          watch_start(wanted, command, state.first, std::move(turn), std::move(place));
+          watch_start(command, state.first, std::move(turn), std::move(place));
         });
       }
     }

@@ -8,7 +8,6 @@
 #include "sys/file.hpp"
 #include "sys/process.hpp"
 #include "sys/replace.hpp"
-#include "records/liveness.hpp"
 
 namespace accel::ctk {
 namespace {
@@ -37,7 +36,8 @@ bool names_program(const std::string& text, const std::string& path) {
 
 std::vector<ContainerRecord> our_containers() {
   std::vector<ContainerRecord> records = RecordStore::roots().read_existing();
-  std::erase_if(records, [](const ContainerRecord& record) { return record.runtime.empty() || !is_live(record); });
+  std::erase_if(records,
+                [](const ContainerRecord& record) { return record.runtime.empty() || !is_live(record); });
   return records;
 }
 

@@ -58,6 +58,8 @@ std::optional<Pod> read_pod(const Spec& spec) {
   };
   const std::string cgroup = text_at(spec.document(), "linux/cgroupsPath");
   const bool in_pod_cgroup = cgroup.find("kubepods") != std::string::npos;
+  // Podman copies an image's annotations, so an image could pose as a pod and escape the sharing rules.
+  if (annotation("io.container.manager") == "libpod" && !in_pod_cgroup) return std::nullopt;
 
   // Each engine writes its own names last, but lets a pod's author add the other's. Where both are present
   // the cgroup decides, because no author can choose it: CRI-O's ends in "crio-ID" or has ":crio:".

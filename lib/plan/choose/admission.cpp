@@ -74,7 +74,7 @@ std::optional<Request> wished_request(const Facts& facts, const VendorFacts& ven
                                       const std::optional<Request>& flag) {
   const VendorWishes& wishes = facts.wishes.of(*vendor.info);
   if (facts.redirect && facts.redirect->from->name == vendor.info->name) return std::nullopt;
-  if (vendor.info->is_named_by_gpus_flag && is_flag_for_none(facts.asker)) return std::nullopt;
+  if (is_flag_for_none(facts.asker)) return std::nullopt;
   const std::optional<Request> own = deciding_variable(wishes.devices);
   std::optional<Request> request = with_neutral(facts, *vendor.info, own);
   if (flag && is_flags_vendor(facts, *vendor.info)) {
@@ -155,7 +155,8 @@ bool is_singled_out(const Facts& facts, const VendorFacts& vendor) {
 void keep_to_fixed_choice(const Facts& facts, bool has_flag, std::vector<VendorFacts>& vendors) {
   const auto is_special = [&](const VendorFacts& vendor) { return is_singled_out(facts, vendor); };
   const bool has_special = has(vendors, is_special);
-  // Pods combine an integrated GPU from its plugin with a card that no plugin hands out.
+  // An Intel GPU does not count here, because a pod may get one from kubelet and ask for another vendor's
+  // card by variable.
   const bool has_allocation = has(vendors, [](const VendorFacts& v) {
     return !v.allocation.empty() && !v.info->devices_variable.empty();
   });
@@ -167,7 +168,7 @@ void keep_to_fixed_choice(const Facts& facts, bool has_flag, std::vector<VendorF
       if (has_allocation && !vendor.allocation.is_managed && !vendor.allocation.only_observes &&
           facts.file.settings.kubernetes_policy != "warn")
         ignore_request("kubelet has allocated the container's devices", vendor.admitted);
-    } else if (facts.asker.chose_by_cdi) {
+    } else if (facts.asker.chose_by_cdi && !(request->is_by_flag && facts.asker.gpus_flag)) {
       ignore_request("the container's devices were chosen through CDI", vendor.admitted);
     } else if (has_flag && !is_flags_vendor(facts, *vendor.info)) {
       ignore_request("the container's devices were chosen with --gpus", vendor.admitted);

@@ -36,15 +36,18 @@ bool has_maximum(const VendorFacts& vendor) {
   return vendor.settings.max_device_memory != VendorSettings{}.max_device_memory;
 }
 
+// Empty if the setting lets a container have the whole device.
+std::optional<Reasoned<std::uint64_t>> maximum_for(const VendorFacts& vendor, const Device& device) {
+  const std::uint64_t most = vendor.settings.max_device_memory.bytes_of(device.memory);
+  if (!has_maximum(vendor) || (device.memory != 0 && most >= device.memory)) return std::nullopt;
+  return {{most, fmt::format("the setting {}.max_device_memory", vendor.info->name)}};
+}
+
 std::optional<Reasoned<std::uint64_t>> limit_for(const Facts& facts, const VendorFacts& vendor,
                                                  const Device& device) {
   const auto asked = asked_of(facts, vendor, device);
-  const std::uint64_t most = vendor.settings.max_device_memory.bytes_of(device.memory);
-  const bool is_capped =
-      has_maximum(vendor) && (device.memory == 0 || most < device.memory) && (!asked || most < asked->value);
-  return is_capped ? Reasoned<std::uint64_t>{most, fmt::format("the setting {}.max_device_memory",
-                                                               vendor.info->name)}
-                   : asked;
+  const auto most = maximum_for(vendor, device);
+  return most && (!asked || most->value < asked->value) ? most : asked;
 }
 
 std::uint64_t unreserved(const Device& device) {
@@ -70,19 +73,24 @@ void add_limit(const Facts& facts, const VendorFacts& vendor, const Device& devi
   const std::string name = fmt::format("{} device {}", vendor.info->title, device.index);
   if (asked && device.memory != 0 && asked->value > device.memory)
     throw Error("{} is more than {} has; {}", asked->reason, name, sizes_that_exist(vendor));
-  const bool is_capped = !asked || asked->reason != limit->reason;
   if (const std::string_view why = why_no_memory_limit(facts.host, facts.route, device); !why.empty()) {
-    // A whole device of its own needs no limit, and the user's own `--device` is never refused for a setting.
-    if ((vendor.asks_for_free() && grant.reserves_devices && !is_capped) || (is_passed && !asked)) return;
-    const Error refusal("{}: cannot limit the memory of {}, because {}", limit->reason, name, why);
-    if (is_capped) throw refusal.with_remedy("have the administrator unset that");
-    throw refusal.with_remedy("unset the variable, or ask for a whole device of that size with free:N");
+    if (is_passed && !asked) return;  // The user's own `--device` is never refused for a setting.
+    const auto most = maximum_for(vendor, device);
+    const Error refusal("{}: cannot limit the memory of {}, because {}", most.value_or(*limit).reason, name,
+                        why);
+    if (most) throw refusal.with_remedy("have the administrator unset that");
+    // A whole device of its own needs no limit.
+    if (vendor.asks_for_free() && (grant.reserves_devices || facts.asker.job.exists)) return;
+    throw refusal.with_remedy(
+        "unset the variable{}",
+        vendor.asks_for_free() ? "" : ", or ask for a whole device of that size with free:N");
   }
-  if (asked && is_capped)
+  if (asked && asked->reason != limit->reason)
     grant.problems.push_back(
         Problem::warning("{} is cut to {} by {}", asked->reason, format_bytes(limit->value), limit->reason));
-  if (asked && !device.is_held_by_us && limit->value > unreserved(device)) {
-    throw Unavailable(Problem::warning("{}: other containers' limits leave only {} of {}", asked->reason,
+  const std::uint64_t least = guaranteed(facts, vendor, limit->value);
+  if ((asked || least != 0) && !device.is_held_by_us && limit->value > unreserved(device)) {
+    throw Unavailable(Problem::warning("{}: other containers' limits leave only {} of {}", limit->reason,
                                        format_bytes(unreserved(device)), name)
                           .with_remedy("ask with free:N, which finds a device that has room"));
   }
@@ -91,7 +99,7 @@ void add_limit(const Facts& facts, const VendorFacts& vendor, const Device& devi
                                        device.ids.empty() ? "" : device.ids.front(),
                                        device.memory_regions,
                                        limit->value,
-                                       guaranteed(facts, vendor, limit->value),
+                                       least,
                                        fmt::format("{}: {}", name, limit->reason)};
 }
 
@@ -129,7 +137,7 @@ Selection select_by_memory(const Facts& facts, const VendorFacts& vendor, Invent
     if (has(device.holders, std::not_fn(std::mem_fn(&Holder::shares_by_memory))) ||
         (device.holders.empty() && !device.was_ours))
       continue;
-    // Its processes are those of the containers that share it.
+    // A device that containers share is busy with their own processes, which must not rule it out.
     Device without_holders = device;
     if (!device.holders.empty()) without_holders.busy_process.clear();
     without_holders.holders.clear();
@@ -144,6 +152,16 @@ Selection select_by_memory(const Facts& facts, const VendorFacts& vendor, Invent
       shared.insert(entry.second);
   }
   return shared;
+}
+
+void withhold_full_devices(const Facts& facts, const VendorFacts& vendor, Inventory& inventory) {
+  if (!asks_for_memory(facts, vendor)) return;
+  for (Device& device : inventory.devices) {
+    const auto limit = limit_for(facts, vendor, device);
+    if (limit && device.memory != 0 && !device.is_held_by_us && limit->value > unreserved(device))
+      device.withheld =
+          Problem::warning("{} left, too little for {}", format_bytes(unreserved(device)), limit->reason);
+  }
 }
 
 void choose_memory_limits(const Facts& facts, const VendorFacts& vendor, Grant& grant) {

@@ -105,6 +105,7 @@ class VendorsChoice {
       const Selection shared = select_by_memory(facts_, own_, inventory_);
       return select_free(vendor_, request, inventory_, shared);
     }
+    withhold_full_devices(facts_, own_, inventory_);
     return select_counted(vendor_, request, inventory_, facts_.file.settings.sharing_policy == "exclusive");
   }
 

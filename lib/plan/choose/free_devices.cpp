@@ -182,8 +182,9 @@ Selection best_of(const std::vector<Device>& devices, const Selection& free, std
   if (possible == 0) throw Error(problem.with_remedy("see `accel-ctk list`"));
   if (possible < request.count) throw Error(problem.with_remedy("ask for at most {}", possible));
   throw Unavailable(problem.with_remedy(
-      "{}queue with `accel-ctk wait free:{} -- COMMAND`; `accel-ctk ps` shows who has what",
-      free.empty() ? "" : "ask for fewer, or ", request.count));
+      "{}queue with `accel-ctk wait free:{} -- COMMAND`{}; `accel-ctk ps` shows who has what",
+      free.empty() ? "" : "ask for fewer, or ", request.count,
+      request.kind == Request::Kind::count ? fmt::format(" and --gpus device=free:{}", request.count) : ""));
 }
 
 Selection candidates_of(const std::vector<Device>& devices) {

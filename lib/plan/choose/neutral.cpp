@@ -16,7 +16,7 @@ Request bare_request(const NeutralWish& wish, const VendorInfo& vendor) {
 // Most hosts have an integrated GPU, or a card for their console, that nobody means.
 std::vector<Presence> vendors_meant(const Facts& facts) {
   std::vector<Presence> meant = facts.present;
-  for (const auto& rank : {std::mem_fn(&Presence::works), std::mem_fn(&Presence::has_card)}) {
+  for (const auto& rank : {std::mem_fn(&Presence::has_card), std::mem_fn(&Presence::works)}) {
     if (has(meant, rank)) std::erase_if(meant, std::not_fn(rank));
   }
   return meant;
@@ -43,10 +43,13 @@ std::optional<Request> with_neutral(const Facts& facts, const VendorInfo& vendor
   if (!wish->by_vendor.empty()) {
     const auto named = wish->by_vendor.find(vendor.name);
     request = named == wish->by_vendor.end() ? Request{} : named->second;
+    if (request.kind == Kind::all && own && own->kind != Kind::all) return own;
   } else if (request.kind == Kind::all) {
     // Images will set it too, so it adds nothing to what somebody has chosen.
     if ((own && own->kind != Kind::all) || some_vendor_is_named(facts.wishes)) return own;
-    if (!is_among(facts.present, vendor)) request.kind = Kind::nothing;
+    // An integrated GPU has no memory to limit, and would get the container refused.
+    if (!is_among(facts.wishes.device_memory ? vendors_meant(facts) : facts.present, vendor))
+      request.kind = Kind::nothing;
     request.is_optional = true;
   } else if (!is_among(vendors_meant(facts), vendor)) {
     request.kind = Kind::nothing;

@@ -19,6 +19,8 @@ void note_passed_devices(const VendorFacts& vendor, Grant& grant);
 // device_memory.cpp: for free:N with a size. Withholds the devices that are too small, and returns those that
 // the container can share with others like it, the fullest first, up to its count.
 Selection select_by_memory(const Facts& facts, const VendorFacts& vendor, Inventory& inventory);
+// For a count with a size.
+void withhold_full_devices(const Facts& facts, const VendorFacts& vendor, Inventory& inventory);
 bool asks_for_memory(const Facts& facts, const VendorFacts& vendor);
 
 // steering.cpp: for a container that can see more devices than it is given.

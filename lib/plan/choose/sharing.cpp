@@ -44,7 +44,8 @@ class SharingRules {
     // Any image can call itself a monitor, and would then compute on a device that counts as free.
     const bool is_restricted =
         facts_.file.settings.sharing_policy != "shared" || vendor_.settings.max_devices != 0 ||
-        vendor_.settings.max_devices_per_user != 0 ||
+        vendor_.settings.max_devices_per_user != 0 || vendor_.asks_for_free() ||
+        may_want_memory_limits(facts_, vendor_) ||
         has(selection_, [&](std::size_t position) { return reserver_of(devices_[position]) != nullptr; });
     if (!is_restricted || facts_.asker.who == Asker::Who::administrator || scheduler_decides(facts_, vendor_))
       return true;
@@ -156,14 +157,15 @@ bool scheduler_decides(const Facts& facts, const VendorFacts& vendor) {
 }
 
 bool depends_on_holders(const Facts& facts, const VendorFacts& vendor) {
-  return facts.route.is_for_container && vendor.is_requested_or_allocated() &&
-         !vendor.inventory.devices.empty() && !scheduler_decides(facts, vendor);
+  const bool takes_a_share = vendor.is_requested_or_allocated() || asks_for_memory(facts, vendor);
+  return facts.route.is_for_container && takes_a_share && !vendor.inventory.devices.empty() &&
+         !scheduler_decides(facts, vendor);
 }
 
 std::size_t plain_holders_needed(const Facts& facts, const VendorFacts& vendor) {
   constexpr std::size_t kMostToCount = 64;
-  if ((vendor.leaves_choice_to_us() && !vendor.asks_for_free()) ||
-      vendor.settings.max_devices_per_user != 0 || asks_for_memory(facts, vendor))
+  if (asks_for_memory(facts, vendor)) return SIZE_MAX;  // Their limits are added up.
+  if ((vendor.leaves_choice_to_us() && !vendor.asks_for_free()) || vendor.settings.max_devices_per_user != 0)
     return kMostToCount;
   return vendor.asks_for_free() || facts.file.settings.sharing_policy != "shared" ||
                  vendor.info->serves_one_process
