@@ -58,10 +58,10 @@ Strings state_files(const RuntimeCall& call, const std::string& id, const std::s
 
 // A program's name does not tell which runtime it is: some hosts link runc to crun.
 Strings state_paths(const RuntimeCall& call, const std::string& id, const std::string& runtime_name) {
-  const std::string other = runtime_name == "crun" ? "runc" : "crun";
-  Strings paths = state_files(call, id, other == "crun" ? "runc" : "crun");
-  append(paths, state_files(call, id, other));
-  if (runtime_name == "runc" || runtime_name == "crun") return paths;
+  Strings paths = state_files(call, id, "crun");
+  if (runtime_name == "crun") return paths;
+  append(paths, state_files(call, id, "runc"));
+  if (runtime_name == "runc") return paths;
   append(paths, state_directories(call, id, {runtime_name}));
   append(paths, state_directories(call, id + "_sandbox:*", {runtime_name}));  // gVisor's.
   return paths;

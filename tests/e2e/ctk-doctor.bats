@@ -50,7 +50,7 @@ as_user() { doctor setpriv --reuid 1000 --regid 1000 "$@"; }
   on_host none
   doctor
   assert_success
-  assert_finding drivers warning "no Gaudi, NVIDIA or AMD"
+  assert_finding drivers warning "no Gaudi, NVIDIA, AMD or Intel"
 }
 
 @test "hardware without a driver is a fault, unless its vendor is turned off" {

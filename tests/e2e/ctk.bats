@@ -23,9 +23,9 @@ EVERYTHING=(-e NVIDIA_VISIBLE_DEVICES=all -e NVIDIA_DRIVER_CAPABILITIES=all)
   ctk list
   assert_success
   assert_contains "$(squeezed)" "Gaudi, driver 1.21.0-ca59b5a" "NVIDIA, driver 580.95.05" "AMD, driver 6.12.12" \
-    " 1 GAUDI2 0000:1a:00.0 0 4 accel/accel1 accel/accel_controlD1 infiniband/uverbs3" \
-    " 0 NVIDIA H100 80GB HBM3 GPU-6513270e-269e-0d37-f2a7-4de452e6b438 0000:18:00.0 0 nvidia1 dri/card4" \
-    " 0x922766581E27A1C0 0000:43:00.0 0 dri/renderD129" "Shared nodes: /dev/kfd"
+    " 1 GAUDI2 0000:1a:00.0 0 4 96 GiB accel/accel1 accel/accel_controlD1 infiniband/uverbs3" \
+    " 0 NVIDIA H100 80GB HBM3 GPU-6513270e-269e-0d37-f2a7-4de452e6b438 0000:18:00.0 0 80 GiB nvidia1 dri/card4" \
+    " 0x922766581E27A1C0 0000:43:00.0 0 63.98 GiB dri/renderD129" "Shared nodes: /dev/kfd"
   assert_equal "$(awk '/PCI ADDRESS/ { at = index($0, "PCI") } / 0000:/ { print index($0, "0000:") - at }' \
     <<<"$output" | sort -u)" 0
 }
@@ -33,7 +33,7 @@ EVERYTHING=(-e NVIDIA_VISIBLE_DEVICES=all -e NVIDIA_DRIVER_CAPABILITIES=all)
 @test "list --json gives every device every field" {
   ctk list --json
   assert_equal "$(jq -c '.devices | map(keys | join(" ")) | unique' <<<"$output")" \
-    '["driver_version excluded fault holders id index model module_id nodes numa_node partition pci_address pci_id vendor"]'
+    '["driver_version excluded fault holders id index memory_bytes model module_id nodes not_free numa_node partition pci_address pci_id reserved_memory_bytes vendor"]'
   assert_equal "$(jq -c '.devices[1] | [.index, .module_id, .numa_node, .id, .pci_id]' <<<"$output")" \
     '["1","4",0,null,"1da3:1020"]'
   assert_equal "$(jq -c '[.vendors[2].shared_nodes, .unserved_devices]' <<<"$output")" '[["/dev/kfd"],[]]'

@@ -146,7 +146,7 @@ assert_limit() { assert_prints "$GPU_0 $ID $1 $2" in_sandbox sed -n '$s| /sys/fs
   for _ in 1 2; do start_container -e NVIDIA_VISIBLE_DEVICES=1; done
   in_sandbox accel-ctk cdi generate
   make_dockers_bundle "$(gpus_request '"Count": 1')" --jq "$(by_cdi nvidia 0)" -e ACCEL_DEVICE_MEMORY=20g
-  assert_gets_nodes nvidia0 # The minor number of GPU 1.
+  assert_gets_nodes "renderD130 nvidia0" # Those of GPU 1.
   in_sandbox "$RIG_DIR/simulate-host" --add "$REPO_DIR/tests/hosts/parts/intel-integrated.json"
   write_settings <<<$'amd.enabled = false\ngaudi.enabled = false'
   assert_gets nvidia ACCEL_VENDORS= -e ACCEL_VISIBLE_DEVICES=all -e ACCEL_DEVICE_MEMORY=1g

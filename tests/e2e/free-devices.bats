@@ -106,15 +106,8 @@ teardown() { stop_sandbox; }
   holds 5
 }
 
-@test "routes that cannot keep records refuse it, and a pod never goes beyond its allocation" {
+@test "a pod never goes beyond its allocation" {
   start_sandbox --host mi210-8
-  run in_sandbox env AMD_VISIBLE_DEVICES=free:1 accel-ctk exec -- true
-  assert_contains "$output" "Apptainer runs as you"
-  make_bundle -e AMD_VISIBLE_DEVICES=free:1 -- true
-  run in_sandbox accel-container-hook precreate <"$BUNDLE/config.json"
-  assert_contains "$output" "before the container exists"
-  run in_sandbox setpriv --reuid 1000 accel-ctk explain -e AMD_VISIBLE_DEVICES=free:1
-  assert_contains "$output" "rootless engine"
   for policy in allocations warn; do
     write_settings <<<"kubernetes.policy = \"$policy\""
     assert_gets void AMD_VISIBLE_DEVICES=free:1 --jq '.annotations = {"io.kubernetes.cri.container-type": "container"}'

@@ -54,7 +54,7 @@ add_integrated_gpu() { in_sandbox "$RIG_DIR/simulate-host" --add "$REPO_DIR/test
 @test "the kind is left to Intel's own CDI file" {
   start_sandbox --host arc-2
   write_in_sandbox /etc/cdi/intel.com-gpu.yaml <<<$'cdiVersion: 0.5.0\nkind: intel.com/gpu\ndevices: [{name: card0, containerEdits: {deviceNodes: [{path: /dev/dri/card0}]}}]'
-  assert_contains "$(in_sandbox accel-ctk cdi generate)" "Skipped intel.com/gpu"
+  assert_contains "$(in_sandbox accel-ctk cdi generate --defer)" "Skipped intel.com/gpu"
   assert_absent /run/cdi/accel-intel.json
 }
 

@@ -92,7 +92,7 @@ assert_driver_works() {
   change_host '{"remove": "/dev/nvidia1"}'
   assert_nodes '^nvidia[0-9]' nvidia1 -e NVIDIA_VISIBLE_DEVICES=0
   nvml_loads
-  change_host '{"file": "/run/systemd/container", "lines": ["lxc"]}'
+  change_host '{"remove": "/dev/nvidia1"}' '{"file": "/run/systemd/container", "lines": ["lxc"]}' # NVML has made the node.
   assert_nodes '^nvidia[0-9]' nvidia0 -e NVIDIA_VISIBLE_DEVICES=0
   assert_nodes '^nvidia[0-9]' nvidia0 -e NVIDIA_VISIBLE_DEVICES=all
   assert_prints_nothing nvml_loads

@@ -15,7 +15,7 @@ inspect() { run --separate-stderr in_sandbox accel-ctk inspect "$@"; }
   start_container
   start_container -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VISIBLE_DEVICES=0 --jq '.annotations = ({"container-type": "container",
     "sandbox-namespace": "lab", "sandbox-name": "train", "container-name": "job"} | with_entries(.key |= "io.kubernetes.cri." + .))'
-  assert_equal "$(in_sandbox accel-ctk ps --json | jq -c '.containers | map(del(.since))')" \
+  assert_equal "$(in_sandbox accel-ctk ps --json | jq -c '.containers | map({devices: .devices | map({index, vendor}), id, name})')" \
     "[{\"devices\":[{\"index\":\"1\",\"vendor\":\"nvidia\"},{\"index\":\"0\",\"vendor\":\"amd\"}],\"id\":\"$ID\",\"name\":\"lab/train/job\"}]"
   assert_contains "$(in_sandbox accel-ctk ps)" "NVIDIA 1; AMD 0" "$(date +%Y-)"
   assert_equal "$(in_sandbox accel-ctk list | grep -c lab/train/job)" 2

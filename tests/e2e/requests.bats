@@ -66,7 +66,8 @@ assert_selects() {
 }
 
 @test "a container that needs no step gets no hook" {
-  assert_selects 0 -e HABANA_VISIBLE_DEVICES=0
+  run_container -e HABANA_VISIBLE_DEVICES=all -- ls /dev/accel/accel0
+  assert_success
   assert_equal "$(spec '[.hooks[]?[]?]')" "[]"
 }
 

@@ -57,7 +57,7 @@ as_docker_29() {
   start_container -e NVIDIA_VISIBLE_DEVICES=0 -e AMD_VISIBLE_DEVICES=1
   local asks=(-e NVIDIA_VISIBLE_DEVICES=free:1 -e AMD_VISIBLE_DEVICES=free:1) show=(sh -c 'echo $CUDA_VISIBLE_DEVICES $ROCR_VISIBLE_DEVICES')
   run_container "${asks[@]}" "${PRIVILEGED[@]}" -- "${show[@]}"
-  assert_output "GPU-d23f0824-128b-2f33-0c5c-7fd0a6a3a450 GPU-9227bbb1d2f2c3a0"
+  assert_output "GPU-d23f0824-128b-2f33-0c5c-7fd0a6a3a450 GPU-922766581e27a1c0"
   run_container "${asks[@]}" -- "${show[@]}"
   assert_output ""
 }
@@ -105,8 +105,8 @@ as_docker_29() {
   as_docker_29 '"Count": 1, "DeviceIDs": null'
   run --separate-stderr in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
   assert_failure
-  assert_contains "$stderr" "held by $holder" "--set-as-default"
-  assert_gets_nodes nvidia0 # The minor number of GPU 1.
+  assert_contains "$stderr" "held by $holder" "--gpus device=free:1"
+  assert_gets_nodes "renderD130 nvidia0" # Those of GPU 1.
   as_docker_29 '"Count": 0, "DeviceIDs": ["0"]'
   assert_refused "held by $holder"
 }

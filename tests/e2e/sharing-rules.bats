@@ -89,7 +89,7 @@ teardown() { stop_sandbox; }
 @test "each grant and refusal is one line in the system log, and a stuck log delays nothing" {
   start_daemon log python3 -uc 'import socket, time
 log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM); log.bind("/dev/log")
-for _ in 1, 2: print(log.recv(9999).decode())
+for _ in 1, 2, 3: print(log.recv(9999).decode())
 filler = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM); filler.setblocking(False)
 try:
     while True: filler.sendto(b"x", "/dev/log")
@@ -102,6 +102,7 @@ except BlockingIOError: print("stuck"); time.sleep(3600)'
   wait_until 10 grep -q stuck "$SANDBOX/log.log"
   mapfile -t lines <"$SANDBOX/log.log"
   assert_contains "${lines[0]}" "<30>accel-container-runtime" "granted container $granted: amd 0,1; gaudi 1"
-  assert_contains "${lines[1]}" "refused container $ID" 'AMD_VISIBLE_DEVICES=9\x0aforged'
+  assert_contains "${lines[1]}" "released container $granted"
+  assert_contains "${lines[2]}" "refused container $ID" 'AMD_VISIBLE_DEVICES=9\x0aforged'
   assert_gets 0 AMD_VISIBLE_DEVICES=0
 }

@@ -162,7 +162,9 @@ TEST(SlurmJob, AStepWithoutGpusDoesNotInheritTheBatchScripts) {
 // The job has the positions 2, 9 and 10, and the container the devices at the last two.
 std::string cuda_indices(const std::optional<std::string>& value, bool has_own_dev,
                          bool numbers_are_indices = true) {
-  Facts facts{{.container{.has_own_dev = has_own_dev}, .asker{.job{.granted{"2", "9", "10"}}}}};
+  Facts facts{{.route = kApptainerRoute,
+               .container{.has_own_dev = has_own_dev},
+               .asker{.job{.granted{"2", "9", "10"}}}}};
   if (value) facts.asker.job.indices["CUDA_VISIBLE_DEVICES"] = split(*value, ",");
   facts.vendors = {{&vendor_named("nvidia")}};
   const std::vector<Device> gpus = three_gpus().devices;

@@ -68,6 +68,7 @@ void config_import() {
   const Fd lock = configure::lock_out_other_runs();
   configure::ImportedSettings all;
   for (const VendorTools& tools : vendor_tools()) try {
+      if (tools.settings_source.find_file == nullptr) continue;
       configure::ImportedSettings imported;
       tools.settings_source.read_file(tools.settings_source.find_file({}), imported);
       all.values.merge(imported.values);

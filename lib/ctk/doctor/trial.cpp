@@ -19,9 +19,9 @@ struct Step {
 // As a monitor, the container takes no device from anybody.
 Strings trial_variables(const Vendor& tried) {
   Strings variables{"PATH=/usr/bin:/bin", "ACCEL_MONITOR=yes", "ACCEL_RDMA=none",
-                    fmt::format("{}=compute,utility", tried.capabilities_variable)};
-  for (const Vendor& vendor : vendors())
-    variables.push_back(fmt::format("{}={}", vendor.devices_variable, &vendor == &tried ? "all" : "void"));
+                    fmt::format("{}={}=all", kNeutralVariable, tried.cdi_kind)};
+  if (!tried.capabilities_variable.empty())
+    variables.push_back(fmt::format("{}=compute,utility", tried.capabilities_variable));
   return variables;
 }
 

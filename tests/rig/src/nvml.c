@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -61,7 +62,8 @@ __attribute__((constructor)) static void record_load(void) {
 static void make_node(const char* name, unsigned major, unsigned minor) {
   char path[kTextSize];
   (void)snprintf(path, sizeof path, "/dev/nvidia%s", name);
-  if (mknod(path, S_IFCHR, makedev(major, minor)) == 0) chmod(path, 0666);
+  // The C library's mknod would need glibc 2.33, which old images lack.
+  if (syscall(SYS_mknodat, AT_FDCWD, path, S_IFCHR, makedev(major, minor)) == 0) chmod(path, 0666);
 }
 
 // The number at the start of the line of a file that holds `part`. -1 if there is no such line.
