@@ -155,6 +155,7 @@ void Gatherer::gather_inventory(const Facts& facts, VendorFacts& own) {
   }
   append(lookup.wanted_names, parse_request(vendor, "", join(own.settings.exclude, ",")).names);
   lookup.wants_busy_processes = own.asks_for_free() && !scheduler_decides(facts, own);
+  lookup.wants_health = own.leaves_choice_to_us();
   lookup.wants_memory = may_want_memory_limits(facts, own);
   if (lookup.wants_memory && facts.route.changes_host) expose_memory_regions();
   own.inventory = vendor.find_devices(own.settings, lookup);

@@ -2,6 +2,8 @@
 
 #include <pwd.h>
 
+#include <map>
+
 #include "base/problem.hpp"
 #include "sys/file.hpp"
 
@@ -18,12 +20,20 @@ std::string LocalUser::read(const std::string& path) const {
 }
 
 std::vector<LocalUser> local_users() {
-  std::vector<LocalUser> users;
+  std::map<uid_t, LocalUser> by_id;
+  const auto add = [&](const passwd* entry) {
+    if (entry != nullptr && entry->pw_uid != 0)
+      by_id[entry->pw_uid] = {entry->pw_name, entry->pw_uid, entry->pw_dir};
+  };
   ::setpwent();
-  while (const passwd* entry = ::getpwent()) {
-    if (entry->pw_uid != 0) users.push_back({entry->pw_name, entry->pw_uid, entry->pw_dir});
-  }
+  while (const passwd* entry = ::getpwent()) add(entry);
   ::endpwent();
+  // A directory service, such as LDAP, lists no users. It answers for one at a time.
+  for (const std::string& path : matches_of("/{run/user,home}/*")) {
+    if (const auto directory = status(path)) add(::getpwuid(directory->st_uid));
+  }
+  std::vector<LocalUser> users;
+  for (const auto& entry : by_id) users.push_back(entry.second);
   return users;
 }
 

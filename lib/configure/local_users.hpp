@@ -18,7 +18,7 @@ struct LocalUser {
   [[nodiscard]] std::string read(const std::string& path) const;
 };
 
-// Those that the system lists, without root.
+// Those that the system lists, are logged in or have a folder in /home, without root.
 std::vector<LocalUser> local_users();
 
 }  // namespace accel::configure

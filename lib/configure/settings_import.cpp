@@ -69,9 +69,18 @@ void add_imported_settings(const ImportedSettings& imported, const std::string& 
   const std::string drop_in = drop_ins + "/10-imported.toml";
   const std::string before = read_config(drop_in);
   std::string text = before;
-  // A refusal lasts until the file that caused it can be imported.
+  // A refusal lasts until the file that caused it can be imported, and a value until its file no longer gives
+  // it.
   for (const auto& [key, value] : parse_toml(before, drop_in)) {
-    if (key.back() == "refusal") text = with_line(text, key, "");
+    const std::string without = with_line(text, key, "");
+    const auto came_from = [&](const std::string& file) {
+      const std::string note = "# from " + printable(file) + ":";
+      const auto is_noted = [&](const std::string& line) { return line.find(note) != std::string::npos; };
+      return std::ranges::count_if(split(without, "\n"), is_noted) <
+             std::ranges::count_if(split(text, "\n"), is_noted);
+    };
+    if (key.back() == "refusal" || (!imported.values.contains(key) && has(imported.files, came_from)))
+      text = without;
   }
   if (imported.values.empty() && text == before) return;
   const Values kept = administrators_values(path, drop_ins);

@@ -11,6 +11,7 @@ namespace accel::configure {
 struct ImportedSettings {
   Values values;  // In the keys of our own settings file.
   Strings notes;
+  Strings files;  // The vendors' files that were read and had a key.
 };
 
 // One vendor's TOML file. Each key is taken once, so that those left over can be reported.
@@ -18,7 +19,9 @@ class VendorsFile {
  public:
   VendorsFile(Values values, ImportedSettings& imported) : unread_(std::move(values)), imported_(imported) {}
   VendorsFile(const std::string& path, ImportedSettings& imported)
-      : VendorsFile(parse_toml(read_config(path), path), imported) {}
+      : VendorsFile(parse_toml(read_config(path), path), imported) {
+    if (!unread_.empty()) imported.files.push_back(path);
+  }
 
   // Whether the file sets `key` to `wanted`.
   bool says(const Key& key, bool wanted);

@@ -20,6 +20,7 @@ class Lookup {
   bool wants_all_names = false;
   std::vector<DeviceName> wanted_names;
   bool wants_busy_processes = false;  // And all else that free:N goes by: health, and direct links.
+  bool wants_health = false;          // As far as files tell it.
   bool wants_memory = false;          // Its size, and whether it can be limited.
   bool has_tried_modprobe = false;
 

@@ -138,24 +138,26 @@ class Decision {
     }
   }
 
-  // Says whether there were any.
-  bool cover_rivals(const std::set<std::string>& rivals, const std::string& name, const std::string& source) {
-    const std::size_t before = links_.in_image.size();
+  // Returns the paths that it covers.
+  Strings cover_rivals(const std::set<std::string>& rivals, const std::string& name,
+                       const std::string& source) {
+    Strings paths;
     for (const std::string& path : rivals) {
-      if (file_name(path) == name && path != source) links_.in_image.push_back({path, source, source});
+      if (file_name(path) != name || path == source) continue;
+      links_.in_image.push_back({path, source, source});
+      paths.push_back(path);
     }
-    return links_.in_image.size() > before;
+    return paths;
   }
 
   // The first library to ask for a name gets it.
   Place link_library(const std::string& directory, const std::string& name, const std::string& source) {
     if (linked_.contains(directory + name)) return linked_.at(directory + name);
     const bool may_cover = directory == "lib/" && steps_.may_write_rootfs;
-    if (may_cover && cover_rivals(image_.searched_rivals, name, source))
-      covered_.push_back(links_.in_image.back().path);
+    if (may_cover) append(covered_, cover_rivals(image_.searched_rivals, name, source));
     // The loader tries only the first entry of a name. Ours would dangle in a committed image, and hide the
     // image's own library. So that library is covered, and ours stays where ldconfig does not look.
-    const bool is_unlisted = may_cover && cover_rivals(image_.cached_rivals, name, source);
+    const bool is_unlisted = may_cover && !cover_rivals(image_.cached_rivals, name, source).empty();
     const std::string path = (is_unlisted ? "unlisted/" : directory) + name;
     links_.in_private_directory.push_back({path, source});
     if (!is_unlisted) {

@@ -73,8 +73,8 @@ void plan_node_access(const Facts& facts, Plan& plan) {
       Problem::warning("the container's user may be unable to open {}: a user namespace shares the host's "
                        "nodes, whose group it does not map",
                        excerpt(join(closed, ", ")))
-          .with_remedy(
-              "give them mode 0666 with a udev rule, or use Podman with crun and `--group-add keep-groups`"));
+          .with_remedy("give them mode 0666 with a udev rule{}",
+                       container.pod ? "" : ", or use Podman with crun and `--group-add keep-groups`"));
 }
 
 }  // namespace accel

@@ -136,3 +136,14 @@ finding() {
   in_sandbox accel-ctk configure podman --remove
   assert_absent $own
 }
+
+@test "a later import withdraws what the vendor's file no longer says, but not when that file is gone" {
+  write_in_sandbox $NVIDIAS <<<$'accept-nvidia-visible-devices-as-volume-mounts = true\ndisable-require = true'
+  in_sandbox accel-ctk config import
+  write_in_sandbox $NVIDIAS <<<$'accept-nvidia-visible-devices-as-volume-mounts = false\ndisable-require = true'
+  in_sandbox accel-ctk config import
+  assert_prints false in_sandbox accel-ctk config get nvidia.volume_mount_requests
+  in_sandbox rm $NVIDIAS
+  in_sandbox accel-ctk config import
+  assert_prints ignore in_sandbox accel-ctk config get nvidia.unmet_requirements
+}

@@ -172,3 +172,10 @@ as_docker_29() {
   assert_failure
   assert_contains "$output" "an instance runs on"
 }
+
+@test "a count passes over a Gaudi that its driver has given up" {
+  change_host '{"file": "/sys/class/accel/accel0/device/status", "lines": ["Disabled"]}'
+  in_sandbox accel-ctk cdi generate
+  make_dockers_bundle "$(gpus_request '"Count": 1')" --jq "$(by_cdi gaudi 0)"
+  assert_gets_nodes accel1
+}

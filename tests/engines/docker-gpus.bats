@@ -49,7 +49,7 @@ check_whole_life() {
     assert_output "/dev/nvidia5 ENXIO" "nvidia-smi 580.95.05"
     docker_run --runtime=$runtime --gpus 9 cuda echo started
     assert_failure
-    assert_contains "$stderr" "this host has no NVIDIA device 8"
+    assert_contains "$stderr" "ask for at most 8"
   done
 }
 
@@ -67,7 +67,7 @@ check_whole_life() {
     assert_output 12
     docker_run --runtime=$runtime --gpus 13 debian echo started
     assert_failure
-    assert_contains "$stderr" "this host has no Gaudi device"
+    assert_contains "$stderr" "ask for at most 12"
   done
   docker_run --gpus 1 debian sh -c "$HAS_SYS_NICE"
   assert_output sys_nice=0

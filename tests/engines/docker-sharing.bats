@@ -19,21 +19,21 @@ compose() {
 
 @test "a count takes devices that nobody holds, then those with the fewest holders, and never a reserved one" {
   start_docker_on h100-8
-  job a --gpus 2
-  job b --gpus 2 --runtime nvidia
-  job c --gpus '"device=0,1"'
-  job d --gpus device=free:2
-  job e --gpus 0
-  job f --gpus 4
-  assert_prints "a=0,1 b=2,3 c=0,1 d=4,5 f=2,3,6,7" held
-  assert_prints_nothing docker exec e sh -c "$LIST_DEVICES"
+  job aa --gpus 2
+  job bb --gpus 2 --runtime nvidia
+  job cc --gpus '"device=0,1"'
+  job dd --gpus device=free:2
+  job ee --gpus 0
+  job ff --gpus 4
+  assert_prints "aa=0,1 bb=2,3 cc=0,1 dd=4,5 ff=2,3,6,7" held
+  assert_prints_nothing docker exec ee sh -c "$LIST_DEVICES"
   assert_prints debian jq -r '.containers[0].image' < <(in_sandbox accel-ctk ps --json)
   docker_run --gpus 7 debian true
   assert_failure
-  assert_contains "$stderr" "4,5: held by d"
+  assert_contains "$stderr" "4,5: held by dd"
   docker_run --gpus device=4 debian true
   assert_failure
-  assert_contains "$stderr" "held by d" "--gpus device=free:1"
+  assert_contains "$stderr" "held by dd" "--gpus device=free:1"
 }
 
 @test "Compose's replicas get a device each" {
@@ -74,14 +74,12 @@ compose() {
 }
 
 @test "promtool accepts the metrics, whatever a container is called" {
-  source "$REPO_DIR/scripts/lib/packages.sh"
-  local promtool metrics
-  promtool=$(conda_install prometheus prometheus)/bin/promtool
+  local metrics
   start_docker_on mixed
   job train --gpus device=free:1
   start_container -e AMD_VISIBLE_DEVICES=1 --jq '.annotations["nerdctl/name"] = "a\"b\\c\nforged 1\u0007"'
   metrics=$(in_sandbox accel-ctk metrics)
-  "$promtool" check metrics <<<"$metrics"
+  promtool check metrics <<<"$metrics"
   assert_contains "$metrics" 'accel_device_state{index="0",state="reserved",vendor="nvidia"} 1' \
     'accel_device_state{index="1",state="held",vendor="amd"} 1' 'accel_device_state{index="0",state="free",vendor="gaudi"} 1'
   assert_prints 2 grep -cE '^accel_device_holder\{.*(name="train"|forged).*\} 1$' <<<"$metrics"

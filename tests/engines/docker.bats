@@ -104,7 +104,7 @@ assert_card_alone() { assert_output "/dev/accel/accel1 ENXIO" "261:0 EPERM" "$@"
 }
 
 @test "a warning reaches the user, and the container runs" {
-  docker_run "${CARD[@]}" --shm-size=100m -e ACCEL_SHM_SIZE=300m debian sh -c 'echo "$ACCEL_WARNINGS"'
+  docker_run "${CARD[@]}" --ipc=host -e ACCEL_SHM_SIZE=300m debian sh -c 'echo "$ACCEL_WARNINGS"'
   assert_success
   assert_contains "$output" "ACCEL_SHM_SIZE=300m is ignored"
   assert_contains "$stderr" "warning: ACCEL_SHM_SIZE=300m is ignored"

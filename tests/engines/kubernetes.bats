@@ -101,7 +101,10 @@ ports_of() { in_pod "$1" 'cd /sys/class/net && ls | grep ^hl | xargs'; }
   assert_prints_nothing in_pod capable devices
   wait_for_pods --namespace kube-system trusted
   local pod
-  for pod in administrator plugin exporter; do
+  # The engine itself gives a privileged pod every device file.
+  assert_contains "$(in_pod administrator devices)" "$ALL_GAUDI"
+  assert_prints_nothing ports_of administrator
+  for pod in plugin exporter; do
     assert_equal "$(in_pod $pod devices)" "$ALL_GAUDI"
     assert_prints_nothing ports_of $pod
   done

@@ -37,7 +37,7 @@ cdi_files_are() { [[ $(in_sandbox ls -A /run/cdi | xargs) == "$*" ]]; }
 
 @test "installation writes the CDI files, and makes the folder of the records" {
   cdi_files_are accel-{amd,gaudi,nvidia}.json
-  assert_prints $'755\n1777' in_sandbox stat -c %a /run/accel-container-runtime{,/users}
+  assert_prints $'755\n1777' in_sandbox stat -c %a {/run,/dev/shm}/accel-container-runtime
 }
 
 @test "at boot the engines wait for the files" {

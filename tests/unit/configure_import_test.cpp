@@ -17,8 +17,10 @@ Proposal import_beside(const Options& options, const std::string& /*program*/) {
   const std::string directory = parent_path(options.config_file);
   Proposal proposal;
   ImportedSettings imported;
-  for (const ctk::VendorTools& tools : ctk::vendor_tools())
-    tools.settings_source.read_file(fmt::format("{}/{}", directory, tools.info->name), imported);
+  for (const ctk::VendorTools& tools : ctk::vendor_tools()) {
+    if (tools.settings_source.read_file != nullptr)
+      tools.settings_source.read_file(fmt::format("{}/{}", directory, tools.info->name), imported);
+  }
   add_imported_settings(imported, options.config_file, proposal);
   return proposal;
 }
@@ -56,8 +58,10 @@ default-kind = "nvidia.com/gpu"
 }
 
 TEST_F(ConfigureImport, NeitherAStockListOfRuntimesNorNoCgroupsIsAChoiceForUs) {
-  for (const std::string list : {"'docker-runc', 'runc'", "'docker-runc', 'runc', 'crun'", "'runc', 'crun'"}) {
-    write("nvidia", "nvidia-container-cli.no-cgroups = true\nnvidia-container-runtime.runtimes = [" + list + "]");
+  for (const std::string list :
+       {"'docker-runc', 'runc'", "'docker-runc', 'runc', 'crun'", "'runc', 'crun'"}) {
+    write("nvidia",
+          "nvidia-container-cli.no-cgroups = true\nnvidia-container-runtime.runtimes = [" + list + "]");
     EXPECT_THAT(configure().changes, IsEmpty()) << list;
   }
 }

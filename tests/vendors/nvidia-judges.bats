@@ -52,7 +52,7 @@ uuid_of() { in_sandbox accel-ctk list --json | jq -r --arg index "$1" '.devices[
 }
 
 @test "the stand-in NVML gives the real one's report, and makes the same nodes" {
-  # Prints the report and the nodes, for one GPU of each state. The simulated module knows no brands.
+  # Prints the report and the nodes, for one GPU of each state. The simulated module knows no brands, nor a slice's size.
   report() {
     tell_nvml lost 2
     tell_nvml process 3 4242
@@ -60,7 +60,7 @@ uuid_of() { in_sandbox accel-ctk list --json | jq -r --arg index "$1" '.devices[
     tell_nvml fabric 5 2
     tell_nvml no-persistence 6
     in_sandbox sh -c 'rm /dev/nvidia[0-9] /dev/nvidiactl /dev/nvidia-uvm* /dev/nvidia-modeset
-      accel-ctk nvml | jq "del(.gpus[].brand) | .gpus"; stat -c "%n %t:%T %a" /dev/nvidia*'
+      accel-ctk nvml | jq "del(.gpus[].brand, .gpus[].slices[].memory) | .gpus"; stat -c "%n %t:%T %a" /dev/nvidia*'
   }
   local real
   start_nvidia_host headless h100-mig

@@ -28,7 +28,9 @@ run_on_route() {
     apptainer)
       local as=(as_alice)
       (($2 != 0)) || as=(in_sandbox env)
-      run --separate-stderr "${as[@]}" "$request" accel-ctk exec -- apptainer exec --userns --contain "$root" "${@:6}" </dev/null
+      # An image that Apptainer has built sets that variable itself.
+      run --separate-stderr "${as[@]}" "$request" accel-ctk exec -- apptainer exec --userns --contain \
+        --env LD_LIBRARY_PATH=/.singularity.d/libs "$root" "${@:6}" </dev/null
       return
       ;;
   esac

@@ -143,7 +143,9 @@ Strings podman_names_in_use() {
     return !user.find(".local/share/containers/storage/*-containers/*/userdata").empty();
   });
   Strings names = roots.value_or(Strings{});
-  if (!roots || has_rootless) names.insert(names.end(), kRuntimeNames.begin(), kRuntimeNames.end());
+  if (roots && !has_rootless) return names;
+  names.insert(names.end(), kRuntimeNames.begin(), kRuntimeNames.end());
+  if (has_rootless) names.emplace_back(kRuntimeProgram);
   return names;
 }
 

@@ -73,6 +73,7 @@ void config_import() {
       tools.settings_source.read_file(tools.settings_source.find_file({}), imported);
       all.values.merge(imported.values);
       append(all.notes, imported.notes);
+      append(all.files, imported.files);
     } catch (const Error& error) {
       // Serving the vendor without its restriction would lift it.
       const std::string reason = fmt::format("{}, then run `accel-ctk config import`", error.what());

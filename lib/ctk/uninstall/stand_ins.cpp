@@ -26,6 +26,9 @@ constexpr const char* kRunningTasks =
     "/run/{containerd,k3s/containerd,k0s/containerd,docker/containerd/daemon}/io.containerd.runtime.v2.task/"
     "*/*/options.json";
 
+constexpr const char* kRootlessDockersTasks =
+    "docker/containerd/daemon/io.containerd.runtime.v2.task/*/*/options.json";
+
 bool names_program(const std::string& text, const std::string& path) {
   return has(split(text, "\n"), [&](const std::string& line) {
     return !line.starts_with('#') && has(split(line, "\"'="), [&](const std::string& word) {
@@ -70,6 +73,11 @@ std::string caller_of(const std::string& path) {
   }
   if (names_program(join(docker.words, "\n"), path)) return "a flag of Docker's names it";
   for (const configure::LocalUser& user : configure::local_users()) {
+    for (const std::string& file :
+         matches_of(fmt::format("/run/user/{}/{}", user.id, kRootlessDockersTasks))) {
+      if (names_program(user.read(file), path))
+        return "a running container of " + user.name + " was started with it";
+    }
     for (const std::string& file :
          user.find(".config/{docker/daemon.json,containers/containers.conf{,.d/*.conf}}")) {
       if (names_program(user.read(file), path)) return file + " names it";

@@ -24,7 +24,7 @@ void add_drm_links(const Container& container, const Grant& grant, Needs& needs)
   }
   for (const std::string& path : addresses.empty() ? Strings{} : container.drm_nodes) {
     const auto address = canonical_pci_address(file_name(real_path(parent_device_of(path)).value_or("")));
-    if (address) addresses.emplace(path, *address);
+    if (address && contains(Strings{"i915", "xe"}, drm_driver_of(path))) addresses.emplace(path, *address);
   }
   for (const auto& [path, address] : addresses) {
     const std::string name = file_name(path);

@@ -78,22 +78,21 @@ std::set<std::size_t> nearest_to(const Device& device, const std::vector<RdmaAda
 // the devices. On a tie InfiniBand wins, because Ethernet beside it is the storage network.
 std::set<std::size_t> nearest_of_one_kind(const std::vector<Device>& devices,
                                           const std::vector<RdmaAdapter>& adapters) {
-  std::set<std::size_t> best;
-  std::multiset<Distance> best_distances;
-  for (const bool is_ethernet : {false, true}) {
-    std::set<std::size_t> chosen;
-    std::multiset<Distance> distances;
-    for (const Device& device : devices) {
-      std::set<std::size_t> nearest = nearest_to(device, adapters, is_ethernet);
-      if (!nearest.empty())
-        distances.insert(distance_between(device.place, adapters[*nearest.begin()].place));
-      chosen.merge(nearest);
+  std::set<std::size_t> infiniband;
+  std::set<std::size_t> ethernet;
+  int lead_of_ethernet = 0;
+  for (const Device& device : devices) {
+    std::set<std::size_t> one = nearest_to(device, adapters, false);
+    std::set<std::size_t> other = nearest_to(device, adapters, true);
+    if (!one.empty() && !other.empty()) {
+      const Distance to_infiniband = distance_between(device.place, adapters[*one.begin()].place);
+      const Distance to_ethernet = distance_between(device.place, adapters[*other.begin()].place);
+      if (to_ethernet != to_infiniband) lead_of_ethernet += to_ethernet < to_infiniband ? 1 : -1;
     }
-    if (chosen.empty() || (!best.empty() && distances >= best_distances)) continue;
-    best = std::move(chosen);
-    best_distances = std::move(distances);
+    infiniband.merge(one);
+    ethernet.merge(other);
   }
-  return best;
+  return infiniband.empty() || lead_of_ethernet > 0 ? ethernet : infiniband;
 }
 
 std::set<std::size_t> select_adapters(const RdmaRequest& request, const std::vector<Device>& devices,

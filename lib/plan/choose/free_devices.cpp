@@ -242,7 +242,8 @@ Selection select_counted(const VendorInfo& vendor, const Request& request, const
     return own;
   const Selection candidates = candidates_of(devices);
   const Selection allowed = those_of(candidates, devices, [&](const Device& device) {
-    return !has(device.holders, [&](const Holder& holder) { return is_exclusive || holder.has_reserved_it; });
+    return device.why_unfit.empty() &&
+           !has(device.holders, [&](const Holder& holder) { return is_exclusive || holder.has_reserved_it; });
   });
   if (allowed.size() < request.count) refuse(vendor, request, inventory, allowed, candidates.size());
   std::map<std::size_t, Selection> by_holders;

@@ -152,7 +152,8 @@ std::optional<SlurmShare> withhold_other_jobs_devices(const VendorInfo& vendor, 
   if (says_nothing || !slurm_hands_out(vendor, job, inventory)) return std::nullopt;
 
   const std::vector<GpuOrder> orders = possible_orders(vendor, node, inventory);
-  if (node.gpu_files.empty() && job.granted.size() >= orders.front().size()) return std::nullopt;
+  if (node.why_unknown.empty() && node.gpu_files.empty() && job.granted.size() >= orders.front().size())
+    return std::nullopt;
   if (const std::string why = job.granted.empty() ? "" : why_unsure(orders, job, inventory); !why.empty()) {
     // The job's cgroup has let it open every one of the vendor's devices.
     if (node.constrains_devices) return std::nullopt;

@@ -15,7 +15,11 @@ images:
     newName: example.com/accel-installer
     newTag: "1"
 patches:
-  # Kubernetes lets no selector change, and this is the one that release 0.3.0 had.
+  # Kubernetes lets no selector change, and this is the one that release 0.2.0 had.
   - target: {kind: DaemonSet}
     patch: |
       - {op: replace, path: /spec/selector/matchLabels, value: {app.kubernetes.io/name: accel-installer}}
+  # This class outlives a removal, and its pods must then not wait for a label that no node has.
+  - target: {kind: RuntimeClass, name: nvidia}
+    patch: |
+      - {op: remove, path: /scheduling}
