@@ -24,8 +24,8 @@ bool is_administrator(const Container& container) {
 std::optional<std::uint32_t> user_behind(const Container& container) {
   if (is_rootless()) return own_user();
   if (container.engine != Container::Engine::podman) return std::nullopt;
-  const auto login = parse_number<std::uint32_t>(read_attribute("/proc/self/loginuid"));
-  return login == 0U || login == UINT32_MAX ? std::nullopt : login;
+  const std::uint32_t login = parse_number<std::uint32_t>(read_attribute("/proc/self/loginuid")).value_or(0);
+  return login == 0 || login == UINT32_MAX ? std::nullopt : std::optional(login);
 }
 
 }  // namespace

@@ -40,7 +40,6 @@ DeviceName parse_name(const std::string& item) {
 }  // namespace
 
 Request parse_request(const VendorInfo& vendor, const std::string& origin, std::string_view text) {
-  using Kind = Request::Kind;
   Request request{.origin = origin,
                   .source = origin + "=" + excerpt(text),
                   .names_modules = !origin.empty() && origin == vendor.modules_variable};
@@ -49,11 +48,11 @@ Request parse_request(const VendorInfo& vendor, const std::string& origin, std::
     const std::string item = without_kind(typed, vendor.cdi_kind);
     const std::string word = lower(item);
     if (word == "void") {
-      request.kind = Kind::nothing;
+      request.kind = Request::Kind::nothing;
       break;
     }
     if (word.starts_with("free")) {
-      request.kind = Kind::free;
+      request.kind = Request::Kind::free;
       // A bad count stays 0, which choosing refuses. We may not throw here, because a pod's allocation may
       // overrule its variable.
       const std::string whole = join(split(lower(without_decoration(text)), " "), "");
@@ -62,11 +61,13 @@ Request parse_request(const VendorInfo& vendor, const std::string& origin, std::
       break;
     }
     // Of `all` and `none`, the first one stands for the whole list.
-    if (request.kind == Kind::all || request.kind == Kind::driver_only) continue;
-    request.kind = word == "all" ? Kind::all : word == "none" ? Kind::driver_only : Kind::listed;
+    if (request.kind == Request::Kind::all || request.kind == Request::Kind::driver_only) continue;
+    request.kind = word == "all"    ? Request::Kind::all
+                   : word == "none" ? Request::Kind::driver_only
+                                    : Request::Kind::listed;
     if (seen.insert(word).second) request.names.push_back(parse_name(item));
   }
-  if (request.kind != Kind::listed) request.names.clear();
+  if (request.kind != Request::Kind::listed) request.names.clear();
   return request;
 }
 

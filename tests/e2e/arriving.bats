@@ -49,7 +49,7 @@ finding() {
   local program
   in_sandbox ln -s /usr/local/bin/accel-container-runtime /usr/bin/nvidia-container-runtime
   for program in {/usr/bin/,}nvidia-container-runtime; do
-    write_in_sandbox /etc/docker/daemon.json <<<'{"runtimes": {"nvidia": {"path": "'$program'"}}}'
+    write_in_sandbox /etc/docker/daemon.json <<<'{"runtimes": {"nvidia": {"path": "'"$program"'"}}}'
     in_sandbox accel-ctk configure docker
     write_in_sandbox /etc/containers/containers.conf <<<"engine.runtimes.nvidia = ['$program']"
     in_sandbox accel-ctk configure podman --dry-run

@@ -1,5 +1,5 @@
 # What we leave in a container's own layer, which `commit`, `build` and `export` keep.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load sharing
 

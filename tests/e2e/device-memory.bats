@@ -8,6 +8,7 @@ GPU_1=GPU-d23f0824-128b-2f33-0c5c-7fd0a6a3a450
 GIB=$((1 << 30))
 
 setup() {
+  # shellcheck source=tests/rig/cgroups.sh
   source "$RIG_DIR/cgroups.sh"
   has_cgroup_version v2 || skip "needs cgroup v2"
   start_sandbox --host mixed --cgroup v2

@@ -1,5 +1,5 @@
 # Gaudi's three variables. Cards 0 to 7 of this host are modules 5, 4, 7, 6, 2, 3, 0 and 1.
-# shellcheck disable=SC2154 # bats sets stderr.
+# shellcheck disable=SC2016,SC2154 # The container's shell expands; bats sets stderr.
 
 load vendor-helpers
 

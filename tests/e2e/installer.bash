@@ -1,5 +1,6 @@
 # A node for `accel-ctk node`, inside the sandbox. Its engine is a stand-in that notes which file it has loaded, and
 # the image's programs are small scripts. tests/engines runs the installer on a real node.
+# shellcheck disable=SC2034
 
 CONFIG=/etc/containerd/config.toml
 BIN=/opt/accel-container-toolkit/bin
@@ -9,7 +10,7 @@ build_image() {
   local name
   mkdir -p /run/pod/{installer,tmp}
   for name in accel-{ctk,container-hook,container-runtime}; do
-    printf '#!/bin/sh\necho %s\n' "$1" >/run/pod/installer/$name
+    printf '#!/bin/sh\necho %s\n' "$1" >/run/pod/installer/"$name"
   done
 }
 

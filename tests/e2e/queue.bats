@@ -19,7 +19,7 @@ holders() { in_sandbox accel-ctk ps --json | jq -r '[.containers[].id] | sort | 
 install_job() {
   make_image debian "$BATS_TEST_TMPDIR/image"
   for user in "$@"; do
-    make_bundle --rootfs "$BATS_TEST_TMPDIR/image" -e AMD_VISIBLE_DEVICES=free:1 --jq "$( ((user == 0)) && echo . || rootless_filter "$user")" \
+    make_bundle --rootfs "$BATS_TEST_TMPDIR/image" -e AMD_VISIBLE_DEVICES=free:1 --jq "$(if ((user == 0)); then echo .; else rootless_filter "$user"; fi)" \
       --jq '.mounts += [{source: "/run/locks", destination: "/tmp", type: "bind", options: ["rbind"]}]' -- \
       sh -c 'echo "start $AMD_VISIBLE_DEVICES" >>/tmp/log; sleep 0.5; echo "end $AMD_VISIBLE_DEVICES" >>/tmp/log'
     in_sandbox install -d -o "$user" "/run/user/$user"

@@ -1,5 +1,5 @@
 # What free:N gave is that container's alone.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2153,SC2154
 
 load sharing
 

@@ -91,3 +91,11 @@ assert_adapters() {
   make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -e ACCEL_NUMA=near -- true
   assert_refused ACCEL_NUMA=near "is not local or none"
 }
+
+@test "one Ethernet adapter that is closest to a single GPU does not displace InfiniBand for the others" {
+  start_sandbox --host h100-8-rdma
+  write_in_sandbox /sys/class/infiniband/mlx5_0/ports/1/link_layer <<<Ethernet
+  assert_adapters "rdma_cm uverbs1 =mlx5_0" 0 -e ACCEL_RDMA=nearest
+  run_container -e NVIDIA_VISIBLE_DEVICES=all -e ACCEL_RDMA=nearest -- sh -c 'echo $NCCL_IB_HCA'
+  assert_output "=mlx5_1,mlx5_10"
+}

@@ -147,7 +147,7 @@ sshd_listens() { kubectl logs "$1" | grep -q 'Server listening'; }
 @test "the MPIJob's ranks start over SSH in two workers, know their modules, and get the right sum" {
   local worker cards modules=(5 4 7 6 2 3 0 1) addresses=() expected=() rank=0
   for worker in worker-{0,1}; do
-    mpi_pod Worker "$worker" '.spec.containers[0].resources.limits."habana.ai/gaudi" = 2 | .spec.containers[0].resources.limits.memory = "8Gi"'
+    mpi_pod Worker "$worker" '.spec.containers[0].resources.limits += {"habana.ai/gaudi": 2, memory: "8Gi", "hugepages-2Mi": "4Gi"}'
   done
   for worker in worker-{0,1}; do
     eventually sshd_listens "$worker"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The Slurm of Debian's unstable suite, a setuid Apptainer and an ordinary user. The devices are simulated.
-# shellcheck disable=SC2016,SC2154 # The job's shell expands; bats sets output and stderr.
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154 # The job's shell expands; bats sets output and stderr.
 
 load ../rig/helpers
 load ../rig/engines/apptainer

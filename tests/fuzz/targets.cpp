@@ -9,6 +9,7 @@
 #include "ctk/commands/apptainer_command.hpp"
 #include "host/docker.hpp"
 #include "host/schedulers/kubelet.hpp"
+#include "host/schedulers/slurm.hpp"
 #include "host/schedulers/slurm_node.hpp"
 #include "host/settings/file.hpp"
 #include "loader/cache.hpp"
@@ -128,6 +129,7 @@ void elf(std::string_view input) {
 
 void kernel_text(std::string_view input) {
   if (const auto node = amd::parse_kfd_node(input)) require(node->render_minor != 0);
+  amd::parse_direct_link(input);
   require(nvidia::parse_driver_version(input).find_first_not_of("0123456789.") == std::string::npos);
   require(!contains(nvidia::parse_gpu_information(input).uuid, '?'));
   const CpuSet cpus = parse_cpu_list(input.substr(0, 64));
@@ -152,6 +154,17 @@ void record(std::string_view input) {
 void sharing(std::string_view input) {
   if (parse_docker_options(input).gpus) require(input.find('{') != std::string_view::npos);
   for (const Ticket& ticket : parse_queue(input)) require(ticket.count <= UINT16_MAX);
+}
+
+// One variable on each line. A setuid engine passes them to a hook that runs as root.
+void slurm_job(std::string_view input) try {
+  Environment variables{split(input, "\n")};
+  variables.add("SLURM_CONF", "/nowhere/slurm.conf");
+  read_ranks(variables);
+  const SlurmJob job = read_slurm_job(variables, infos_of());
+  require(job.exists || job.granted.empty());
+} catch (const Error& refusal) {
+  require(is_printable(refusal.what()));
 }
 
 void scheduler(std::string_view input) try {
@@ -215,6 +228,7 @@ const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all{{"request", request},
                                                  {"record", record},
                                                  {"sharing", sharing},
+                                                 {"slurm-job", slurm_job},
                                                  {"jetson-list", jetson_list},
                                                  {"plan", plan},
                                                  {"requirement", requirement},

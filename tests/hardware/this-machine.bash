@@ -7,6 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/../rig/helpers.bash"
 # shellcheck disable=SC2034
 MACHINE_OPTIONS=()
 
+# shellcheck disable=SC2119
 start_machine() { start_sandbox; }
 
 # make_plain_image DIR

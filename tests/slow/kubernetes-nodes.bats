@@ -1,5 +1,5 @@
 # The chart on three real nodes, each in a sandbox, with simulated hardware. The tests are the steps of one story.
-# shellcheck disable=SC2016,SC2030,SC2031
+# shellcheck disable=SC2016,SC2030,SC2031,SC2034
 
 load ../rig/helpers
 load ../rig/engines/kubernetes

@@ -1,9 +1,10 @@
 // Docker, CRI-O, Podman and Apptainer, and what all engines share.
+#include "configure/configure.hpp"
+
 #include "configure/edit/diff.hpp"
 #include "configure/edit/lines.hpp"
 #include "configure_fixture.hpp"
 #include "oci/json.hpp"
-#include "configure/configure.hpp"
 
 namespace accel::configure {
 namespace {
@@ -80,13 +81,15 @@ TEST_F(ConfigureDocker, RemovalLeavesNoDefaultWithoutItsRuntime) {
 }
 
 TEST_F(ConfigureDocker, RefusesWhatItCannotRead) {
-  for (const auto& [text, message] : Files{{"{\n\"debug\": true,\n}", "line 3"},
-                                           {"// ours\n{}", "is not valid JSON"},
-                                           {"[]", "is not a JSON object"},
-{"{\"a\": " + std::string(200000, '[') + std::string(200000, ']') + "}", "the limit is 128 levels"},
-                                           {R"({"runtimes": []})", "\"runtimes\" must be an object"},
-                                           {R"({"runtimes": {}, "runtimes": {}})", "twice"},
-                                           {std::string("\xFF\xFE{\0}\0", 6), "is not valid JSON"}}) {
+  for (const auto& [text, message] :
+       Files{{"{\n\"debug\": true,\n}", "line 3"},
+             {"// ours\n{}", "is not valid JSON"},
+             {"[]", "is not a JSON object"},
+             {"{\"a\": " + std::string(200000, '[') + std::string(200000, ']') + "}",
+              "the limit is 128 levels"},
+             {R"({"runtimes": []})", "\"runtimes\" must be an object"},
+             {R"({"runtimes": {}, "runtimes": {}})", "twice"},
+             {std::string("\xFF\xFE{\0}\0", 6), "is not valid JSON"}}) {
     write("daemon.json", text);
     expect_refusal({}, message);
   }
@@ -149,7 +152,8 @@ TEST_F(ConfigureDocker, ANameStaysOnlyWhileAContainerUsesIt) {
     if (!text.empty()) write("daemon.json", text);
     const Files before = files();
     configure({.set_as_default = true});
-    EXPECT_EQ(configure({.remove = true, .names_in_use{"accel", "amd", "runc"}}).kept_names, (Strings{"accel", "amd"}));
+    EXPECT_EQ(configure({.remove = true, .names_in_use{"accel", "amd", "runc"}}).kept_names,
+              (Strings{"accel", "amd"}));
     EXPECT_EQ(text_at(json(), "runtimes/amd/path"), "runc");
     EXPECT_FALSE(json().contains("default-runtime"));
     configure({.remove = true, .names_in_use{"amd"}});

@@ -46,7 +46,7 @@ class PlanFor : public testing::Test {
 
   [[nodiscard]] Plan plan(const Strings& variables, const std::string& settings = "") const {
     const SettingsFile file = parse_settings(settings, "config.toml", vendors());
-    const Vendors considered{{vendor_named("amd"), find_devices, find_needs}};
+    const Vendors considered{{static_cast<const VendorInfo&>(vendor_named("amd")), find_devices, find_needs}};
     Bookkeeper none;
     return plan_for({kExplainRoute, container_, read_wishes({{variables}}, file.settings, infos_of())}, file,
                     none, considered);

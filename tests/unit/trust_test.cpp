@@ -67,7 +67,7 @@ Settings settings_in(const std::string& text) {
 }
 
 struct Way {
-  const char* name;
+  const char* name = nullptr;
   Route route;
   bool is_typed = false;  // The variables are the user's own, and not the image's.
 

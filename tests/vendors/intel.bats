@@ -22,5 +22,5 @@ assert_opens() {
 
 @test "vainfo opens exactly the granted GPU" {
   assert_opens /dev/dri/renderD129 1 sh -c 'vainfo --display drm --device /dev/dri/renderD*'
-  assert_opens /dev/dri/renderD128 2 vainfo --display drm
+  assert_opens /dev/dri/renderD128 2 vainfo --display drm --device /dev/dri/renderD128
 }

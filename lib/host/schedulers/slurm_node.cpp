@@ -37,7 +37,8 @@ std::vector<DeclaredGpus> parse_gres(const std::string& gres) {
 }
 
 // Empty if the node has no line, as when it joins the cluster with `slurmd -Z`.
-std::vector<DeclaredGpus> declared_gpus(SlurmSyntax& syntax, const SlurmLines& lines, const std::string& name) {
+std::vector<DeclaredGpus> declared_gpus(SlurmSyntax& syntax, const SlurmLines& lines,
+                                        const std::string& name) {
   std::string by_default;
   for (const Environment& line : lines) {
     const std::string nodes = line.value("nodename");
@@ -87,8 +88,8 @@ std::vector<Strings> in_declared_order(const std::vector<ListedGpu>& listed,
   return files;
 }
 
-void read_gpus(SlurmSyntax& syntax, const SlurmLines& slurm_conf, SlurmLines gres_conf, const std::string& name,
-               SlurmNode& node) {
+void read_gpus(SlurmSyntax& syntax, const SlurmLines& slurm_conf, SlurmLines gres_conf,
+               const std::string& name, SlurmNode& node) {
   std::erase_if(gres_conf, [&](const Environment& line) {
     return line.find("nodename") && !syntax.is_listed(name, line.value("nodename"));
   });
@@ -100,9 +101,10 @@ void read_gpus(SlurmSyntax& syntax, const SlurmLines& slurm_conf, SlurmLines gre
   if (!node.gpu_files.empty()) return;
 
   for (const ListedGpu& gpu : listed) node.gpu_files.push_back(gpu.files);
-  if (node.autodetect.empty() && has(listed, [&](const ListedGpu& gpu) { return gpu.type != listed[0].type; })) {
-    node.why_unknown = fmt::format("gres.conf has several types of GPU, and slurm.conf does not give {} their order",
-                                   excerpt(name));
+  if (node.autodetect.empty() &&
+      has(listed, [&](const ListedGpu& gpu) { return gpu.type != listed[0].type; })) {
+    node.why_unknown = fmt::format(
+        "gres.conf has several types of GPU, and slurm.conf does not give {} their order", excerpt(name));
   }
 }
 

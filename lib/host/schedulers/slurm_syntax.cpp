@@ -19,8 +19,7 @@ Strings logical_lines(std::string_view text) {
     } else if (text[at] != '\\') {
       lines.back() += text[at];
     } else if (const std::size_t next = text.find_first_not_of(kSlurmBlanks, at + 1);
-               next == std::string_view::npos || text[next] == '\n' ||
-               (text[next] == '#' && next > at + 1)) {
+               next == std::string_view::npos || text[next] == '\n' || (text[next] == '#' && next > at + 1)) {
       at = std::min(text.find('\n', at), text.size());
     } else {
       lines.back() += text[++at];
@@ -107,7 +106,8 @@ void SlurmSyntax::expand_name(const std::string& name, Strings& names) {
     const std::string first = range.substr(0, range.find('-'));
     const std::uint64_t last = parse_number<std::uint32_t>(range.substr(range.find('-') + 1)).value_or(0);
     for (std::uint64_t n = parse_number(first).value_or(last + 1); n <= last; ++n)
-      expand_name(fmt::format("{}{:0{}}{}", name.substr(0, open), n, first.size(), name.substr(close + 1)), names);
+      expand_name(fmt::format("{}{:0{}}{}", name.substr(0, open), n, first.size(), name.substr(close + 1)),
+                  names);
   }
 }
 
