@@ -47,7 +47,7 @@ def _private(name):
     """The path, provided that changing it cannot reach the machine: a host file may be a stranger's."""
     path = Path(os.path.realpath(os.path.dirname(name)), os.path.basename(name))
     existing = next(parent for parent in path.parents if parent.exists())
-    private = {os.stat(top).st_dev for top in PRIVATE_MOUNTS}
+    private = {os.stat(top).st_dev for top in PRIVATE_MOUNTS if os.path.exists(top)}
     if path.is_relative_to(CPUS):
         _cover_cpus()
         existing = next(parent for parent in path.parents if parent.exists())
