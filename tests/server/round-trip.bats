@@ -102,9 +102,10 @@ assert_no_trace() {
 }
 
 @test "without a container that needs us, a purge leaves nothing and restarts nothing" {
-  local original
+  local original reloaded
   original=$(in_sandbox cat /etc/docker/daemon.json)
   start_job docker plain
+  reloaded=$(systemctl show -P UnitsLoadTimestampMonotonic)
   install_ours
   install_compat
   in_sandbox sh -ec 'accel-ctk configure docker --set-as-default --restart; accel-ctk configure podman --set-as-default
@@ -114,6 +115,8 @@ assert_no_trace() {
   assert_absent '/etc/cdi/*' '/usr/bin/nvidia-container*'
   assert_prints "$original" in_sandbox cat /etc/docker/daemon.json
   docker exec plain true
+  # A reload of systemd would take the devices from containers that a vendor's hook has served.
+  assert_prints "$reloaded" systemctl show -P UnitsLoadTimestampMonotonic
 }
 
 @test "a job over crun, and a containerd that has not restarted, are served until they are gone" {
