@@ -32,6 +32,17 @@ run_fresh() {
   run_container --rootfs "$root" "${MACHINE_OPTIONS[@]}" "$@"
 }
 
+# assert_memory_limit_holds VENDOR FAILURE OPTION...: the options ask for one device.
+assert_memory_limit_holds() {
+  run_fresh "${@:3}" -- compute "$1" 3072
+  assert_output $SUM_OF_SQUARES
+  run_fresh "${@:3}" -e ACCEL_DEVICE_MEMORY=2g -- compute "$1" 256
+  [[ $stderr != *"cannot limit the memory"* ]] || skip "$stderr"
+  assert_output $SUM_OF_SQUARES
+  run_fresh "${@:3}" -e ACCEL_DEVICE_MEMORY=2g -- compute "$1" 3072
+  assert_equal "$output" "$2"
+}
+
 @test "the machine has an accelerator" {
   jq -e '.devices | length > 0' "$DEVICES"
 }
@@ -84,6 +95,12 @@ run_fresh() {
   assert_output $SUM_OF_SQUARES
 }
 
+# bats test_tags=computes
+@test "NVIDIA: an allocation past a memory limit fails" {
+  needs nvidia
+  assert_memory_limit_holds nvidia "cuMemAlloc_v2 failed with 2" -e NVIDIA_VISIBLE_DEVICES=0
+}
+
 @test "NVIDIA: with none, the driver loads but no GPU computes and no node appears" {
   needs nvidia
   run_fresh -e NVIDIA_VISIBLE_DEVICES=none -- sh -c 'nvidia-smi >/dev/null; compute nvidia; ls /dev | grep -c "^nvidia[0-9]"'
@@ -102,6 +119,12 @@ run_fresh() {
   needs amd
   run_fresh -e AMD_VISIBLE_DEVICES=0 -e AMD_DRIVER_CAPABILITIES=compute -- compute amd
   assert_output $SUM_OF_SQUARES
+}
+
+# bats test_tags=computes
+@test "AMD: an allocation past a memory limit fails" {
+  needs amd
+  assert_memory_limit_holds amd "hipMalloc failed with 2" -e AMD_VISIBLE_DEVICES=0 -e AMD_DRIVER_CAPABILITIES=compute
 }
 
 @test "Gaudi: discovery agrees with hl-smi, which runs in a container" {

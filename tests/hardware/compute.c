@@ -1,4 +1,5 @@
-// A small computation that needs nothing but the injected driver: `compute nvidia` or `compute amd`.
+// A small computation that needs nothing but the injected driver: `compute nvidia|amd [MIB]`.
+// With MIB, it first allocates that much of the device's memory.
 #include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -36,13 +37,14 @@ static const char kSquares[] =
     "  mul.wide.u32 %offset, %i, 4; add.u64 %base, %base, %offset;\n"
     "  st.global.u32 [%base], %square; ret;\n}\n";
 
-static void square_on_nvidia(uint32_t* results, size_t size) {
+static void square_on_nvidia(uint32_t* results, size_t size, size_t extra) {
   void *context = NULL, *module = NULL, *kernel = NULL;
   uint64_t memory = 0;
   void* arguments[] = {&memory};
   CALL("cuInit", (unsigned), 0);
   CALL("cuDevicePrimaryCtxRetain", (void**, int), &context, 0);
   CALL("cuCtxSetCurrent", (void*), context);
+  if (extra > 0) CALL("cuMemAlloc_v2", (uint64_t*, size_t), &memory, extra);
   CALL("cuModuleLoadData", (void**, const void*), &module, kSquares);
   CALL("cuModuleGetFunction", (void**, void*, const char*), &kernel, module, "squares");
   CALL("cuMemAlloc_v2", (uint64_t*, size_t), &memory, size);
@@ -52,8 +54,9 @@ static void square_on_nvidia(uint32_t* results, size_t size) {
 }
 
 // HIP fills memory with a kernel of its own, which spares us one for each architecture.
-static void square_on_amd(uint32_t* results, size_t size) {
+static void square_on_amd(uint32_t* results, size_t size, size_t extra) {
   uint32_t* memory = NULL;
+  if (extra > 0) CALL("hipMalloc", (uint32_t**, size_t), &memory, extra);
   CALL("hipMalloc", (uint32_t**, size_t), &memory, size);
   for (int i = 0; i < kCount; ++i) CALL("hipMemsetD32", (void*, int, size_t), memory + i, i * i, 1);
   CALL("hipMemcpyDtoH", (void*, void*, size_t), results, memory, size);
@@ -79,7 +82,8 @@ int main(int argc, char** argv) {
     return 1;
   }
   uint32_t results[kCount] = {0};
-  (is_amd ? square_on_amd : square_on_nvidia)(results, sizeof results);
+  const size_t extra = argc > 2 ? strtoul(argv[2], NULL, 10) << 20U : 0;
+  (is_amd ? square_on_amd : square_on_nvidia)(results, sizeof results, extra);
   uint32_t sum = 0;
   for (int i = 0; i < kCount; ++i) sum += results[i];
   printf("%u\n", sum);
