@@ -118,17 +118,27 @@ void add_link(const Symlink& link, const LiveContainer& container, ImageChanges&
   }
 }
 
+// A cover needs a file as its source, and libcuda.so leads to libcuda.so.1, which may not be made yet.
+void follow_links_to_links(std::vector<ImageLink>& links) {
+  for (ImageLink& link : links) {
+    for (const ImageLink& next : links) {
+      if (next.path == link.source) link.source = next.source;
+    }
+  }
+}
+
 }  // namespace
 
 void apply_image_edits(const ImageEdits& edits, const Strings& mount_points, LiveContainer& container) {
   CacheWork cache = read_cache_work(edits, mount_points, container);
-  ImageChanges changes{.replaces_links = true};
+  ImageChanges changes{.replaces_dead_links = true};
   for (const GeneratedFile& file : edits.files) add_file(file, container, changes);
   if (const auto for_musl = cache.loader_files.extract(musl_path_file()))
     add_file({for_musl.key(), for_musl.mapped()}, container, changes);
   changes.files.merge(cache.loader_files);
   for (const Symlink& link : edits.links) add_link(link, container, changes);
   for (const Symlink& link : cache.links) add_link(link, container, changes);
+  follow_links_to_links(changes.links);
   try {
     change_image(changes, container);
   } catch (const SystemError& error) {

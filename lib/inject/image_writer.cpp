@@ -56,6 +56,12 @@ void cover(const ImageLink& link, const Fd& directory, const LiveContainer& cont
   container.warn(error.as_warning());
 }
 
+// A link to an earlier driver's file leads nowhere, or to the empty mount point that the engine left.
+bool is_dead(const std::string& path, const std::string& target, const Tree& root) {
+  const Fd file = root.find(path);
+  return !target.starts_with('/') && (!file || (S_ISREG(status(file).st_mode) && status(file).st_size == 0));
+}
+
 // Returns the links that are still to be made.
 std::vector<Symlink> cover_taken_paths(const ImageChanges& changes, const LiveContainer& container) {
   const Tree& root = container.rootfs();
@@ -71,7 +77,8 @@ std::vector<Symlink> cover_taken_paths(const ImageChanges& changes, const LiveCo
         directory && ::fstatat(directory.get(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW) == 0;
     const auto target = is_taken ? link_target(name, directory.get()) : std::nullopt;
     if (target == link.target) continue;
-    if (!is_taken || (target && (changes.replaces_links || is_our_target(*target)))) {
+    if (!is_taken || (target && (is_our_target(*target) ||
+                                 (changes.replaces_dead_links && is_dead(link.path, *target, root))))) {
       unmade.push_back({link.path, link.target});
     } else if (target || root.find(link.path, Reach::own_mount)) {  // A file that the user mounted stays.
       cover(link, directory, container);
@@ -116,12 +123,16 @@ void link_devices(std::vector<Symlink> links, const LiveContainer& container) {
   if (const auto& dev = container.own_dev()) link_if_possible(links, *dev, container);
 }
 
-void write_files(const std::map<std::string, std::string>& files, const LiveContainer& container) {
+void write_files(const std::map<std::string, std::string>& files, bool is_restart,
+                 const LiveContainer& container) {
   for (const auto& [path, content] : files) {
     try {
       container.rootfs().write(path, content);
     } catch (const SystemError& error) {
-      if (path == kLinkerCachePath) throw;  // Without it no program finds the driver.
+      // Without the cache no program may find the driver. A container that has filled its disk keeps the one
+      // that it has, which differs from ours once ldconfig has run.
+      const bool is_full = error.code == ENOSPC || error.code == EDQUOT;
+      if (path == kLinkerCachePath && !(is_full && is_restart)) throw;
       container.warn(error.as_warning());
     }
   }
@@ -140,7 +151,7 @@ void change_image(const ImageChanges& changes, const LiveContainer& container) {
   }
   for (const std::string& path : changes.stale_links) remove_stale_link(path, container.rootfs());
   link_if_possible(unmade, container.rootfs(), container);
-  write_files(changes.files, container);
+  write_files(changes.files, /*is_restart=*/unmade.empty() && !changes.links.empty(), container);
 }
 
 }  // namespace accel

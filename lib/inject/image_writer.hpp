@@ -24,7 +24,7 @@ struct ImageChanges {
   Strings stale_links;                       // Each is removed only if it leads into a private directory.
   std::map<std::string, std::string> files;  // The linker cache, and files that only we write.
   bool may_write_rootfs = true;
-  bool replaces_links = false;  // Another tool's CDI file names the links, so ours cannot be told apart.
+  bool replaces_dead_links = false;  // Another tool's CDI file names the links, so ours cannot be told apart.
 };
 
 // The one writer. It replaces and deletes nothing of the image's but the linker cache, and writes nothing

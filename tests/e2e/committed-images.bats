@@ -58,6 +58,14 @@ fingerprint() { (cd "$IMAGE" && find . ! -type d -printf '%p %y %s %l %i %C@\n' 
   fingerprint | diff "$IMAGE.before" -
 }
 
+@test "a container that ran ldconfig restarts on a full disk too" {
+  in_sandbox sh -c 'mkdir /run/tight && mount -t tmpfs -o size=16m,mode=755 tight /run/tight && cp -a "$0/." /run/tight' "$IMAGE"
+  run_container --jq '.root.path = "/run/tight"' -e NVIDIA_VISIBLE_DEVICES=0 -- sh -c 'ldconfig; cat /dev/zero >/tmp/checkpoint'
+  assert_contains "$stderr" "No space left"
+  run_container --jq '.root.path = "/run/tight"' -e NVIDIA_VISIBLE_DEVICES=0 -- probe load libcuda.so.1
+  assert_versions "libcuda.so.1 580.95.05"
+}
+
 @test "the image's own library loads again after a commit, even after ldconfig" {
   image_library "$IMAGE" /opt/stubs/libcuda.so.1 stub -Wl,-soname,libcuda.so.1
   echo /opt/stubs >"$IMAGE/etc/ld.so.conf.d/stubs.conf"

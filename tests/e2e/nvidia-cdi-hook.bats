@@ -61,6 +61,21 @@ with_libcuda() {
   assert_equal "$(stat -c %a "$outside")$(ls -A "$outside")" 700
 }
 
+@test "the image's own link is covered and stays, and a link to an earlier driver is replaced" {
+  new_image
+  image_library "$IMAGE" /opt/stubs/libcuda.so stub
+  mkdir "$IMAGE/opt/driver"
+  ln -s ../stubs/libcuda.so "$IMAGE/opt/driver/libcuda.so"
+  touch "$IMAGE/opt/driver/libcuda.so.535.1"
+  ln -s libcuda.so.535.1 "$IMAGE/opt/driver/libcuda.so.1"
+  make_bundle --jq ".root.path = \"$IMAGE\" | $(bind_mount "$LIB/libcuda.so.580.95.05" /opt/driver/libcuda.so.580.95.05)" \
+    --jq "$(verb create-symlinks --link libcuda.so.1::/opt/driver/libcuda.so --link libcuda.so.580.95.05::/opt/driver/libcuda.so.1)" \
+    -- probe load /opt/driver/libcuda.so
+  run_bundle
+  assert_versions "/opt/driver/libcuda.so 580.95.05"
+  assert_prints $'../stubs/libcuda.so\nlibcuda.so.580.95.05' readlink "$IMAGE"/opt/driver/libcuda.so{,.1}
+}
+
 @test "chmod changes a folder in the container's own /dev" {
   make_bundle --jq '.linux.devices += [{path: "/dev/dri/card9", type: "c", major: 1, minor: 3}]' \
     --jq "$(verb chmod --mode 711 --path /dev/dri)" -- stat -c %a /dev/dri
