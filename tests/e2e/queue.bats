@@ -128,3 +128,23 @@ END
   in_sandbox accel-ctk wait --timeout 60 nvidia.com/gpu=free:1 -- true
   waiting 1
 }
+
+@test "a command with --gpus waits for the vendor that the flag means" {
+  start_sandbox --host mixed
+  start_container -e NVIDIA_VISIBLE_DEVICES=free:2
+  in_sandbox accel-ctk wait --timeout 60 free:1 -- true
+  run -124 in_sandbox accel-ctk wait --timeout 0.2 free:1 -- true --gpus device=free:1
+  assert_contains "$output" "NVIDIA devices"
+}
+
+@test "a user with a Docker of their own waits at their limit" {
+  start_sandbox --host mi210-8
+  write_settings <<<'amd.max_devices_per_user = 1'
+  start_rootless 1000 -e AMD_VISIBLE_DEVICES=free:1
+  assert_success
+  in_sandbox sh -c 'mkdir /run/bin && cp /bin/true /run/bin/docker'
+  as_user 1000 accel-ctk wait --timeout 60 free:1 -- /run/bin/docker
+  as_user 1000 touch /run/user/1000/docker.pid
+  run -124 as_user 1000 accel-ctk wait --timeout 0.2 free:1 -- /run/bin/docker
+  assert_contains "$output" max_devices_per_user
+}

@@ -7,6 +7,7 @@
 
 #include "app/plan_for.hpp"
 #include "ctk/commands/commands.hpp"
+#include "host/settings/file.hpp"
 #include "plan/request_grammar.hpp"
 #include "records/queue.hpp"
 #include "records/store.hpp"
@@ -36,6 +37,23 @@ struct Wanted {
   bool is_own_engine = false;
 };
 
+// Where that vendor has no hardware, `--gpus` means whichever the host has.
+bool is_meant_by_gpus_flag(const Vendor& vendor, const Strings& command) {
+  if (!vendor.is_named_by_gpus_flag ||
+      !has(command, [](const std::string& word) { return word.starts_with("--gpus"); }))
+    return false;
+  Lookup lookup;
+  return vendor.find_devices(load_settings(vendors()).settings.vendors.at(vendor.name), lookup).state !=
+         Inventory::State::no_hardware;
+}
+
+// Whether the container will run as the caller. A user who runs a Docker of their own most likely means it.
+bool uses_own_engine(const std::string& program) {
+  if (program == "docker")
+    return user_runtime_directory() != "/run" && exists(user_runtime_directory() + "/docker.pid");
+  return contains(Strings{"podman", "accel-ctk", "apptainer", "singularity", "enroot"}, program);
+}
+
 // The vendor and the size are in our environment or, as with `docker run -e`, among the command's words.
 Wanted read_wanted(const WaitOptions& options) {
   const std::size_t value = options.request.rfind('=') + 1;
@@ -55,15 +73,15 @@ Wanted read_wanted(const WaitOptions& options) {
     const std::string kind = fmt::format("{}=", vendor.cdi_kind);
     const bool is_named = value != 0 ? options.request.starts_with(kind)
                                      : words.value(vendor.devices_variable).starts_with("free") ||
-                                           words.value(kNeutralVariable).starts_with(kind);
+                                           words.value(kNeutralVariable).starts_with(kind) ||
+                                           is_meant_by_gpus_flag(vendor, options.command);
     if (!is_named) continue;
     wanted.queue = vendor.name;
     wanted.prefix = fmt::format("{}={}", kNeutralVariable, kind);
   }
   if (value != 0 && wanted.queue == "any")
     wanted.prefix += options.request.substr(0, value);  // Choosing names the kinds.
-  wanted.is_own_engine = contains(Strings{"podman", "accel-ctk", "apptainer", "singularity", "enroot"},
-                                  file_name(options.command.front()));
+  wanted.is_own_engine = uses_own_engine(file_name(options.command.front()));
   return wanted;
 }
 
@@ -175,8 +193,10 @@ void wait_for_devices(const WaitOptions& options) {
   auto checked_at = arrival;
   for (std::size_t shown = SIZE_MAX;;) {
     const std::size_t ahead = standing_of(ticket).ahead;
-    if (Fd turn = ahead == 0 ? take_name("turn") : Fd()) {
-      const auto state = std::pair(live_reservations(), standing_of(ticket).claimed);
+    // The turn is not kept during the check, which can be slow, so that Ctrl-Z then stops no other waiter.
+    if (ahead == 0 && take_name("turn")) {
+      const auto read_state = [&] { return std::pair(live_reservations(), standing_of(ticket).claimed); };
+      const auto state = read_state();
       if (state != checked || Clock::now() > checked_at + kLongestWithoutCheck) {
         checked = state;
         checked_at = Clock::now();
@@ -186,7 +206,7 @@ void wait_for_devices(const WaitOptions& options) {
                               : Ticket::State::waiting;
         if (std::exchange(ticket.state, next) != next) place = enter_queue(ticket);
       }
-      if (why.empty()) {
+      if (Fd turn = why.empty() ? take_name("turn") : Fd(); turn && read_state() == state) {
         ticket.state = Ticket::State::starting;
         place = enter_queue(ticket);
         if (shown != SIZE_MAX) show_on_terminal("");
