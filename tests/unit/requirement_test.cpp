@@ -84,5 +84,11 @@ TEST(CudaVersion, IsThatOfTheNearestBranchBelow) {
   EXPECT_EQ(cuda_version_of("384.98"), "");
 }
 
+TEST(CudaVersion, NvmlDecidesForADriverThatIsNewerThanOurList) {
+  EXPECT_EQ(least_driver_for("cuda>=99.0", {"13.4", "990.1"}), "991");
+  EXPECT_LT(compare_versions(least_driver_for("cuda>=99.2", {"99.0", "990.1"}), "990.1"), 0);
+  EXPECT_LT(compare_versions(least_driver_for("cuda>=99.0", {"", "990.1"}), "990.1"), 0);
+}
+
 }  // namespace
 }  // namespace accel::nvidia
