@@ -6,9 +6,12 @@
 #include "configure/edit/diff.hpp"
 #include "configure/edit/lines.hpp"
 #include "configure/edit/toml_text.hpp"
+#include "configure/engines/apptainer_site.hpp"
+#include "configure/engines/docker_daemon.hpp"
 #include "configure/loaded.hpp"
 #include "host/settings/file.hpp"
 #include "targets.hpp"
+#include "vendors/gaudi/ctk/tools.hpp"
 
 namespace accel::fuzz {
 namespace {
@@ -61,6 +64,10 @@ void engine_config(std::string_view input) {
   edit_toml(text);
   parse_containerd_status(text);
   parse_crio_config(text);
+  require(!contains(directive_of(text, "allow setuid", "yes"), '\n'));
+  const DockerDaemon daemon{.words = split(text, " \n")};
+  require(daemon.added_runtimes().size() <= daemon.words.size());
+  require(gaudi::release_in_dpkg_status(text).size() <= text.size());
 }
 
 }  // namespace accel::fuzz

@@ -7,7 +7,7 @@ namespace accel::fuzz {
 
 // Our settings, a value as `config set` takes it, and a CDI file.
 void settings(std::string_view input);
-// The editors of engines' TOML and JSON.
+// The editors of engines' TOML and JSON, and the readers of apptainer.conf, Docker's flags and dpkg's list.
 void engine_config(std::string_view input);
 
 }  // namespace accel::fuzz
