@@ -84,7 +84,8 @@ std::vector<Survey> survey_host(const Settings& settings, bool wants_all_names, 
     lookup.wanted_names = parse_request(vendor, "", join(own.exclude, ",")).names;
     Survey survey{&vendor, own.enabled, vendor.find_devices(own, lookup), describe_cards(vendor)};
     read_access(survey.inventory);
-    survey.unmatched_exclusions = mark_excluded(vendor, own, survey.inventory);
+    survey.unmatched_names = {{"exclude", mark_excluded(vendor, own, survey.inventory)},
+                              {"keep_for_named", mark_kept_for_names(vendor, own, survey.inventory)}};
     if (survey.inventory.state != Inventory::State::no_hardware) surveys.push_back(std::move(survey));
   }
   return surveys;

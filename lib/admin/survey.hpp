@@ -29,7 +29,7 @@ struct Survey {
   bool is_enabled = true;
   Inventory inventory;
   std::vector<PciAccelerator> on_bus;
-  Strings unmatched_exclusions;
+  std::map<std::string, Strings> unmatched_names;  // By the key of the setting that lists them.
 
   [[nodiscard]] bool is_ready() const { return inventory.state == Inventory::State::ready; }
   // Only a processor's own GPU, of a vendor without a variable. Most hosts have one, and do not use it.

@@ -199,7 +199,8 @@ void Bookkeeper::adopt(const ContainerRecord& granted, bool is_exclusive) {
   record_.driver_versions = granted.driver_versions;
   record_.warnings = granted.warnings;
   read_engines_names(record_);
-  save();
+  if (const auto failure = save(); failure && is_exclusive && record_.holds_devices())
+    throw Error(failure->with_prefix("cannot note who holds which device: "));
   // With our record written, nobody else can take the devices. Another container may have since `precreate`.
   for (const auto& device : granted.devices) {
     if (!contains(granted.unheld, device.key)) continue;

@@ -94,7 +94,7 @@ struct Device {
   bool is_kept_for_names = false;                                           // By the administrator.
   bool was_ours = false;          // The container had it when it last ran.
   bool has_ports_in_use = false;  // Some container has its network ports.
-  std::string busy_process;       // The id of some process that computes on it.
+  Strings busy_processes;         // The ids of the processes that compute on it.
   std::string why_unfit;          // It cannot compute now, or its driver failed to say whether it is busy.
   Strings linked_to;              // The PCI addresses of the GPUs that it has an NVLink or XGMI link to.
 

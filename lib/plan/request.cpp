@@ -147,6 +147,8 @@ VendorWishes read_vendor_wishes(const VendorInfo& vendor, const WishSources& sou
                       .requirements = read_requirements(vendor.requirements, variables),
                       .memory_limit = read_memory(variables, vendor.memory_limit_variable, "m"),
                       .memory_request = read_memory(variables, vendor.memory_request_variable, "m")};
+  if (parse_number(trim(bare_value(variables, vendor.memory_request_variable))) == 0U)
+    wishes.memory_request.reset();
   if (const Strings ids = ids_mounted_in(vendor, mount_points); !ids.empty())
     wishes.by_mounts =
         parse_request(vendor, fmt::format("{}/*", vendor.request_mount_directory), join(ids, ","));

@@ -104,6 +104,8 @@ assert_limit() { assert_prints "$GPU_0 $ID $1 $2" in_sandbox sed -n '$s| /sys/fs
   assert_limit 0 $((2 * GIB))
   run_container -e NVIDIA_VISIBLE_DEVICES=0 -e NVIDIA_GPU_MEMORY_LIMIT=4096 -e NVIDIA_GPU_MEMORY_REQUEST=1024 -e ACCEL_DEVICE_MEMORY=3g -- true
   assert_limit $GIB $((3 * GIB))
+  run_container -e NVIDIA_VISIBLE_DEVICES=0 -e NVIDIA_GPU_MEMORY_LIMIT=4096 -e NVIDIA_GPU_MEMORY_REQUEST=0 -- true
+  assert_limit 0 $((4 * GIB))
   make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -e NVIDIA_GPU_MEMORY_LIMIT=1 -e NVIDIA_GPU_MEMORY_REQUEST=2 -- true
   assert_refused "is more than NVIDIA_GPU_MEMORY_LIMIT=1"
   write_settings <<<'nvidia.max_device_memory = "10g"'
@@ -151,4 +153,12 @@ assert_limit() { assert_prints "$GPU_0 $ID $1 $2" in_sandbox sed -n '$s| /sys/fs
   in_sandbox "$RIG_DIR/simulate-host" --add "$REPO_DIR/tests/hosts/parts/intel-integrated.json"
   write_settings <<<$'amd.enabled = false\ngaudi.enabled = false'
   assert_gets nvidia ACCEL_VENDORS= -e ACCEL_VISIBLE_DEVICES=all -e ACCEL_DEVICE_MEMORY=1g
+}
+
+@test "a privileged container gets a limit on the devices that it asks for, and is refused if it asks for none" {
+  allow_limits
+  run_container "${PRIVILEGED[@]}" -e NVIDIA_VISIBLE_DEVICES=0 -e ACCEL_DEVICE_MEMORY=1g -- true
+  assert_limit 0 $GIB
+  make_bundle "${PRIVILEGED[@]}" -e ACCEL_DEVICE_MEMORY=1g -- true
+  assert_refused "asks for no device"
 }

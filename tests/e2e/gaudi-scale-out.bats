@@ -156,6 +156,10 @@ END
   run_container -e HABANA_VISIBLE_DEVICES=4,5 -- "${LIST_PORTS[@]}"
   assert_output "hl5p22 hl5p23 hl5p8"
   assert_contains "$stderr" "no scale-out ports of Gaudi 4, because another container holds that card"
+  # Podman makes the network first, and passes its path.
+  in_sandbox ip netns add podmans
+  run_container -e HABANA_VISIBLE_DEVICES=4 --jq "$(join_network podmans)" -- true
+  assert_contains "$stderr" "no scale-out ports of Gaudi 4"
   assert_equal "$(runtime exec "$holder" "${LIST_PORTS[@]}")" "hl4p22 hl4p23 hl4p8"
 
   runtime delete --force "$holder"

@@ -81,3 +81,21 @@ add_integrated_gpu() { in_sandbox "$RIG_DIR/simulate-host" --add "$REPO_DIR/test
   assert_nodes renderD dri/renderD140 --jq "$passed" --jq '.annotations = ({"container-type": "container",
     "sandbox-namespace": "lab", "sandbox-name": "media", "container-name": "job"} | with_entries(.key |= "io.kubernetes.cri." + .))'
 }
+
+@test "--gpus device=N counts as list does, so two numbers never mean one card" {
+  start_sandbox --host arc-2
+  link_gpus_hook
+  make_dockers_bundle "$(gpus_request '"Count": 0, "DeviceIDs": ["1"]')" -e NVIDIA_VISIBLE_DEVICES=1 "${GPUS_FLAG[@]}"
+  assert_gets_nodes renderD129
+  make_dockers_bundle "$(gpus_request '"Count": 0, "DeviceIDs": ["0"]')" -e NVIDIA_VISIBLE_DEVICES=0 "${GPUS_FLAG[@]}"
+  assert_refused "no Intel device 0" "it has 1,2"
+}
+
+@test "ps shows who has a GPU, and accel-ctk exec binds one" {
+  start_sandbox --host arc-2
+  start_container -e ACCEL_VISIBLE_DEVICES=free:1
+  assert_contains "$(in_sandbox accel-ctk ps)" "$ID" "Intel 1"
+  capture in_sandbox env ACCEL_VISIBLE_DEVICES=free:1 APPTAINER_CONTAIN=1 accel-ctk exec -- printenv APPTAINER_BIND
+  assert_contains "$printed" /dev/dri/renderD128
+  refute_contains "$printed" renderD129
+}

@@ -92,6 +92,24 @@ NO_DISPLAY='nvidia.display_nodes = false'
   start_sandbox --host h100-8
   add_integrated_gpu
   change_host '{"remove": "/proc/driver/nvidia"}'
-  make_bundle -e ACCEL_VISIBLE_DEVICES=free:1 -- true
-  assert_refused NVIDIA driver
+  for request in free:1 all; do
+    make_bundle -e ACCEL_VISIBLE_DEVICES=$request -- true
+    assert_refused NVIDIA driver
+  done
+}
+
+@test "all starts beside a broken card if another vendor's work" {
+  start_sandbox --host mixed
+  change_host '{"remove": "/proc/driver/nvidia"}'
+  run_container -e ACCEL_VISIBLE_DEVICES=all -- sh -c 'echo $ACCEL_VENDORS'
+  assert_output gaudi,amd
+}
+
+@test "all leaves out an integrated GPU that a rootless user cannot open" {
+  start_sandbox --host mi210-8
+  add_integrated_gpu
+  in_sandbox sh -c 'chmod 666 /dev/kfd /dev/dri/*[0-9]; chmod 600 /dev/dri/renderD140'
+  start_rootless 1000 -e ACCEL_VISIBLE_DEVICES=all
+  assert_success
+  holds 0,1,2,3,4,5,6,7
 }

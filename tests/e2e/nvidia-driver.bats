@@ -2,7 +2,7 @@
 # shellcheck disable=SC2016 # The containers' shells expand these.
 # shellcheck disable=SC2154 # bats sets stderr.
 
-load vendor-helpers
+load sharing
 
 setup_file() { start_sandbox --host h100-8; }
 teardown_file() { stop_sandbox; }
@@ -59,6 +59,14 @@ gpu() { run_container -e NVIDIA_VISIBLE_DEVICES=0 "$@"; }
     gpu -e NVIDIA_DRIVER_CAPABILITIES=$capabilities -- "${classes[@]}"
     assert_versions "1 2" "libcuda.so.1 $V"
   done
+}
+
+@test "the capabilities of --gpus count under Docker 29, which passes them in no variable" {
+  in_sandbox accel-ctk cdi generate
+  make_dockers_bundle '{"Driver": "", "Count": -1, "Capabilities": [["compat32", "gpu"]]}' --jq "$(by_cdi nvidia all)" \
+    --jq '.process.args = ["sh", "-c", "ldconfig -p | grep -c libcuda.so.1"]'
+  run --separate-stderr runtime run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_output 2
 }
 
 @test "narrower defaults in the settings are widened by the variable, up to what is allowed" {

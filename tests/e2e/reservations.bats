@@ -6,9 +6,6 @@ load sharing
 setup() { start_sandbox --host mixed; }
 teardown() { stop_sandbox; }
 
-PRIVILEGED=(--jq '.process.capabilities.bounding += ["CAP_SYS_ADMIN"] | .linux.maskedPaths = [] | .linux.readonlyPaths = []
-  | del(.linux.seccomp) | .linux.resources.devices = [{allow: true, access: "rwm"}]')
-
 # as_docker_29 FIELDS: Docker has resolved `--gpus` to GPU 0 of our CDI file.
 as_docker_29() {
   in_sandbox accel-ctk cdi generate
@@ -178,4 +175,34 @@ as_docker_29() {
   in_sandbox accel-ctk cdi generate
   make_dockers_bundle "$(gpus_request '"Count": 1')" --jq "$(by_cdi gaudi 0)"
   assert_gets_nodes accel1
+}
+
+@test "accel-ctk exec with no variable is refused when every device of a vendor is taken" {
+  start_container -e AMD_VISIBLE_DEVICES=free:1
+  in_sandbox accel-ctk exec -- true
+  start_container -e AMD_VISIBLE_DEVICES=free:1
+  run in_sandbox accel-ctk exec -- true
+  assert_failure
+  assert_contains "$output" "reserved with free:N"
+}
+
+@test "ps shows every host process that computes on a device" {
+  change_host '{"file": "/sys/class/kfd/kfd/proc/1/queues/0/gpuid", "lines": ["20074"]}' \
+    '{"file": "/sys/class/kfd/kfd/proc/99999/queues/0/gpuid", "lines": ["20074"]}'
+  assert_contains "$(in_sandbox accel-ctk ps)" "process 1 " "process 99999 "
+}
+
+@test "doctor names an entry of keep_for_named that keeps nothing" {
+  write_settings <<<'nvidia.keep_for_named = ["0", "GPU-mistyped"]'
+  assert_contains "$(in_sandbox accel-ctk doctor)" "nvidia.keep_for_named names GPU-mistyped,"
+}
+
+@test "after precreate, the exclusive policy refuses a container whose record cannot be written" {
+  write_settings <<<'sharing.policy = "exclusive"'
+  make_bundle -e AMD_VISIBLE_DEVICES=0 -- true
+  in_sandbox accel-container-hook precreate <"$BUNDLE.original" >"$BUNDLE/config.json"
+  in_sandbox mount -t tmpfs -o ro,mode=755,X-mount.mkdir full "$RECORDS"
+  run in_sandbox runc run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_failure
+  assert_contains "$output" "cannot note who holds which device"
 }

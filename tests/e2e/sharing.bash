@@ -7,6 +7,8 @@ source "$(dirname "${BASH_SOURCE[0]}")/vendor-helpers.bash"
 RECORDS=/run/accel-container-runtime
 HOOK_ALONE=(--jq '.hooks.prestart = [{path: "/usr/local/bin/accel-container-hook", args: ["hook", "prestart"]}]')
 ADMINISTRATOR=(--jq '.process.capabilities.bounding += ["CAP_SYS_ADMIN"]')
+PRIVILEGED=(--jq '.process.capabilities.bounding += ["CAP_SYS_ADMIN"] | .linux.maskedPaths = [] | .linux.readonlyPaths = []
+  | del(.linux.seccomp) | .linux.resources.devices = [{allow: true, access: "rwm"}]')
 
 # Prints the indices that the containers hold, as in "0,1 4".
 held() { in_sandbox accel-ctk ps --json | jq -r '[.containers[] | [.devices[].index] | join(",")] | sort | join(" ")'; }

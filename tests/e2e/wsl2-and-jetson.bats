@@ -2,7 +2,7 @@
 # shellcheck disable=SC2016 # The containers' shells expand these.
 # shellcheck disable=SC2154 # bats sets stderr.
 
-load vendor-helpers
+load sharing
 
 teardown() { stop_sandbox; }
 
@@ -93,4 +93,12 @@ assert_tools_know() {
   make_bundle -e NVIDIA_VISIBLE_DEVICES=all --jq 'del(.process.rlimits)' -- sh -c 'cat /usr/share/jetson/1900; { echo >/usr/share/jetson/1900; } 2>&1 | grep -o Read-only'
   run --separate-stderr in_sandbox prlimit --nofile=1024 accel-container-runtime run --bundle "$BUNDLE" "$ID" </dev/null
   assert_output 1900 Read-only
+}
+
+@test "on WSL2 any count gets the one device that stands for all" {
+  start_sandbox --host wsl2
+  link_gpus_hook
+  make_dockers_bundle "$(gpus_request '"Count": 2')" -e NVIDIA_VISIBLE_DEVICES=0,1 "${GPUS_FLAG[@]}"
+  runtime run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_prints '"/dev/dxg"' spec '.linux.devices[].path'
 }

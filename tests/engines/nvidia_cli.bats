@@ -45,6 +45,13 @@ make_root() {
   done
 }
 
+@test "the neutral variable's void and names count as NVIDIA's do" {
+  run_as_alice NVIDIA_VISIBLE_DEVICES=all ACCEL_VISIBLE_DEVICES=void singularity exec --nv --nvccli --contain "$IMAGE" sh -c "$PROBE_DEVICES"
+  assert_output ""
+  run_as_alice NVIDIA_VISIBLE_DEVICES=all ACCEL_VISIBLE_DEVICES=nvidia.com/gpu=0 singularity exec --nv --nvccli --contain "$IMAGE" sh -c 'echo /dev/nvidia[0-9]'
+  assert_output /dev/nvidia2
+}
+
 @test "with --contain and no variable, the driver comes without a GPU" {
   run_as_alice singularity exec --nv --nvccli --contain "$IMAGE" sh -c "$PROBE_DEVICES; probe load libcuda.so.1"
   assert_output "$CUDA"

@@ -180,3 +180,11 @@ check_nothing_changes() {
       "use host networking" "/dev/accel/accel0 ENXIO"
   done
 }
+
+@test "/dev/shm grows in a pod, where it belongs to the infra container" {
+  use_route wrapper runc
+  podman "${ROUTE[@]}" pod create --name stack --network host --infra-image localhost/debian --infra-command 'sleep 3600' 3>&-
+  run --separate-stderr podman run --rm "${ROUTE[@]}" --pod stack -e NVIDIA_VISIBLE_DEVICES=1 debian probe shm 128 3>&-
+  podman pod rm --force --time 0 stack
+  assert_output "wrote 128 MiB"
+}

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154
 
 load ../e2e/sharing
+load ../rig/engines/podman
 
 setup() {
   local server
@@ -41,5 +42,18 @@ restore() {
   assert_success || fail "$(tail "$BUNDLE/work/restore.log")"
   holds 0
   run --separate-stderr runtime exec "$ID" sh -c 'grep -q libcuda /proc/1/maps && probe open /dev/nvidia1 && nvidia-smi' </dev/null
+  assert_output "/dev/nvidia1 ENXIO" "nvidia-smi 580.95.05"
+}
+
+@test "podman container checkpoint and restore keep the GPU" {
+  set_up_podman
+  in_sandbox accel-ctk configure podman
+  podman_import debian
+  podman run --detach --name job --runtime accel -e NVIDIA_VISIBLE_DEVICES=free:1 debian sleep 3600 3>&-
+  podman container checkpoint job 3>&-
+  holds ""
+  podman container restore job 3>&-
+  holds 0
+  run --separate-stderr podman exec job sh -c 'probe open /dev/nvidia1 && nvidia-smi' 3>&-
   assert_output "/dev/nvidia1 ENXIO" "nvidia-smi 580.95.05"
 }

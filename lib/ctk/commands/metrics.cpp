@@ -37,7 +37,7 @@ std::string_view state_of(const Device& device, const std::vector<Device>& all) 
   if (device.fault || (device.holders.empty() && !device.why_unfit.empty())) return "faulty";
   if (has(device.holders, std::mem_fn(&Holder::has_reserved_it))) return "reserved";
   if (!device.holders.empty()) return "held";
-  if (!device.busy_process.empty()) return "busy";
+  if (!device.busy_processes.empty()) return "busy";
   return why_not_free(device, all).empty() ? "free" : "withheld";
 }
 
@@ -59,7 +59,7 @@ std::string device_metrics(const Occupancy& occupancy) {
                1);
       for (const char* name : {"free", "held", "reserved", "busy", "withheld", "faulty"})
         state.set(with({{"state", name}}), state_of(device, survey.inventory.devices) == name ? 1 : 0);
-      if (survey.inventory.tells_processes) computing.set(with({}), device.busy_process.empty() ? 0 : 1);
+      if (survey.inventory.tells_processes) computing.set(with({}), device.busy_processes.empty() ? 0 : 1);
       if (device.memory == 0) continue;
       memory.set(with({}), device.memory);
       reserved.set(with({}), device.reserved_memory());

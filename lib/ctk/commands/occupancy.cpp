@@ -5,7 +5,6 @@
 #include "app/holders.hpp"
 #include "app/vendors.hpp"
 #include "host/hardware/device_memory.hpp"
-#include "plan/choose/selection.hpp"
 #include "records/store.hpp"
 #include "records/user_records.hpp"
 #include "sys/cgroup.hpp"
@@ -59,7 +58,6 @@ Occupancy read_occupancy(const Settings& settings) {
   Occupancy occupancy{live_containers(),
                       survey_host(settings, /*wants_all_names=*/true, /*wants_state=*/true)};
   for (Survey& survey : occupancy.surveys) {
-    mark_kept_for_names(*survey.vendor, settings.vendors.at(survey.vendor->name), survey.inventory);
     for (Device& device : survey.inventory.devices) {
       for (const ContainerRecord& container : occupancy.containers)
         add_holder(container, *survey.vendor, device);
@@ -86,7 +84,7 @@ std::vector<Holding> holdings_of(const ContainerRecord& container, const Occupan
       holding.memory_limit = held.memory;
       if (device == nullptr) continue;
       if (survey->inventory.tells_processes && device->why_unfit.empty())
-        holding.is_computing = !device->busy_process.empty();
+        holding.is_computing = !device->busy_processes.empty();
       if (held.memory != 0) holding.memory_used = memory_used(container, vendor, *device);
     }
   }
@@ -102,9 +100,10 @@ std::vector<HostProcess> host_processes(const Occupancy& occupancy) {
   std::vector<HostProcess> processes;
   for (const Survey& survey : occupancy.surveys) {
     for (const Device& device : survey.inventory.devices) {
-      const std::string& pid = device.busy_process;
-      if (!pid.empty() && (device.holders.empty() || !is_in_container(pid)))
-        processes.push_back({survey.vendor, device.index, pid, read_process_status(pid)});
+      for (const std::string& pid : device.busy_processes) {
+        if (device.holders.empty() || !is_in_container(pid))
+          processes.push_back({survey.vendor, device.index, pid, read_process_status(pid)});
+      }
     }
   }
   return processes;

@@ -33,9 +33,10 @@ Problems check_settings(const HostFacts& host) {
            "remove the cause, or else " +
                host.file.origins.at(fmt::format("{}.refusal", survey.vendor->name)).place});
     }
-    for (const std::string& name : survey.unmatched_exclusions) {
-      findings.push_back(Problem::warning("{}.exclude names {}, which is not a device of this host",
-                                          survey.vendor->name, excerpt(name))
+    for (const auto& [key, names] : survey.unmatched_names) {
+      if (names.empty()) continue;
+      findings.push_back(Problem::warning("{}.{} names {}, which is not a device of this host",
+                                          survey.vendor->name, key, excerpt(join(names, ", ")))
                              .with_remedy("correct it from `accel-ctk list`, unless the device is gone"));
     }
   }

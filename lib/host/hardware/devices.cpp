@@ -62,8 +62,9 @@ void find_processes_with_open_nodes(Inventory& inventory) {
       const bool is_in_dev = link_target(descriptors + name).value_or("").starts_with("/dev/");
       const auto open = is_in_dev ? find_node("/", descriptors + name) : std::nullopt;
       for (Device& device : inventory.devices) {
-        if (open && !device.nodes.empty() && device.nodes.front().number == open->number)
-          device.busy_process = pid;
+        if (open && !device.nodes.empty() && device.nodes.front().number == open->number &&
+            !contains(device.busy_processes, pid))
+          device.busy_processes.push_back(pid);
       }
     }
   }

@@ -28,7 +28,7 @@ void read_access(Inventory& inventory);
 enum class Need { required, extra };
 void add_node(Device& device, const std::string& device_root, const std::string& path, Need need);
 
-// Sets `busy_process` of each device whose own node some process has open.
+// Sets `busy_processes` of each device whose own node some process has open.
 void find_processes_with_open_nodes(Inventory& inventory);
 
 // The value on the line that starts with `key` and `separator`, in text such as "Device Minor: 0".

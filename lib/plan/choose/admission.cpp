@@ -78,12 +78,15 @@ std::optional<Request> wished_request(const Facts& facts, const VendorFacts& ven
   const std::optional<Request> own = deciding_variable(wishes.devices);
   std::optional<Request> request = with_neutral(facts, *vendor.info, own);
   if (flag && is_flags_vendor(facts, *vendor.info)) {
+    // Apptainer passes `all` for a user who named no device.
+    if (is_kind(request, Kind::nothing) && facts.route.runs_as_caller && flag->kind == Kind::all)
+      return request;
     if (is_kind(request, Kind::nothing) || is_kind(request, Kind::all)) request = own;
     // Other variables may narrow `--gpus all`, and change no other value.
     if (flag->kind != Kind::all || !request) request = flag;
     if (const auto count = counted_by_flag(facts.asker)) request = count;
     request->is_by_flag = !facts.route.runs_as_caller;
-    request->may_be_count = facts.redirect && request->source == flag->source;
+    request->may_be_count = facts.redirect && request->source == flag->source && !facts.asker.gpus_flag;
     return is_kind(request, Kind::all) ? with_swarm(request, vendor, wishes.swarm) : request;
   }
   if (!request && !wishes.declines_default && !facts.wishes.any_devices)

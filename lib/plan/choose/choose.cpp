@@ -72,6 +72,19 @@ std::vector<Grant> grants_for(const Facts& facts) {
   throw Error(all);
 }
 
+// A privileged container can use every device without asking, but a limit is set only on those that it asks
+// for.
+void require_devices_to_limit(const Facts& facts) {
+  if (!facts.container.is_privileged || facts.wishes.any_devices ||
+      has(facts.vendors, std::mem_fn(&VendorFacts::is_involved)))
+    return;
+  for (const VendorFacts& vendor : facts.vendors) {
+    if (!asks_for_memory(facts, vendor)) continue;
+    throw Error("a privileged container that asks for no device cannot have a limit on device memory")
+        .with_remedy("ask for its devices, as with {}=free:1", kNeutralVariable);
+  }
+}
+
 }  // namespace
 
 Decision choose(const Facts& facts) {
@@ -81,6 +94,7 @@ Decision choose(const Facts& facts) {
                                   fmt::format("--gpus means {} here", redirect->to->title), true});
   }
   require_clear_neutral(facts);
+  require_devices_to_limit(facts);
   decision.grants = grants_for(facts);
   for (std::size_t i = 0; i < facts.vendors.size(); ++i) {
     append(decision.problems, facts.vendors[i].admitted.problems);

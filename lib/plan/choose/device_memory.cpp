@@ -139,7 +139,7 @@ Selection select_by_memory(const Facts& facts, const VendorFacts& vendor, Invent
       continue;
     // A device that containers share is busy with their own processes, which must not rule it out.
     Device without_holders = device;
-    if (!device.holders.empty()) without_holders.busy_process.clear();
+    if (!device.holders.empty()) without_holders.busy_processes.clear();
     without_holders.holders.clear();
     const bool has_room = unreserved(device) >= limit_for(facts, vendor, device).value_or(asked).value;
     if (has_room && why_not_free(without_holders, inventory.devices).empty())

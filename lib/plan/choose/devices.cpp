@@ -11,13 +11,13 @@ class VendorsChoice {
   VendorsChoice(const Facts& facts, const VendorFacts& own)
       : facts_(facts),
         own_(own),
-
         vendor_(*own.info),
         allocation_(own.allocation),
         inventory_(own.inventory) {}
 
   Grant decide() {
     drop_unwanted_integrated_gpus();
+    withhold_unusable_integrated_gpus();
     mark_excluded(vendor_, own_.settings, inventory_);
     if (facts_.route.runs_as_caller || facts_.asker.job.exists)
       grant_.caller = withhold_from_caller(facts_, vendor_, inventory_, grant_.problems);
@@ -46,7 +46,8 @@ class VendorsChoice {
     remove_listed_nodes(allocated, granted);
     if (is_overruled || own_.leaves_choice_to_us() ||
         (request_counts && !grant_.names_devices && granted.size() < wanted) ||
-        (request && (request->may_be_count || request->origin == kNeutralVariable)))
+        (request && (request->may_be_count || (request->is_by_flag && facts_.redirect) ||
+                     request->origin == kNeutralVariable)))
       correct_variables(granted);
 
     const bool asks_for_driver_alone = request_counts && request->kind == Request::Kind::driver_only;
@@ -71,6 +72,24 @@ class VendorsChoice {
     if (request->is_by_flag || (request->is_default && facts_.route.default_request == Route::Default::all))
       std::erase_if(inventory_.devices,
                     [](const Device& device) { return device.kind == Device::Kind::integrated; });
+  }
+
+  // The neutral `all` takes an integrated GPU only as an extra, which must not get the container refused.
+  void withhold_unusable_integrated_gpus() {
+    const std::optional<Request>& request = own_.admitted.request;
+    if (!request || request->kind != Request::Kind::all || request->origin != kNeutralVariable) return;
+    const bool has_card = has(facts_.present, std::mem_fn(&Presence::has_card));
+    const auto is_closed = [](const Node& node) { return !node.is_extra && node.access != Access::allowed; };
+    for (Device& device : inventory_.devices) {
+      if (device.kind != Device::Kind::integrated) continue;
+      if (has_card && facts_.wishes.device_memory) {
+        device.withheld = Problem::warning("its memory cannot be limited");
+      } else if (facts_.host.is_rootless && has(device.nodes, is_closed)) {
+        device.withheld = Problem::warning("{} leaves out {} device {}, which you may not open",
+                                           request->source, vendor_.title, device.index);
+        if (!has_card) grant_.problems.push_back(*device.withheld);
+      }
+    }
   }
 
   // An image may ask for a vendor whose devices Slurm does not hand out, and so does not guard.
@@ -106,7 +125,9 @@ class VendorsChoice {
       return select_free(vendor_, request, inventory_, shared);
     }
     withhold_full_devices(facts_, own_, inventory_);
-    return select_counted(vendor_, request, inventory_, facts_.file.settings.sharing_policy == "exclusive");
+    Request counted = request;
+    if (inventory_.is_indivisible) counted.count = 1;  // That one device stands for all of the host's.
+    return select_counted(vendor_, counted, inventory_, facts_.file.settings.sharing_policy == "exclusive");
   }
 
   // A CDI file's `all` is only a list of nodes by the time that we see it.
@@ -235,7 +256,6 @@ class VendorsChoice {
 
   const Facts& facts_;
   const VendorFacts& own_;
-
   const VendorInfo& vendor_;
   const Allocation& allocation_;
   Inventory inventory_;  // A copy, in which the devices that are not the caller's are marked.

@@ -140,7 +140,8 @@ std::string why_taken(const Device& device) {
   if (holders > 0)
     return "held by " + device.holders.front().text() +
            (holders > 1 ? fmt::format(" and {} more", holders - 1) : "");
-  return device.busy_process.empty() ? device.why_unfit : "used by process " + device.busy_process;
+  return device.busy_processes.empty() ? device.why_unfit
+                                       : "used by process " + device.busy_processes.front();
 }
 
 template <typename Predicate>

@@ -47,10 +47,11 @@ std::optional<Request> with_neutral(const Facts& facts, const VendorInfo& vendor
   } else if (request.kind == Kind::all) {
     // Images will set it too, so it adds nothing to what somebody has chosen.
     if ((own && own->kind != Kind::all) || some_vendor_is_named(facts.wishes)) return own;
+    const std::vector<Presence> meant = vendors_meant(facts);
     // An integrated GPU has no memory to limit, and would get the container refused.
-    if (!is_among(facts.wishes.device_memory ? vendors_meant(facts) : facts.present, vendor))
-      request.kind = Kind::nothing;
-    request.is_optional = true;
+    if (!is_among(facts.wishes.device_memory ? meant : facts.present, vendor)) request.kind = Kind::nothing;
+    // If the host's only cards do not work, the job must not run on the CPU unnoticed.
+    request.is_optional = !is_among(meant, vendor) || !meant.front().has_card;
   } else if (!is_among(vendors_meant(facts), vendor)) {
     request.kind = Kind::nothing;
   }

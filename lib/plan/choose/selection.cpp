@@ -185,18 +185,20 @@ Strings mark_excluded(const VendorInfo& vendor, const VendorSettings& settings, 
   return unmatched;
 }
 
-void mark_kept_for_names(const VendorInfo& vendor, const VendorSettings& settings, Inventory& inventory) {
+Strings mark_kept_for_names(const VendorInfo& vendor, const VendorSettings& settings, Inventory& inventory) {
+  Strings unmatched;
   for (const DeviceName& name : parse_request(vendor, "", join(settings.keep_for_named, ",")).names) {
-    const Selection by_id = devices_with_id(inventory, name.text);
-    for (std::size_t i = 0; i < inventory.devices.size(); ++i) {
-      Device& device = inventory.devices[i];
+    Selection named = devices_with_id(inventory, name.text);
+    named.merge(devices_where(inventory, [&](const Device& device) {
       const auto index = parse_number(device.index);
       const bool is_in_range =
           name.kind == DeviceName::Kind::numbers && index >= name.first && index <= name.last;
-      device.is_kept_for_names |=
-          is_in_range || by_id.contains(i) || device.pci_address == name.text || device.index == name.text;
-    }
+      return is_in_range || device.pci_address == name.text || device.index == name.text;
+    }));
+    if (named.empty()) unmatched.push_back(name.text);
+    for (const std::size_t position : named) inventory.devices[position].is_kept_for_names = true;
   }
+  return unmatched;
 }
 
 Selection select_allocated(const VendorInfo& vendor, const Allocation& allocation,

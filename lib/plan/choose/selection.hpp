@@ -21,6 +21,7 @@ Selection select_allocated(const VendorInfo& vendor, const Allocation& allocatio
 // Withholds the devices that the setting `exclude` names. Returns its entries that match no device.
 Strings mark_excluded(const VendorInfo& vendor, const VendorSettings& settings, Inventory& inventory);
 
-void mark_kept_for_names(const VendorInfo& vendor, const VendorSettings& settings, Inventory& inventory);
+// Returns the entries of `keep_for_named` that match no device.
+Strings mark_kept_for_names(const VendorInfo& vendor, const VendorSettings& settings, Inventory& inventory);
 
 }  // namespace accel

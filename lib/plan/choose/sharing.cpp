@@ -96,9 +96,11 @@ class SharingRules {
               fmt::format("{} device {} is held by {}", vendor_.info->title, device.index, holder.text()));
       if (reserver != nullptr || (is_exclusive() && is_default)) selection_.erase(position);
     }
+    // Only the settings' default may end with nothing, because it reaches containers that want no device.
+    const bool is_left_without =
+        selection_.empty() && (!is_default || facts_.route.default_request == Route::Default::all);
     if (!reserved.empty()) {
-      if (!can_leave_out || (selection_.empty() && !is_default))
-        throw Unavailable(clash(reserved, ", and reserved with free:N"));
+      if (!can_leave_out || is_left_without) throw Unavailable(clash(reserved, ", and reserved with free:N"));
       grant_.problems.push_back(Problem::warning("{} leaves out what free:N has reserved: {}", grant_.reason,
                                                  join(reserved, ", ")));
     }
@@ -106,7 +108,7 @@ class SharingRules {
     std::string why = fmt::format(", and the setting sharing.policy is \"{}\"", policy);
     if (policy == "shared")
       why = vendor_.info->serves_one_process ? ", and a card serves one process at a time" : "";
-    if (is_exclusive() && !is_default) throw Unavailable(clash(shared, why));
+    if (is_exclusive() && (!is_default || is_left_without)) throw Unavailable(clash(shared, why));
     grant_.problems.push_back(clash(shared, why));
   }
 
