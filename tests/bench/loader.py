@@ -25,7 +25,8 @@ def batches_a_second(runtime, prefix, arguments):
     mounts = [
         {"type": "bind", "source": str(p), "destination": str(p), "options": ["rbind", "ro"]} for p in (prefix, HERE)
     ]
-    options = ["-e", "AMD_VISIBLE_DEVICES=0", "--jq", f".mounts += {json.dumps(mounts)}"]
+    options = ["-e", "AMD_VISIBLE_DEVICES=0", "-e", "ACCEL_SHM_HUGE_PAGES=yes"]
+    options += ["--jq", f".mounts += {json.dumps(mounts)}"]
     if runtime == "runc":
         options += ["--jq", '(.mounts[] | select(.destination == "/dev/shm")).options = ["size=16g"]']
     with tempfile.TemporaryDirectory(dir="/run") as folder:
