@@ -164,10 +164,9 @@ as_docker_29() {
   assert_contains "$output" "has just been taken by container $ID"
 }
 
-@test "an Apptainer instance cannot reserve, because it outlives its command" {
-  run in_sandbox env AMD_VISIBLE_DEVICES=free:1 accel-ctk exec -- apptainer instance start image.sif name
-  assert_failure
-  assert_contains "$output" "an instance runs on"
+@test "a command that starts an instance passes on its exit status, and holds nothing if it fails" {
+  run -7 in_sandbox env AMD_VISIBLE_DEVICES=free:1 accel-ctk exec -- sh -c 'exit 7' instance start
+  wait_until 60 holds ""
 }
 
 @test "a count passes over a Gaudi that its driver has given up" {

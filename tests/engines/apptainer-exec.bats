@@ -158,12 +158,15 @@ teardown() { in_sandbox cp /scratch/apptainer.conf /etc/apptainer/apptainer.conf
   assert_equal "$status $output" "7 hello"
 }
 
-@test "an instance keeps its devices" {
-  run_as_alice "${ONLY_GAUDI[@]}" HABANA_VISIBLE_DEVICES=0 accel-ctk exec -- apptainer instance start -c "$IMAGE" one 3>&-
+@test "an instance keeps its devices, and holds them until it stops" {
+  holders_are() { in_sandbox accel-ctk ps --json | jq -e ".containers | length == $1" >/dev/null; }
+  run_as_alice "${ONLY_GAUDI[@]}" HABANA_VISIBLE_DEVICES=free:1 accel-ctk exec -- apptainer instance start -c "$IMAGE" one 3>&-
   assert_success
   run_as_alice apptainer exec instance://one sh -c "$PROBE_DEVICES"
   assert_output "/dev/accel/accel0 ENXIO"
+  holders_are 1
   as_alice apptainer --silent instance stop one
+  wait_until 60 holders_are 0
 }
 
 # Apptainer 1.5 is not on conda-forge. For --device it turns each mount into such a bind, and runs no hook.

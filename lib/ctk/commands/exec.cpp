@@ -1,6 +1,13 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <array>
+#include <csignal>
 #include <cstdlib>
+#include <tuple>
 
 #include "app/plan_for.hpp"
 #include "app/report.hpp"
@@ -28,6 +35,33 @@ bool starts_instance(const Strings& words) {
          }) != words.end();
 }
 
+// An instance outlives the command that starts it, and a record counts only while its process runs. So the
+// command runs below a process that adopts the instance and ends with it. Returns that one's id, in the
+// process that is to become the command. The original process only passes on the command's exit status.
+pid_t fork_below_instances_keeper() {
+  std::array<int, 2> ends{};
+  check(::pipe2(ends.data(), O_CLOEXEC), "start the instance");
+  keep_exit_statuses();
+  int exit_status = 1;
+  if (check(::fork(), "start the instance") != 0) {
+    ::close(ends[1]);
+    ::_exit(::read(ends[0], &exit_status, sizeof exit_status) > 0 ? exit_status : 1);
+  }
+  check(::prctl(PR_SET_CHILD_SUBREAPER, 1), "start the instance");
+  const pid_t command = check(::fork(), "start the instance");
+  if (command == 0) return ::getppid();
+  ::setsid();
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  ::dup2(ends[1], STDIN_FILENO);
+  ::closefrom(STDOUT_FILENO);  // Whoever reads the command's output must not wait for the instance.
+  int outcome = 0;
+  for (pid_t ended = 0; (ended = ::wait(&outcome)) > 0;) {
+    exit_status = WIFEXITED(outcome) ? WEXITSTATUS(outcome) : 128 + WTERMSIG(outcome);
+    if (ended == command) std::ignore = ::write(STDIN_FILENO, &exit_status, sizeof exit_status);
+  }
+  ::_exit(0);
+}
+
 // The other ways to say --nv and --rocm: the user's variables, and `always use` in the site's file.
 void turn_engines_own_support_off() {
   for (const Vendor& vendor : vendors()) {
@@ -53,13 +87,10 @@ void exec(const Strings& words) {
   start.asker.vendors_named_by_flag = command.vendors_named_by_flag;
   const auto image = std::find_if(words.begin(), words.end(),
                                   [](const std::string& word) { return word.ends_with(".sif"); });
+  const pid_t holder = starts_instance(words) ? fork_below_instances_keeper() : ::getpid();
   Bookkeeper books =
-      books_of_caller(::getpid(), file_name(words.front()), image == words.end() ? "" : file_name(*image));
+      books_of_caller(holder, file_name(words.front()), image == words.end() ? "" : file_name(*image));
   const Plan plan = plan_for(start, file, books);
-  if (books.record().has_reservation() && starts_instance(words)) {
-    throw Error("free:N would reserve the devices only until this command returns, and an instance runs on")
-        .with_remedy("name the instance's devices, or use `run` or `exec`");
-  }
   report_warnings("accel-ctk", plan.problems);
   report_warnings("accel-ctk", lost_in_apptainer(plan, command.run));
 
