@@ -33,7 +33,7 @@ _accel_ctk() {
       cdi:*) if [[ ${COMP_WORDS[2]} == list ]]; then words='--spec-dir --json'; else words='--output-dir --defer'; fi ;;
       create-nodes:*) words='--load-modules --dry-run' ;;
       exec:exec | exec:--) words='apptainer singularity' ;;
-      uninstall:*) ;;
+      metrics:* | uninstall:*) ;;
       snapshot:*) words='--output' ;;
       *) return ;;
     esac

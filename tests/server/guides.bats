@@ -61,6 +61,7 @@ follow_after_first_guide() {
   podman import --quiet "$SANDBOX/image.tar" localhost/debian
   on_server 'accel-ctk configure podman && mkdir context && cd context &&
     printf "FROM localhost/debian\nARG NVIDIA_VISIBLE_DEVICES=free:1\nRUN nvidia-smi\n" >Containerfile &&
-    podman build --network none --runtime=accel . &&
-    printf "FROM localhost/debian\nRUN nvidia-smi\n" >Containerfile && podman build --network none --device nvidia.com/gpu=0 .'
+    podman build --network none '"${LIMITS[*]}"' --runtime=accel . &&
+    printf "FROM localhost/debian\nRUN nvidia-smi\n" >Containerfile &&
+    podman build --network none '"${LIMITS[*]}"' --device nvidia.com/gpu=0 .'
 }
