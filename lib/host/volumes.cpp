@@ -1,4 +1,5 @@
 #include <deque>
+#include <map>
 
 #include "host/container.hpp"
 #include "host/hardware/devices.hpp"
@@ -13,8 +14,10 @@ namespace {
 class MountTable {
  public:
   explicit MountTable(const Container& container) : mounts_{{container.rootfs, "", true}} {
-    for (const Volume& volume : container.volumes)
+    for (const Volume& volume : container.volumes) {
       mounts_.push_back({volume.source, after_links(volume.destination), volume.is_bind});
+      last_at_[mounts_.back().destination] = mounts_.size() - 1;
+    }
   }
 
   // Empty for a path on a new filesystem, such as the container's own /dev.
@@ -24,9 +27,13 @@ class MountTable {
   }
 
   [[nodiscard]] const Volume& mount_of(const std::string& path) const {
-    return *std::find_if(mounts_.rbegin(), mounts_.rend(), [&](const Volume& mount) {
-      return mount.destination.empty() || is_at_or_below(path, mount.destination);
-    });
+    std::size_t last = 0;
+    for (std::size_t end = 0; end <= path.size(); ++end) {
+      if (end < path.size() && path[end] != '/') continue;
+      if (const auto found = last_at_.find(std::string_view(path).substr(0, end)); found != last_at_.end())
+        last = std::max(last, found->second);
+    }
+    return mounts_[last];
   }
 
   [[nodiscard]] std::string after_links(const std::string& path) const {
@@ -58,7 +65,8 @@ class MountTable {
   }
 
  private:
-  std::vector<Volume> mounts_;  // The first is the root filesystem.
+  std::vector<Volume> mounts_;                               // The first is the root filesystem.
+  std::map<std::string, std::size_t, std::less<>> last_at_;  // Positions in it, by destination.
 };
 
 }  // namespace
