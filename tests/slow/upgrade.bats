@@ -51,6 +51,7 @@ teardown() { stop_sandbox; }
 
   docker stop runtime cdi gpus gaudi later
   assert_prints_nothing docker ps --quiet
+  docker rm runtime cdi gpus gaudi later
   in_sandbox accel-ctk configure docker --remove
   assert_equal "$(in_sandbox cat /etc/docker/daemon.json)" "$original"
 }
