@@ -68,9 +68,11 @@ void plan_privileges(const std::vector<const VendorFacts*>& vendors, const Facts
   if (is_hardened(container)) return;
   if (!has_dropped_any(container)) plan_capabilities(vendors, facts, plan);
   plan_syscalls(container.syscalls, settings, plan);
-  // In a user namespace runc may fail to set even the limit that the container would inherit.
+  // In a user namespace runc may fail to set even the limit that the container would inherit. The hook cannot
+  // go by its own limit, because runc lifts that for eBPF after it has started the container's process.
+  const bool is_hook_alone = facts.route.changes_host && !facts.route.sets_privileges;
   if (settings.raise_memlock && !container.memlock_limit &&
-      facts.host.memlock_ceiling > facts.host.own_memlock)
+      (is_hook_alone || facts.host.memlock_ceiling > facts.host.own_memlock))
     plan.process.memlock = {facts.host.memlock_ceiling, "drivers pin memory; as high as the runtime may set"};
 }
 

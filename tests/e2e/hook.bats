@@ -248,6 +248,14 @@ EVERY_VENDOR=(-e HABANA_VISIBLE_DEVICES=1 -e NVIDIA_VISIBLE_DEVICES=1 -e AMD_VIS
   assert_output 64
 }
 
+@test "it is raised also when the hook's own limit is higher than the container's" {
+  make_bundle --jq '.hooks.createRuntime = [{path: "/bin/bash", args: ["bash", "-c", "ulimit -Sl hard; exec '"$HOOK"' createRuntime"]}]' \
+    -e HABANA_VISIBLE_DEVICES=1 -- sh -c 'ulimit -l; ulimit -H -l'
+  run --separate-stderr in_sandbox prlimit --memlock=65536: runc run --bundle "$BUNDLE" "$ID" </dev/null
+  assert_output "${lines[1]}" "${lines[1]}"
+  [[ ${lines[0]} != 64 ]]
+}
+
 @test "the hook's tmpfs gets the container's SELinux label, which a kernel without SELinux ignores" {
   local label=system_u:object_r:container_file_t:s0:c1,c2
   make_bundle -e NVIDIA_VISIBLE_DEVICES=1 -- sleep 3600
