@@ -20,6 +20,7 @@ if(ACCEL_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
 elseif(ACCEL_COVERAGE)
+  set(CMAKE_CXX_EXTENSIONS ON) # Only then does GCC write the counters before an exec.
   set(ACCEL_STATIC OFF)
   set(CMAKE_CXX_FLAGS_RELEASE -O0)
   add_compile_options(--coverage)

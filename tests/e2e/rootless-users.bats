@@ -68,3 +68,12 @@ teardown() { stop_sandbox; }
   assert_success
   assert_gets 0,1 NVIDIA_VISIBLE_DEVICES=0,1
 }
+
+@test "a rootless container starts without its card's scale-out ports, and is told so" {
+  stop_sandbox
+  start_sandbox --host gaudi2-8-ports
+  in_sandbox sh -c 'chmod 666 /dev/accel/* /dev/infiniband/*'
+  start_rootless 1000 -e HABANA_VISIBLE_DEVICES=3
+  assert_success
+  assert_contains "$(in_sandbox accel-ctk inspect "$ID")" "a rootless container cannot be given scale-out ports"
+}
