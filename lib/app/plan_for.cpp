@@ -28,8 +28,10 @@ Plan plan_for(const Start& start, const SettingsFile& settings, Bookkeeper& book
   if (start.container.pod && start.container.pod->is_sandbox) return {};
   Gatherer gatherer(considered);
   Facts facts = gatherer.gather_facts(start, settings);
-  if (!start.route.can_reserve && has(facts.vendors, std::mem_fn(&VendorFacts::asks_for_free)))
-    return {.is_left_to_hook = true};
+  const auto must_reserve = [&](const VendorFacts& vendor) {
+    return vendor.asks_for_free() || (vendor.is_involved() && asks_for_memory(facts, vendor));
+  };
+  if (!start.route.can_reserve && has(facts.vendors, must_reserve)) return {.is_left_to_hook = true};
   if (start.route.changes_host) remember_scheduled_vendors(facts);
   const Decision decision = books.choose_and_hold(facts);
   Plan plan = make_plan(facts, decision, gatherer.gather_needs(facts, decision));

@@ -12,6 +12,7 @@ std::vector<VendorFacts> admit(const Facts& facts, const VendorInfos& vendors);
 // What else the second step needs to have read.
 bool may_want_adapters(const Facts& facts);
 bool may_want_local_cpus(const Facts& facts);
+bool asks_for_memory(const Facts& facts, const VendorFacts& vendor);
 bool may_want_memory_limits(const Facts& facts, const VendorFacts& vendor);
 bool depends_on_holders(const Facts& facts, const VendorFacts& vendor);
 // How many holders of each device matter, besides those that have reserved it.

@@ -21,7 +21,6 @@ void note_passed_devices(const VendorFacts& vendor, Grant& grant);
 Selection select_by_memory(const Facts& facts, const VendorFacts& vendor, Inventory& inventory);
 // For a count with a size.
 void withhold_full_devices(const Facts& facts, const VendorFacts& vendor, Inventory& inventory);
-bool asks_for_memory(const Facts& facts, const VendorFacts& vendor);
 
 // steering.cpp: for a container that can see more devices than it is given.
 void steer_to_own_devices(const Facts& facts, const VendorFacts& vendor, Grant& grant);
