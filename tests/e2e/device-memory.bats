@@ -165,15 +165,15 @@ assert_limit() { assert_prints "$GPU_0 $ID $1 $2" in_sandbox sed -n '$s| /sys/fs
 
 @test "two containers that both pass precreate before either starts cannot overbook a GPU" {
   allow_limits
-  local bundles=() bundle
+  local bundles=() each
   for _ in 1 2; do
     make_bundle -e NVIDIA_VISIBLE_DEVICES=0 -e ACCEL_DEVICE_MEMORY=50g -- sleep 3600
     in_sandbox accel-container-hook precreate <"$BUNDLE.original" >"$BUNDLE/config.json"
     bundles+=("$BUNDLE")
   done
-  for bundle in "${bundles[@]}"; do
-    in_sandbox runc run --detach --bundle "$bundle" "${bundle##*/}" </dev/null &>"$bundle/output" 3>&- || true
+  for each in "${bundles[@]}"; do
+    in_sandbox runc run --detach --bundle "$each" "${each##*/}" </dev/null &>"$each/output" 3>&- || true
   done
   holds 0
-  assert_contains "$(<"$bundle/output")" "other containers' limits leave only 30 GiB"
+  assert_contains "$(<"$each/output")" "other containers' limits leave only 30 GiB"
 }
