@@ -16,6 +16,14 @@ packages_of() {
 
 start() { docker run --detach --name "$1" --cap-add MKNOD "${@:2}" debian sh -c 'trap exit TERM; sleep 3600 & wait'; }
 
+start_one_on_each_route() {
+  restart_docker
+  docker_import debian
+  start runtime --runtime nvidia -e NVIDIA_VISIBLE_DEVICES=1
+  start cdi --device nvidia.com/gpu=1
+  start gpus --gpus device=1
+}
+
 setup_file() { "$REPO_DIR/scripts/package" "$BATS_FILE_TMPDIR/packages"; }
 teardown() { stop_sandbox; }
 
@@ -27,11 +35,7 @@ teardown() { stop_sandbox; }
   in_sandbox sh -ec 'dpkg -i "$0"/*.deb; accel-ctk configure docker; accel-ctk cdi generate --output-dir /etc/cdi; rm -rf /run/cdi
     printf "[shm]\nsize = \"1g\"\n" >/etc/accel-container-runtime/config.toml' "$old"
   assert_equal "$(in_sandbox accel-ctk --version)" "accel-ctk 0.1.0"
-  restart_docker
-  docker_import debian
-  start runtime --runtime nvidia -e NVIDIA_VISIBLE_DEVICES=1
-  start cdi --device nvidia.com/gpu=1
-  start gpus --gpus device=1
+  start_one_on_each_route
   start gaudi --runtime habana -e HABANA_VISIBLE_DEVICES=1
   in_sandbox cp -r /etc/cdi /run/old-cdi
 
@@ -63,11 +67,7 @@ teardown() { stop_sandbox; }
   in_sandbox sh -ec 'dpkg -i "$0"/*.deb; accel-ctk configure docker; accel-ctk configure podman; accel-ctk config set shm.size 1g
     accel-ctk cdi generate --output-dir /etc/cdi; rm -rf /run/cdi' "$old"
   assert_equal "$(in_sandbox accel-ctk --version)" "accel-ctk 0.2.0"
-  restart_docker
-  docker_import debian
-  start runtime --runtime nvidia -e NVIDIA_VISIBLE_DEVICES=1
-  start cdi --device nvidia.com/gpu=1
-  start gpus --gpus device=1
+  start_one_on_each_route
   start free --runtime accel -e AMD_VISIBLE_DEVICES=free:1
   docker commit runtime committed
 
