@@ -87,6 +87,10 @@ void exec_program(const std::string& program, const std::vector<std::string>& ar
   throw SystemError("run " + program, code);
 }
 
+int exit_status_of(int outcome) {
+  return WIFEXITED(outcome) ? WEXITSTATUS(outcome) : 128 + WTERMSIG(outcome);
+}
+
 std::optional<int> run_and_wait(const std::vector<std::string>& arguments) {
   keep_exit_statuses();
   pid_t child = 0;
@@ -96,7 +100,7 @@ std::optional<int> run_and_wait(const std::vector<std::string>& arguments) {
   }
   int outcome = 0;
   check(::waitpid(child, &outcome, 0), "wait for", arguments[0]);
-  return WIFEXITED(outcome) ? WEXITSTATUS(outcome) : 128 + WTERMSIG(outcome);
+  return exit_status_of(outcome);
 }
 
 std::optional<std::string> output_of(const std::vector<std::string>& arguments,

@@ -34,6 +34,9 @@ Fd standard_error_of(pid_t pid);
 // statuses.
 void keep_exit_statuses();
 
+// The exit status that a shell would report for what `wait` returned.
+int exit_status_of(int outcome);
+
 // A `program` without a slash is looked for on PATH.
 [[noreturn]] void exec_program(const std::string& program, const std::vector<std::string>& arguments);
 

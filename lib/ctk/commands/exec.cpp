@@ -56,7 +56,7 @@ pid_t fork_below_instances_keeper() {
   ::closefrom(STDOUT_FILENO);  // Whoever reads the command's output must not wait for the instance.
   int outcome = 0;
   for (pid_t ended = 0; (ended = ::wait(&outcome)) > 0;) {
-    exit_status = WIFEXITED(outcome) ? WEXITSTATUS(outcome) : 128 + WTERMSIG(outcome);
+    exit_status = exit_status_of(outcome);
     if (ended == command) std::ignore = ::write(STDIN_FILENO, &exit_status, sizeof exit_status);
   }
   ::_exit(0);
